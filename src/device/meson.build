@@ -10,6 +10,7 @@ sources += files(
   'handles.cpp',
   'memory.cpp',
   'memory_exports.cpp',
+  'native_pools.cpp',
   'orphans.cpp',
   'pool.cpp',
   'pool_exports.cpp',

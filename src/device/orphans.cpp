@@ -31,20 +31,6 @@ bool try_to_release(const Orphan& orphan) {
   return static_cast<bool>(orphan.release());
 }
 
-bool release_some() {
-  bool has_released = false;
-  for (Orphan* next = orphans.exchange(nullptr); next != nullptr;) {
-    Orphan* orphan = std::exchange(next, next->next);
-    if (try_to_release(*orphan)) {
-      delete orphan;
-      has_released = true;
-    } else {
-      push(orphan);
-    }
-  }
-  return has_released;
-}
-
 }  // namespace
 
 void add_orphan(std::int32_t device, std::function<Result<>()> release) {
@@ -52,9 +38,15 @@ void add_orphan(std::int32_t device, std::function<Result<>()> release) {
   release_orphans();
 }
 
-// A pool may have waited for a buffer that came after it.
 void release_orphans() {
-  while (orphans.load(std::memory_order_relaxed) != nullptr && release_some()) {
+  if (orphans.load(std::memory_order_relaxed) == nullptr) return;
+  for (Orphan* next = orphans.exchange(nullptr); next != nullptr;) {
+    Orphan* orphan = std::exchange(next, next->next);
+    if (try_to_release(*orphan)) {
+      delete orphan;
+    } else {
+      push(orphan);
+    }
   }
 }
 

@@ -1,6 +1,5 @@
 // Pools and their memory outlive a reset, but only a living context can free them. Making one for
-// that would take long and cost more memory than it frees, so they wait until there is one. So does
-// a destroyed pool until it is empty.
+// that would take long and cost more memory than it frees, so they wait until there is one.
 #pragma once
 
 #include <cstdint>

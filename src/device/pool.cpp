@@ -1,69 +1,25 @@
 #include "device/pool.hpp"
 
-#include <array>
-#include <mutex>
-#include <shared_mutex>
-
 #include "device/buffer.hpp"
 #include "device/memory.hpp"
+#include "device/native_pools.hpp"
 #include "device/orphans.hpp"
 #include "mirror/calls.hpp"
-#include "platform/immortal.hpp"
 
 namespace hitch::device {
 namespace {
 
-// No lease covers the pool behind pool 0 or behind a buffer. So allocations and frees share this
-// lock, and only choosing or destroying one of the device's pools excludes them. It is taken inside
-// a context's scope, which a forked child cannot enter.
-std::shared_mutex& pools_lock(std::int32_t device) {
-  struct PoolLocks {
-    std::array<std::shared_mutex, 16> by_device;
-  };
-  auto& locks = platform::immortal<PoolLocks>().by_device;
-  return locks[static_cast<std::size_t>(device) % locks.size()];
-}
-
-Result<> free_in_order(std::int32_t device, CUdeviceptr address, CUstream stream) {
-  const std::shared_lock lock(pools_lock(device));
-  return HITCH_DRIVER(cuMemFreeAsync, address, stream);
-}
-
 // After cuMemFree a pool counts the memory as used for ever, and the default stream would spoil a
 // capture. So the free gets a stream of its own, if one can be made.
-Result<> free_after_queued_work(std::int32_t device, CUdeviceptr address) {
+Result<> free_after_queued_work(CUdeviceptr address) {
   HITCH_TRY(wait_for_queued_work());
   CUstream stream = nullptr;
   if (HITCH_RAW(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) stream = nullptr;
-  Result<> freed = free_in_order(device, address, stream);
+  Result<> freed = HITCH_DRIVER(cuMemFreeAsync, address, stream);
   if (freed) freed = HITCH_DRIVER(cuStreamSynchronize, stream);
   if (stream == nullptr) return freed;
   const Result<> destroyed = HITCH_DRIVER(cuStreamDestroy, stream);
   return freed ? destroyed : freed;
-}
-
-// A pool that is current or holds memory may be destroyed, but driver 580 then crashes or hangs at
-// times. So it is made to give back each part as that is freed, and is destroyed once it is empty.
-Result<bool> destroy_if_empty(std::int32_t device, CUmemoryPool pool) {
-  const std::scoped_lock lock(pools_lock(device));
-  CUmemoryPool current = nullptr;
-  HITCH_TRY(HITCH_DRIVER(cuDeviceGetMemPool, &current, device));
-  if (current == pool) {
-    HITCH_TRY(HITCH_DRIVER(cuDeviceGetDefaultMemPool, &current, device));
-    HITCH_TRY(HITCH_DRIVER(cuDeviceSetMemPool, device, current));
-  }
-  cuuint64_t size = 0;
-  HITCH_TRY(HITCH_DRIVER(cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &size));
-  HITCH_TRY(HITCH_DRIVER(cuMemPoolTrimTo, pool, 0));
-  // A driver before 11.3 cannot tell, and has to be trusted.
-  for (const auto part : {CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, CU_MEMPOOL_ATTR_USED_MEM_CURRENT}) {
-    const CUresult code = HITCH_RAW(cuMemPoolGetAttribute, pool, part, &size);
-    if (code == CUDA_ERROR_INVALID_VALUE) break;
-    HITCH_TRY(mirror::check_driver("cuMemPoolGetAttribute", code));
-    if (size != 0) return false;
-  }
-  HITCH_TRY(HITCH_DRIVER(cuMemPoolDestroy, pool));
-  return true;
 }
 
 class PoolBuffer final : public Buffer {
@@ -72,7 +28,6 @@ class PoolBuffer final : public Buffer {
 
   Result<> allocate(CUmemoryPool pool, CUstream stream) {
     if (extent.size == 0) return {};
-    const std::shared_lock lock(pools_lock(context().device));
     CUdeviceptr* address = &extent.device_address;
     HITCH_TRY(pool != nullptr
                   ? HITCH_DRIVER(cuMemAllocFromPoolAsync, address, extent.size, pool, stream)
@@ -114,25 +69,22 @@ class PoolBuffer final : public Buffer {
     if (!capturing || *capturing) return false;
     const RelaxedCapture relaxed;
     return static_cast<bool>(
-        free_in_order(context().device, extent.device_address, free_stream_.native()));
+        HITCH_DRIVER(cuMemFreeAsync, extent.device_address, free_stream_.native()));
   }
 
   Result<> release_native() override {
     if (extent.size == 0) return {};
-    HITCH_TRY(free_after_queued_work(context().device, extent.device_address));
-    release_orphans();
-    return {};
+    return free_after_queued_work(extent.device_address);
   }
 
   void release_orphan() override {
     if (allocation_id_ == 0) return;
-    const std::int32_t device = context().device;
-    add_orphan(
-        device, [device, address = extent.device_address, id = allocation_id_]() -> Result<> {
-          // Should the reset have freed it after all, the address may be another's by now.
-          HITCH_LET(facts, describe_address(address));
-          return facts.allocation_id == id ? free_after_queued_work(device, address) : Result<>();
-        });
+    add_orphan(context().device,
+               [address = extent.device_address, id = allocation_id_]() -> Result<> {
+                 // Should the reset have freed it after all, the address may be another's by now.
+                 HITCH_LET(facts, describe_address(address));
+                 return facts.allocation_id == id ? free_after_queued_work(address) : Result<>();
+               });
   }
 
   unsigned long long allocation_id_ = 0;
@@ -158,25 +110,14 @@ Result<Lease<Pool>> lease_pool(cuhitch_pool pool) {
 
 }  // namespace
 
-Result<> Pool::make_current() const {
-  const std::scoped_lock lock(pools_lock(context().device));
-  return HITCH_DRIVER(cuDeviceSetMemPool, context().device, native);
-}
-
 Result<> Pool::release_native() {
-  if (!is_owned) return {};
-  HITCH_LET(is_gone, destroy_if_empty(context().device, native));
-  if (!is_gone) release_orphan();
-  return {};
+  return is_owned ? retire_pool(context().device, native) : Result<>();
 }
 
 void Pool::release_orphan() {
   if (!is_owned) return;
   const std::int32_t device = context().device;
-  add_orphan(device, [device, pool = native]() -> Result<> {
-    HITCH_LET(is_gone, destroy_if_empty(device, pool));
-    return is_gone ? Result<>() : fail(CUHITCH_ERROR_INVALID_STATE, "the pool still holds memory");
-  });
+  add_orphan(device, [device, pool = native] { return retire_pool(device, pool); });
 }
 
 Result<> create_pool_buffer(cuhitch_pool pool, std::uint64_t size, cuhitch_stream stream,

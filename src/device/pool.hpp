@@ -13,8 +13,6 @@ class Pool final : public ContextObject {
 
   using ContextObject::ContextObject;
 
-  [[nodiscard]] Result<> make_current() const;
-
   CUmemoryPool native = nullptr;
   bool is_owned = false;
 

@@ -1,6 +1,7 @@
 #include <cuhitch/buffer.h>
 #include <cuhitch/pool.h>
 
+#include "device/native_pools.hpp"
 #include "device/orphans.hpp"
 #include "device/pool.hpp"
 #include "mirror/calls.hpp"
@@ -58,13 +59,11 @@ Result<> require_settable(std::int32_t attribute, std::uint64_t value) {
 
 cuhitch_status cuhitch_pool_create(int32_t device, cuhitch_pool* pool) {
   return guard(__func__, [&] {
-    return publish_pool(device, pool, [&](Pool& made) {
-      CUmemPoolProps properties{};
-      properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-      properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-      properties.location.id = device;
+    return publish_pool(device, pool, [&](Pool& made) -> Result<> {
+      HITCH_LET(native, hitch::device::obtain_pool(device));
+      made.native = native;
       made.is_owned = true;
-      return HITCH_DRIVER(cuMemPoolCreate, &made.native, &properties);
+      return {};
     });
   });
 }
@@ -93,7 +92,9 @@ cuhitch_status cuhitch_pool_get_native(cuhitch_pool pool, void** native) {
 
 cuhitch_status cuhitch_pool_set_current(cuhitch_pool pool) {
   return guard(__func__, [&] {
-    return with_pool(pool, [](const Pool& held) { return held.make_current(); });
+    return with_pool(pool, [](const Pool& held) {
+      return hitch::device::make_pool_current(held.context().device, held.native);
+    });
   });
 }
 

@@ -65,6 +65,19 @@ TEST_F(SeveralDevices, OwnWhatIsWrappedOrTakenFromTheirPools) {
   EXPECT_EQ(total - free_size, 8U);
 }
 
+TEST_F(SeveralDevices, LoseTheirAccessToAPoolThatIsUsedAgain) {
+  take_every_pool();
+  const cuhitch_pool pool = new_pool();
+  auto* native = static_cast<CUmemoryPool>(ask<void*>(cuhitch_pool_get_native, pool));
+  CUmemAccessDesc access{{CU_MEM_LOCATION_TYPE_DEVICE, {1}}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  ASSERT_OK(cuMemPoolSetAccess(native, &access, 1));
+  EXPECT_OK(cuhitch_pool_destroy(pool));
+  EXPECT_NE(ask<void*>(cuhitch_pool_get_native, new_pool(1)), native);
+  EXPECT_EQ(ask<void*>(cuhitch_pool_get_native, new_pool()), native);
+  EXPECT_OK(cuMemPoolGetAccess(&access.flags, native, &access.location));
+  EXPECT_EQ(access.flags, CU_MEM_ACCESS_FLAGS_PROT_NONE);
+}
+
 TEST_F(SeveralDevices, RefuseToMixEventsAndStreams) {
   const cuhitch_event first = new_event();
   EXPECT_OK(cuhitch_device_set_current(1));
@@ -169,6 +182,11 @@ TEST_F(InjectedFailure, OfEachDriverCallIsReportedAndLeaksNothing) {
     }
   }
   EXPECT_GT(failures, 300);
+  destroy_all();
+  take_every_pool();
+  FAKE(fake_fail_call)("cuMemPoolCreate", 1, injected);
+  cuhitch_pool pool = 0;
+  EXPECT_GIVES(cuhitch_pool_create(0, &pool), from_driver(injected), "cuMemPoolCreate");
 }
 
 TEST_F(InjectedFailure, OfAResetLeavesHandlesUsable) {
@@ -213,6 +231,8 @@ TEST_F(InjectedFailure, InAReleaseIsReportedUnlessAllWasGivenBack) {
       }
     }
   }
+  destroy_all();
+  take_every_pool();
 }
 
 TEST_F(FirstCall, SurvivesAFailureOfEachDriverCall) {

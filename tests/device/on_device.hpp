@@ -187,6 +187,13 @@ class Maker {
     return make(cuhitch_pool_destroy, cuhitch_pool_create, device);
   }
 
+  // On a fake: takes as many pools as the driver has made, which must all be spare.
+  void take_every_pool(std::int32_t device = 0) {
+    const int made = FAKE(fake_pools_made)(device);
+    for (int count = 0; count < made; ++count) new_pool(device);
+    EXPECT_EQ(FAKE(fake_pools_made)(device), made) << "a pool was lost";
+  }
+
   void destroy_all() {
     for (; !made_.empty(); made_.pop_back()) {
       const cuhitch_status status = made_.back().first(made_.back().second);

@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "device/on_device.hpp"
 
 namespace on_device {
@@ -59,16 +61,78 @@ TEST_F(Pools, MayBeDestroyedWhileCurrentTimeAfterTime) {
 
 TEST_F(Pools, GiveBackTheMemoryThatWasInUseWhenTheyWereDestroyed) {
   const cuhitch_pool pool = new_pool();
+  auto* native = static_cast<CUmemoryPool>(ask<void*>(cuhitch_pool_get_native, pool));
   EXPECT_OK(cuhitch_pool_set_attribute(pool, CUHITCH_POOL_RELEASE_THRESHOLD, UINT64_MAX));
   const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_create_async, pool, mebibyte, 0);
-  void* address = info_of(buffer).device_address;
-  const int live = is_fake() ? FAKE(fake_live_objects)() : 0;
   EXPECT_OK(cuhitch_pool_destroy(pool));
   EXPECT_OK(cuhitch_buffer_fill(buffer, 0, 1, mebibyte));
   EXPECT_OK(cuhitch_buffer_destroy(buffer));
-  EXPECT_EQ(what_is(address).kind, CUHITCH_MEMORY_HOST);
-  if (is_fake()) {
-    EXPECT_EQ(FAKE(fake_live_objects)(), live - 2);
+  EXPECT_EQ(ask<cuuint64_t>(cuMemPoolGetAttribute, native, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT),
+            0U);
+}
+
+std::vector<std::uint64_t> attributes_of(cuhitch_pool pool) {
+  std::vector<std::uint64_t> values;
+  for (std::int32_t attribute = 1; attribute <= CUHITCH_POOL_USED_HIGH; ++attribute) {
+    values.push_back(ask<std::uint64_t>(cuhitch_pool_get_attribute, pool, attribute));
+  }
+  return values;
+}
+
+TEST_F(Pools, AreUsedAgainOnlyWhenEmptyAndThenAreAsNew) {
+  const std::vector<std::uint64_t> as_new{1, 1, 1, 0, 0, 0, 0, 0};
+  const cuhitch_pool first = new_pool();
+  void* native = ask<void*>(cuhitch_pool_get_native, first);
+  for (const std::int32_t attribute : {1, 2, 3}) {
+    EXPECT_OK(cuhitch_pool_set_attribute(first, attribute, 0));
+  }
+  EXPECT_OK(cuhitch_pool_set_attribute(first, CUHITCH_POOL_RELEASE_THRESHOLD, UINT64_MAX));
+  const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_create_async, first, mebibyte, 0);
+  EXPECT_OK(cuhitch_pool_destroy(first));
+
+  // More than the other tests leave spare.
+  constexpr int plenty = 100;
+  const auto comes_back = [&] {
+    for (int count = 0; count < plenty; ++count) {
+      const cuhitch_pool pool = new_pool();
+      EXPECT_EQ(attributes_of(pool), as_new);
+      if (ask<void*>(cuhitch_pool_get_native, pool) == native) return true;
+    }
+    return false;
+  };
+  EXPECT_FALSE(comes_back());
+  EXPECT_OK(cuhitch_buffer_destroy(buffer));
+  EXPECT_TRUE(comes_back());
+}
+
+// Each of the driver's waits goes through all of the device's pools.
+TEST_F(Pools, ComeAndGoWhileOtherThreadsAllocateAndWait) {
+  const auto use_a_pool = [](Maker& maker, cuhitch_pool pool, cuhitch_stream stream) {
+    const cuhitch_buffer buffer = maker.buffer_from(cuhitch_buffer_create_async, pool, 4, stream);
+    EXPECT_OK(cuhitch_buffer_destroy_async(buffer, stream));
+    EXPECT_OK(cuhitch_stream_synchronize(stream));
+  };
+  std::atomic<int> rounds_left{is_fake() ? 200 : 2000};
+  std::vector<std::jthread> threads;
+  threads.reserve(8);
+  for (int index = 0; index < 8; ++index) {
+    threads.emplace_back([&, index] {
+      const cuhitch_stream stream = ask<cuhitch_stream>(cuhitch_stream_create, 0U, 0);
+      while (rounds_left > 0 && !HasFailure()) {
+        Maker maker;
+        if (index < 2) {
+          --rounds_left;
+          const cuhitch_pool pool = maker.new_pool();
+          EXPECT_OK(cuhitch_pool_set_current(pool));
+          use_a_pool(maker, pool, stream);
+        } else if (index == 2) {
+          use_a_pool(maker, 0, stream);
+        } else {
+          EXPECT_OK(cuhitch_stream_synchronize(stream));
+        }
+      }
+      EXPECT_OK(cuhitch_stream_destroy(stream));
+    });
   }
 }
 

@@ -206,6 +206,7 @@ TEST_F(RandomCalls, GiveTheRightStatusesAndLeaveMemoryAsItWas) {
 TEST_F(RandomCalls, SurviveResetsInTheirMidst) {
   call_at_random(3, 40'000, is_fake() ? 20 : 4);
   settled_free_memory();
+  if (is_fake()) Maker().take_every_pool();
 }
 
 }  // namespace

@@ -173,6 +173,7 @@ TEST_F(PoolsAfterAReset, StillGiveTheirMemoryBack) {
   std::uint64_t size = 0;
   EXPECT_OK(cuhitch_device_get_memory(0, &size, &size));
   EXPECT_EQ(what_is(address).kind, CUHITCH_MEMORY_HOST);
+  if (is_fake()) take_every_pool();
 }
 
 }  // namespace

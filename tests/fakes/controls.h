@@ -27,9 +27,10 @@ void fake_fault(int code);
 /* While on, queued work does not run until something waits for it. Turning it off runs the rest. */
 void fake_hold_work(int on);
 
-/* Allocations, registrations, streams, events, pools, modules and so on; not contexts. */
+/* Allocations, registrations, streams, events, modules and so on; not contexts or pools. */
 int fake_live_objects(void);
 int fake_live_contexts(void);
+int fake_pools_made(int device);
 
 /* How often a function was called; with null, all of them. */
 int fake_call_count(const char* function);

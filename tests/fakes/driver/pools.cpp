@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 
 #include "state.hpp"
 
@@ -13,12 +15,14 @@ struct Pool : fake::Resource {
   bool is_current = false;
   // By attribute.
   std::array<cuuint64_t, 9> settings{0, 1, 1, 1};
+  std::map<int, CUmemAccess_flags> access_by_peer;
 };
 
 Pool& create_pool(int device) {
   auto& pool = fake::create<Pool>();
   pool.context = nullptr;
   pool.device = device;
+  ++state().permanent_resources;
   return pool;
 }
 
@@ -34,7 +38,6 @@ Pool& default_pool(int device) {
   if (Pool* known = find_pool(device, &Pool::is_default)) return *known;
   Pool& pool = create_pool(device);
   pool.is_default = true;
-  ++state().permanent_resources;
   return pool;
 }
 
@@ -43,20 +46,23 @@ Pool& current_pool(int device) {
   return chosen != nullptr ? *chosen : default_pool(device);
 }
 
-CUresult allocate_from(const Pool& pool, CUdeviceptr* address, std::size_t size) {
-  if (size == 0) return CUDA_ERROR_INVALID_VALUE;
-  *address = fake::allocate(fake::Allocation::Kind::pooled, size, pool.device);
-  if (*address == 0) return CUDA_ERROR_OUT_OF_MEMORY;
-  state().allocations[*address].pool = pool.handle;
-  return CUDA_SUCCESS;
-}
-
 cuuint64_t used_size(const Pool& pool) {
   cuuint64_t size = state().still_counted[pool.handle];
   for (const auto& [address, allocation] : state().allocations) {
     if (allocation.pool == pool.handle) size += allocation.size;
   }
   return size;
+}
+
+CUresult allocate_from(Pool& pool, CUdeviceptr* address, std::size_t size) {
+  if (size == 0) return CUDA_ERROR_INVALID_VALUE;
+  *address = fake::allocate(fake::Allocation::Kind::pooled, size, pool.device);
+  if (*address == 0) return CUDA_ERROR_OUT_OF_MEMORY;
+  state().allocations[*address].pool = pool.handle;
+  for (const auto mark : {CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH, CU_MEMPOOL_ATTR_USED_MEM_HIGH}) {
+    pool.settings.at(mark) = std::max(pool.settings.at(mark), used_size(pool));
+  }
+  return CUDA_SUCCESS;
 }
 
 std::size_t width_of(CUmemPool_attribute attribute) {
@@ -72,17 +78,13 @@ CUresult cuMemPoolCreate(CUmemoryPool* handle, const CUmemPoolProps* properties)
       !fake::is_device(properties->location.id)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
+  ++state().pools_made[properties->location.id];
   *handle = static_cast<CUmemoryPool>(create_pool(properties->location.id).handle);
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemPoolDestroy(CUmemoryPool handle) {
-  FAKE_CALL(cuMemPoolDestroy);
-  if (fake::find<Pool>(handle).is_default) return CUDA_ERROR_INVALID_VALUE;
-  if (fake::find<Pool>(handle).is_current) fake::crash("destroying the current pool");
-  if (used_size(fake::find<Pool>(handle)) != 0) fake::crash("destroying a pool that holds memory");
-  fake::destroy<Pool>(handle);
-  return CUDA_SUCCESS;
+CUresult cuMemPoolDestroy(CUmemoryPool /*handle*/) {
+  fake::crash("destroying a pool, which can crash or hang the real driver");
 }
 
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* handle, CUdevice device) {
@@ -111,7 +113,8 @@ CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle) {
 CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void* value) {
   FAKE_CALL(cuMemPoolGetAttribute);
   const auto& pool = fake::find<Pool>(handle);
-  const bool is_usage = attribute > CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+  const bool is_usage = attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT ||
+                        attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT;
   const cuuint64_t answer = is_usage ? used_size(pool) : pool.settings.at(attribute);
   std::memcpy(value, &answer, width_of(attribute));
   return CUDA_SUCCESS;
@@ -120,6 +123,21 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
 CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void* value) {
   FAKE_CALL(cuMemPoolSetAttribute);
   std::memcpy(&fake::find<Pool>(handle).settings.at(attribute), value, width_of(attribute));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolGetAccess(CUmemAccess_flags* flags, CUmemoryPool handle, CUmemLocation* peer) {
+  FAKE_CALL(cuMemPoolGetAccess);
+  if (!fake::is_device(peer->id)) return CUDA_ERROR_INVALID_DEVICE;
+  *flags = fake::find<Pool>(handle).access_by_peer[peer->id];
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc* map, size_t count) {
+  FAKE_CALL(cuMemPoolSetAccess);
+  auto& pool = fake::find<Pool>(handle);
+  if (count != 1 || map->location.id == pool.device) return CUDA_ERROR_INVALID_VALUE;
+  pool.access_by_peer[map->location.id] = map->flags;
   return CUDA_SUCCESS;
 }
 

@@ -107,6 +107,11 @@ int fake_live_contexts() {
   return count;
 }
 
+int fake_pools_made(int device) {
+  const std::scoped_lock lock(state().mutex);
+  return state().pools_made[device];
+}
+
 int fake_call_count(const char* function) {
   const std::scoped_lock lock(state().mutex);
   int total = 0;

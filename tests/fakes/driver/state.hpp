@@ -85,8 +85,10 @@ struct State {
   std::map<const void*, std::unique_ptr<Resource>> resources;
   std::map<CUdeviceptr, Allocation> allocations;
   std::list<Queued> queue;
-  // Default pools, which nobody can destroy.
+  // Pools, which are never destroyed.
   int permanent_resources = 0;
+  // By device.
+  std::map<int, int> pools_made;
   // By pool, the bytes that cuMemFree took back: the real driver goes on counting them as used.
   std::map<const void*, std::size_t> still_counted;
 
