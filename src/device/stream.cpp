@@ -5,7 +5,9 @@
 namespace hitch::device {
 
 Result<> Stream::release_native() {
-  return is_owned ? HITCH_DRIVER(cuStreamDestroy, native) : Result<>();
+  if (!is_owned) return {};
+  if (const auto abandon = abandon_capture.load()) abandon(native);
+  return HITCH_DRIVER(cuStreamDestroy, native);
 }
 
 Failure explain_unusable_stream(cuhitch_stream handle, const Context& context) {

@@ -57,7 +57,7 @@ Capture take_capture(CUstream origin) {
 
 Result<> remember_capture(CUstream origin) {
   HITCH_LET(state, capture_state(origin));
-  // One that was ended behind our back, or whose stream was destroyed.
+  // One that was ended behind our back, or whose stream another library destroyed.
   take_capture(origin);
   auto& open = platform::immortal<OpenCaptures>();
   const std::scoped_lock lock(open.mutex);
@@ -81,6 +81,11 @@ Result<Recording> end_recording(CUstream stream) {
   return fail(failure.status(), failure.message(),
               ". A call that cannot be recorded, such as a wait or a blocking copy, spoiled the "
               "capture; the stream can be used again");
+}
+
+void abandon_capture(CUstream stream) {
+  const Capture capture = take_capture(stream);
+  if (capture.origin != nullptr) static_cast<void>(end_recording(stream));
 }
 
 Failure default_stream_refused() {
@@ -115,6 +120,7 @@ Result<> begin_capture(cuhitch_stream stream) {
   // The other modes forbid allocations and frees meanwhile, which a finalizer may make at any time,
   // and tie the capture to this thread.
   HITCH_TRY(HITCH_DRIVER(cuStreamBeginCapture, scope.native(), CU_STREAM_CAPTURE_MODE_RELAXED));
+  scope.use.stream->abandon_capture = abandon_capture;
   Result<> remembered = remember_capture(scope.native());
   if (!remembered) static_cast<void>(end_recording(scope.native()));
   return remembered;

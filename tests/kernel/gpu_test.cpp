@@ -209,6 +209,39 @@ TEST_F(Gpu, ReplaysAGraphWhoseKernelsAreDestroyed) {
   EXPECT_EQ(x.to_vector<float>(), Floats{36});
 }
 
+TEST_F(Gpu, CapturesThePerThreadStreamsOfTwoThreadsApart) {
+  const cuhitch::Program program = compile(samples::saxpy);
+  const Buffer x = Buffer::from_host(Floats{1});
+  const Stream own = Stream::wrap(reinterpret_cast<void*>(2));  // NOLINT(*-no-int-to-ptr)
+  cuhitch::Graph inner;
+  const cuhitch::Graph outer = own.capture([&] {
+    Module::load(program).kernel("saxpy").launch({1, 1, 0, own}, 1, x, x, 1);
+    std::thread([&] {
+      inner = own.capture(
+          [&] { Module::load(program).kernel("saxpy").launch({1, 1, 0, own}, 2, x, x, 1); });
+    }).join();
+  });
+  outer.launch();
+  inner.launch();
+  EXPECT_EQ(x.to_vector<float>(), Floats{6});
+}
+
+TEST_F(Gpu, FreesAJoinedStreamWhenTheFirstIsDestroyedInMidCapture) {
+  const Kernel store = Module::load_image(samples::store_ptx).kernel("store");
+  const Buffer x = Buffer::create(sizeof(float));
+  const Stream joined = Stream::create();
+  {
+    const Stream stream = Stream::create();
+    const auto event = cuhitch::Event::create();
+    ASSERT_EQ(cuhitch_graph_begin_capture(stream.handle()), CUHITCH_OK);
+    event.record(stream);
+    joined.wait(event);
+    store.launch({1, 1, 0, joined}, x, 1);
+  }
+  store.launch({1, 1, 0, joined}, x, 3);
+  EXPECT_EQ(x.to_vector<float>(), Floats{3});
+}
+
 TEST_F(Gpu, LeavesTheStreamUsableAfterASpoiledCapture) {
   const Kernel store = Module::load_image(samples::store_ptx).kernel("store");
   const Buffer x = Buffer::create(sizeof(float));

@@ -252,6 +252,17 @@ TEST_F(FakeLaunch, KeepsTheModulesOfAGraphAndNoOthers) {
   EXPECT_EQ(calls("cuModuleUnload"), unloads + 3);
 }
 
+TEST_F(FakeLaunch, LetsGoOfTheModulesOfAStreamThatIsDestroyedInMidCapture) {
+  const int live = FAKE(fake_live_objects)();
+  {
+    const Stream stream = Stream::create();
+    ASSERT_EQ(cuhitch_graph_begin_capture(stream.handle()), CUHITCH_OK);
+    kernel("bounded").launch({1, 1, 0, stream});
+    EXPECT_GT(FAKE(fake_live_objects)(), live + 1);
+  }
+  EXPECT_EQ(FAKE(fake_live_objects)(), live);
+}
+
 TEST_F(FakeLaunch, RefusesACaptureOutOfTurn) {
   const Stream stream = Stream::create();
   cuhitch_graph graph = 0;
