@@ -1,5 +1,8 @@
 #include "device/buffer.hpp"
 
+#include <optional>
+
+#include "device/context_registry.hpp"
 #include "device/driver.hpp"
 #include "device/memory.hpp"
 #include "device/orphans.hpp"
@@ -105,14 +108,16 @@ Result<> Buffer::free_on_stream(cuhitch_stream /*stream*/) {
 }
 
 Result<> destroy_buffer(cuhitch_buffer handle) {
-  const auto is_borrowed = [&] {
-    const Lease<Buffer> buffer(handle);
-    return buffer && buffer->is_borrowed();
-  };
-  if (!is_borrowed()) return destroy<Buffer>(handle);
-  // In a forked child, the thread that has a lease is gone.
-  return handles::erase_and_wait(handle, Buffer::kind,
-                                 [] { return driver_state == DriverState::ready; });
+  std::optional<Context> lender;
+  if (const Lease<Buffer> buffer(handle); buffer && buffer->is_borrowed()) {
+    lender = buffer->context();
+  }
+  if (!lender) return destroy<Buffer>(handle);
+  // In a forked child, the thread that has a lease or resets is gone.
+  const auto may_wait = [] { return driver_state == DriverState::ready; };
+  Result<> erased = handles::erase_and_wait(handle, Buffer::kind, may_wait);
+  if (may_wait()) wait_for_teardown_of(*lender);
+  return erased;
 }
 
 Result<BufferUse> lease_buffer(cuhitch_buffer handle) {

@@ -191,6 +191,11 @@ void mark_lost(const Context& context) {
   context.record->epoch.compare_exchange_strong(epoch, epoch + 1);
 }
 
+void wait_for_teardown_of(const Context& context) {
+  if (context.record->epoch == context.epoch) return;
+  const std::scoped_lock lock(registry().mutex);
+}
+
 Result<Context> primary_context(std::int32_t device) {
   if (const auto context = living(primary_record(device))) return *context;
   const std::scoped_lock lock(registry().mutex);

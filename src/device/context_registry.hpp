@@ -17,6 +17,10 @@ constexpr bool is_gone(CUresult code) {
 
 void mark_lost(const Context& context);
 
+// A context counts as lost from the start of a reset, but its work runs on until the end. The
+// calling thread must have no scope or hold.
+void wait_for_teardown_of(const Context& context);
+
 // These take no lock once the context is known. They bring a primary context back after a reset.
 Result<Context> primary_context(std::int32_t device);
 Result<Context> context_at(CUcontext native);

@@ -155,6 +155,25 @@ TEST_F(Resets, EndHandlesEvenIfTheContextComesStraightBack) {
   }
 }
 
+TEST_F(Resets, ThatAreUnderWayHoldUpTheDestroyOfRegisteredMemory) {
+  Page page;
+  const cuhitch_stream stream = new_stream();
+  const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_register, &page, 4, 0);
+  const Gate gate(stream, Gate::briefly * 5);
+  EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 4, stream));
+  std::thread waiting(cuhitch_stream_synchronize, stream);
+  std::this_thread::sleep_for(Gate::briefly);
+  std::thread resetting([] { EXPECT_OK(cuhitch_device_reset(0)); });
+  for (void* native = nullptr; cuhitch_stream_get_native(stream, &native) == CUHITCH_OK;) {
+    std::this_thread::yield();
+  }
+  EXPECT_OK(cuhitch_buffer_destroy(buffer));
+  page.bytes[0] = 2;
+  resetting.join();
+  waiting.join();
+  EXPECT_EQ(page.bytes[0], 2) << "the device wrote to memory that had been given back";
+}
+
 TEST_F(Resets, AreNotCausedByAnotherLibrarysMatchedRelease) {
   const cuhitch_buffer buffer = new_buffer_of({5});
   CUcontext primary = nullptr;
