@@ -20,7 +20,7 @@ def binaries(package, prefix, tmp_path_factory):
     return {
         "library": prefix / "lib/libcuhitch.so.1",
         "command": prefix / "bin/cuhitch",
-        "extension": folder / "cuhitch/_launch.abi3.so",
+        "extension": folder / "cuhitch/_extension.abi3.so",
     }
 
 
@@ -110,7 +110,7 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(package):
     made = [
         "_flat_declarations.py",
         "_mirror_declarations.py",
-        "_launch.abi3.so",
+        "_extension.abi3.so",
         "libcuhitch.so.1",
     ]
     names = {path.name for path in written} - {"meson.build"} | set(made)

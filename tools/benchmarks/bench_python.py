@@ -182,7 +182,7 @@ def launch_directly(loop_library: Path, work: Saxpy) -> Route:
 
 def launch_with_cuhitch(work: Saxpy, *, extension: bool) -> Route:
     has_extension = type(work.kernel) is not cuhitch.Kernel
-    require(has_extension, "this build of the package lacks the launch extension")
+    require(has_extension, "this build of the package lacks the extension")
     kernel = work.kernel if extension else cuhitch.Kernel.__call__.__get__(work.kernel)
     x, y, threads, stream = work.x, work.y, THREADS, work.stream
 

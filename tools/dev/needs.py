@@ -54,7 +54,7 @@ def fetch_cuda_releases() -> str | None:
 
 
 def python_headers() -> None:
-    """For the Python package's launch extension, without which one of its tests fails."""
+    """For the Python package's extension, without which one of its tests fails."""
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
         with suppress(install.MissingError):
             install.apt("python3-dev")

@@ -137,7 +137,7 @@ class Stage:
 STAGES = (
     Stage("tools", "the scripts under tools/, and the docs' snippets and links", _tools),
     Stage("native", "the library and the command, with real CUDA libraries and fakes", _native),
-    Stage("python", "the Python package, with and without its launch extension", _python),
+    Stage("python", "the Python package, with and without its extension", _python),
     Stage("ruby", "the gem, with the fake driver and real NVRTC", ruby.with_fake_driver),
     Stage("gpu", "real kernels on a real GPU", _gpu, may_skip_in_ci=True),
     Stage("install", "the installed files, and each way to build against them", _install),

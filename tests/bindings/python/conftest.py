@@ -36,16 +36,16 @@ template <class T> __global__ void store(T* out, T value) { *out = value; }
 
 
 def pytest_addoption(parser):
-    parser.addoption("--launch", choices=["extension", "ctypes"], default="extension")
+    parser.addoption("--path", choices=["extension", "ctypes"], default="extension")
 
 
 def pytest_configure(config):
     """For ctypes, puts a copy of the package that lacks the extension first on the path."""
-    if config.getoption("--launch") == "ctypes":
+    if config.getoption("--path") == "ctypes":
         folder = tempfile.mkdtemp()
         config.add_cleanup(lambda: shutil.rmtree(folder))
         package = Path(importlib.util.find_spec("cuhitch").origin).parent
-        shutil.copytree(package, f"{folder}/cuhitch", ignore=shutil.ignore_patterns("_launch*"))
+        shutil.copytree(package, f"{folder}/cuhitch", ignore=shutil.ignore_patterns("_extension*"))
         sys.path.insert(0, folder)
         os.environ["PYTHONPATH"] = folder
 

@@ -1,5 +1,5 @@
 # The tests at this level serve both the fake driver and a real GPU. Each set runs twice: with the
-# launch extension, and on ctypes alone.
+# extension, and on ctypes alone.
 pytest_args = ['-m', 'pytest', '-q', '--tb=short', '-p', 'no:cacheprovider', meson.current_source_dir()]
 pytest_env = {'PYTHONPATH': python_import_path, 'PYTHONDONTWRITEBYTECODE': '1'}
 
@@ -27,14 +27,14 @@ drivers = {
 }
 
 foreach suite, driver : drivers
-  foreach launch : ['extension', 'ctypes']
-    name = 'python_@0@_@1@'.format(suite == 'gpu' ? 'gpu' : 'fake', launch)
+  foreach path : ['extension', 'ctypes']
+    name = 'python_@0@_@1@'.format(suite == 'gpu' ? 'gpu' : 'fake', path)
     test(
       name,
       interpreter,
       args: pytest_args + [
         '--ignore=' + meson.current_source_dir() / driver['skipped'],
-        '--launch=' + launch,
+        '--path=' + path,
         '--junitxml=' + meson.current_build_dir() / name + '.xml',
       ],
       env: driver['env'] + pytest_env,

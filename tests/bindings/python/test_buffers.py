@@ -103,12 +103,42 @@ def test_from_host_keeps_the_dtype_and_shape_or_else_the_bytes(data, dtype, shap
 
 
 def test_host_memory_that_a_copy_would_misread_is_refused():
-    with pytest.raises(ValueError, match="contiguous"):
-        Buffer.from_host(np.ones((2, 3)).T)
-    with pytest.raises(TypeError, match="Python objects"):
-        Buffer.from_host(np.array([None]))
+    buffer = Buffer(64)
+    for copy in (Buffer.from_host, buffer.write, buffer.read_into):
+        for scattered in (np.ones((2, 3)).T, memoryview(bytearray(8))[::2]):
+            with pytest.raises(ValueError, match="contiguous"):
+                copy(scattered)
+        for objects in (np.array([None]), np.zeros(1, [("a", "O")])):
+            with pytest.raises(TypeError, match="Python objects"):
+                copy(objects)
     with pytest.raises(TypeError, match="read-only"):
-        Buffer(3).read_into(b"abc")
+        buffer.read_into(b"abc")
+
+
+def test_a_blocking_copy_takes_the_path_that_the_run_asks_for(pytestconfig):
+    buffer, target, python_calls = Buffer(4), np.zeros(2, "u1"), []
+    sys.setprofile(lambda frame, *_: python_calls.append(frame.f_code.co_name))
+    try:
+        buffer.write(bytearray(b"abc"), offset=1)
+        buffer.read_into(target, offset=2)
+    finally:
+        sys.setprofile(None)
+    assert target.tobytes() == b"bc"
+    assert ("view_of" in python_calls) == (pytestconfig.getoption("--path") == "ctypes")
+
+
+@pytest.mark.parametrize("copy", [Buffer.write, Buffer.read_into])
+def test_a_copy_that_fails_names_its_call_and_lets_go_of_the_host_memory(copy):
+    host = bytearray(5)
+    with pytest.raises(cuhitch.Error, match="5 bytes at offset 0") as caught:
+        copy(Buffer(4), host)
+    assert caught.value.operation in ("cuhitch_buffer_write", "cuhitch_buffer_read")
+    del caught
+    gc.collect()
+    host.clear()
+    for offset, kind in ((-1, ValueError), (True, TypeError), (1.0, TypeError)):
+        with pytest.raises(kind, match="offset"):
+            copy(Buffer(4), bytearray(1), offset=offset)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "f4", "<f4", np.float32, np.dtype("f4")])

@@ -21,7 +21,7 @@ def test_the_run_uses_the_launch_that_it_was_asked_to(program, pytestconfig):
     finally:
         sys.setprofile(None)
     used = "ctypes" if "Kernel.__call__" in python_calls else "extension"
-    assert used == pytestconfig.getoption("--launch"), "the extension is built if Python.h is found"
+    assert used == pytestconfig.getoption("--path"), "the extension is built if Python.h is found"
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from cuhitch._stream import StreamLike
 
 _PINNED_FLAGS = constants("PINNED")
+_write_fast = _host.fast_copy("buffer_write", fills_host=False)
+_read_fast = _host.fast_copy("buffer_read", fills_host=True)
 
 
 def _adopt(handle: int, layout: Layout, source: object = None) -> Buffer:
@@ -176,6 +178,8 @@ class Buffer(Memory):
     def write(self, data: HostData, *, offset: int = 0, stream: StreamLike | None = None) -> None:
         """Copies host memory into the buffer. It is kept alive until a queued copy is done."""
         self._require_writable()
+        if stream is None and _write_fast(self._handle, offset, data):
+            return
         offset = integer(offset, "offset")
         if stream is not None:
             self._queue_host_copy(api.buffer_write_async, offset, _host_view(data, "data"), stream)
@@ -189,6 +193,8 @@ class Buffer(Memory):
         self, target: HostData, *, offset: int = 0, stream: StreamLike | None = None
     ) -> None:
         """Fills host memory from the buffer. It is kept alive until a queued copy is done."""
+        if stream is None and _read_fast(self._handle, offset, target):
+            return
         offset = integer(offset, "offset")
         view = _host_view(target, "target", writable=True)
         if stream is None:

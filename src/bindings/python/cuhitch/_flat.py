@@ -96,6 +96,10 @@ api = _Functions(raising=True)
 unchecked = _Functions(raising=False)
 
 
+def function_address(name: str) -> int:
+    return ctypes.cast(getattr(unchecked, name), ctypes.c_void_p).value or 0
+
+
 def struct(name: str) -> Any:
     """A zeroed `cuhitch_NAME` that knows its size."""
     kind = types[f"cuhitch_{name}"]

@@ -9,7 +9,16 @@ from cuhitch import _checks
 from cuhitch._arguments import PARAMETER_KINDS, Arguments, scalar_types
 from cuhitch._buffer import Buffer
 from cuhitch._errors import InvalidTypeError
-from cuhitch._flat import api, constants, get, get_struct, last_error, name_of, unchecked
+from cuhitch._flat import (
+    api,
+    constants,
+    function_address,
+    get,
+    get_struct,
+    last_error,
+    name_of,
+    unchecked,
+)
 from cuhitch._resource import Record, Resource
 from cuhitch._stream import Stream, as_stream
 
@@ -146,11 +155,11 @@ class Kernel(Resource):
 def _fastest_kernel_type() -> type[Kernel]:
     """The extension's subclass makes the usual launches itself, and leaves the rest to Kernel."""
     try:
-        from cuhitch._launch import accelerate
+        from cuhitch._extension import fast_kernel_type
     except ImportError:
         return Kernel
-    launch = ctypes.cast(unchecked.kernel_launch, ctypes.c_void_p).value or 0
-    return accelerate(Kernel, Buffer, Stream, scalar_types, launch)
+    launch = function_address("kernel_launch")
+    return fast_kernel_type(Kernel, Buffer, Stream, scalar_types, launch)
 
 
 kernel_type = _fastest_kernel_type()

@@ -9,6 +9,7 @@ python_sources = files(
   '_device.py',
   '_dlpack.py',
   '_errors.py',
+  '_extension.pyi',
   '_flat.py',
   '_flat_declarations.pyi',
   '_foreign.py',
@@ -16,7 +17,6 @@ python_sources = files(
   '_host.py',
   '_in_flight.py',
   '_kernel.py',
-  '_launch.pyi',
   '_layout.py',
   '_library.py',
   '_linker.py',
@@ -59,7 +59,7 @@ python_package = [
   ),
 ]
 
-# The extension is given the address of the one function that it calls, so it links to nothing.
+# The extension is given the addresses of the functions that it calls, so it links to nothing.
 wants_extension = get_option('python_extension').disable_auto_if(is_windows or meson.is_cross_build())
 python_headers = interpreter.dependency(required: wants_extension)
 if meson.get_compiler('c').has_header(
@@ -68,9 +68,12 @@ if meson.get_compiler('c').has_header(
   required: wants_extension,
 )
   python_package += interpreter.extension_module(
-    '_launch',
-    '../launch.c',
+    '_extension',
+    '../extension/copy.c',
+    '../extension/launch.c',
+    '../extension/module.c',
     include_directories: public_includes,
+    gnu_symbol_visibility: 'hidden',
     limited_api: '3.11',
     kwargs: into_package,
   )

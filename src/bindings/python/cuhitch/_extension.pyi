@@ -1,8 +1,11 @@
+from collections.abc import Callable
+from typing import NoReturn
+
 from cuhitch._buffer import Buffer
 from cuhitch._kernel import Kernel
 from cuhitch._stream import Stream
 
-def accelerate(
+def fast_kernel_type(
     kernel_type: type[Kernel],
     buffer_type: type[Buffer],
     stream_type: type[Stream],
@@ -10,3 +13,6 @@ def accelerate(
     launch_address: int,
     /,
 ) -> type[Kernel]: ...
+def fast_copy(
+    address: int, fills_host: bool, raise_error: Callable[[int], NoReturn], /
+) -> Callable[[int, int, object], bool]: ...

@@ -1,8 +1,9 @@
-/* cuhitch._launch: a subclass of Kernel whose call goes straight to cuhitch_kernel_launch.
+/* A subclass of Kernel whose call goes straight to cuhitch_kernel_launch.
  *
  * It knows only the usual arguments. For any other, and for any mistake in the call, it calls
  * Kernel.__call__ instead, which is the whole launch on ctypes. So the two cannot disagree. */
-#include <Python.h>
+#include "functions.h"
+
 #include <cuhitch/kernel.h>
 #include <cuhitch/status.h>
 #include <stdbool.h>
@@ -27,7 +28,7 @@ typedef union {
   Launch launch;
 } Function;
 
-/* Set once by accelerate, and kept for the life of the process. */
+/* Set once by fast_kernel_type, and kept for the life of the process. */
 static struct {
   Launch launch;
   PyTypeObject* buffer_type;
@@ -266,7 +267,7 @@ static bool find_slot(PyObject* type, const char* name, Py_ssize_t* offset) {
   return false;
 }
 
-static PyObject* accelerate(PyObject* module, PyObject* arguments) {
+PyObject* fast_kernel_type(PyObject* module, PyObject* arguments) {
   (void)module;
   PyObject* kernel_type = NULL;
   PyObject* buffer_type = NULL;
@@ -295,14 +296,4 @@ static PyObject* accelerate(PyObject* module, PyObject* arguments) {
   bound.stream_type = (PyTypeObject*)Py_NewRef(stream_type);
   bound.scalar_types = Py_NewRef(scalar_types);
   return make_subclass(kernel_type);
-}
-
-PyMODINIT_FUNC PyInit__launch(void) {
-  static PyMethodDef methods[] = {
-      {"accelerate", accelerate, METH_VARARGS, "Returns the fast subclass of Kernel."},
-      {NULL, NULL, 0, NULL},
-  };
-  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cuhitch._launch", .m_size = -1,
-                                   .m_methods = methods};
-  return PyModule_Create(&definition);
 }

@@ -1,0 +1,10 @@
+/* The functions of cuhitch._extension. Each is given the addresses of what it calls. */
+#ifndef EXTENSION_FUNCTIONS_H
+#define EXTENSION_FUNCTIONS_H
+
+#include <Python.h>
+
+PyObject* fast_kernel_type(PyObject* module, PyObject* arguments);
+PyObject* fast_copy(PyObject* module, PyObject* arguments);
+
+#endif
