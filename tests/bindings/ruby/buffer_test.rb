@@ -17,6 +17,20 @@ class BufferTest < TestCase
     end
   end
 
+  def test_a_whole_pointer_is_copied_at_a_checked_offset
+    buffer = Buffer.from_host("......")
+    host = FFI::MemoryPointer.new(2).put_bytes(0, "ab")
+
+    assert_same buffer, buffer.write(host, offset: 3)
+    assert_same host, buffer.read_into(host, offset: 2)
+    assert_equal ".a", host.read_bytes(2)
+    { 5 => RangeError, -1 => RangeError, 1 << 64 => RangeError,
+      1.0 => TypeError }.each do |at, kind|
+      assert_raises(kind) { buffer.write(host, offset: at) }
+      assert_raises(kind) { buffer.read_into(host, offset: at) }
+    end
+  end
+
   def test_offsets_and_sizes_choose_the_part
     buffer = Buffer.from_host("........")
     buffer.write("abcd", offset: 1, size: 2).fill(45, offset: 6)

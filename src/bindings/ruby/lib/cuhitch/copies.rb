@@ -11,6 +11,7 @@ module Cuhitch
 
     # Copies from a String or a pointer. `size` is by default all of it.
     def write(data, offset: 0, size: nil, stream: nil)
+      return copy_whole(:cuhitch_buffer_write, offset, data) if whole?(data, offset, size, stream)
       return copy_from(data, offset:, size:, stream:) if data.is_a?(Buffer)
 
       host = HostMemory.new(data, size, "data")
@@ -30,9 +31,9 @@ module Cuhitch
     # Copies to a pointer or a Buffer; `size` is by default all of the target. A String's content
     # is replaced by #to_bytes, as IO#read would replace it. Returns the target.
     def read_into(target, offset: 0, size: nil, stream: nil)
-      case target
-      when String then replace(target) { to_bytes(offset:, size:, stream:) }
-      when Buffer
+      if whole?(target, offset, size, stream) then copy_whole(:cuhitch_buffer_read, offset, target)
+      elsif target.is_a?(String) then replace(target) { to_bytes(offset:, size:, stream:) }
+      elsif target.is_a?(Buffer)
         target.copy_from(self, source_offset: offset, size: size || target.size, stream:)
       else
         transfer_host(:cuhitch_buffer_read, offset, HostMemory.new(target, size, "target"), stream)
@@ -63,6 +64,17 @@ module Cuhitch
     end
 
     private
+
+    # A blocking copy of all that a pointer has is the usual one, and needs no conversions.
+    def whole?(host, offset, size, stream)
+      host.is_a?(FFI::Pointer) && stream.nil? && size.nil? && host.size_limit? &&
+        offset.is_a?(Integer) && offset >= 0 && offset <= @size
+    end
+
+    def copy_whole(name, offset, host)
+      status = Native.function(name).unchecked.call(@handle, offset, host, host.size)
+      status == Native::OK ? self : raise(Errors.last(name, status))
+    end
 
     # Ruby hands the new bytes over without copying them.
     def replace(string)

@@ -11,7 +11,7 @@ module Cuhitch
     LARGEST_FAST = (1 << 62) - 1
     private_constant :FFI_TYPES, :LARGEST_FAST
 
-    attr_reader :name
+    attr_reader :name, :unchecked
 
     def initialize(name, symbol, result, parameters)
       @name = name
@@ -20,7 +20,7 @@ module Cuhitch
       @types = parameters.values
       @labels = parameters.keys.map { |parameter| "#{parameter} of #{name}" }
       @limits = @types.map { |type| [Convert::RANGES[type]&.end || -1, LARGEST_FAST].min }
-      @bare = bind(@types.map { |type| ffi_type(type) })
+      @unchecked = bind(@types.map { |type| ffi_type(type) })
     end
 
     def call(*arguments) = apply(arguments)
@@ -38,7 +38,7 @@ module Cuhitch
 
         arguments[i] = convert(value, @types[i], @labels[i])
       end
-      @bare.call(*arguments)
+      @unchecked.call(*arguments)
     end
 
     # The same export with no checks, and with these ffi types for its parameters.
