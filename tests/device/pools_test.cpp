@@ -1,5 +1,3 @@
-#include <atomic>
-
 #include "device/on_device.hpp"
 
 namespace on_device {
@@ -103,37 +101,6 @@ TEST_F(Pools, AreUsedAgainOnlyWhenEmptyAndThenAreAsNew) {
   EXPECT_FALSE(comes_back());
   EXPECT_OK(cuhitch_buffer_destroy(buffer));
   EXPECT_TRUE(comes_back());
-}
-
-// Each of the driver's waits goes through all of the device's pools.
-TEST_F(Pools, ComeAndGoWhileOtherThreadsAllocateAndWait) {
-  const auto use_a_pool = [](Maker& maker, cuhitch_pool pool, cuhitch_stream stream) {
-    const cuhitch_buffer buffer = maker.buffer_from(cuhitch_buffer_create_async, pool, 4, stream);
-    EXPECT_OK(cuhitch_buffer_destroy_async(buffer, stream));
-    EXPECT_OK(cuhitch_stream_synchronize(stream));
-  };
-  std::atomic<int> rounds_left{is_fake() ? 200 : 2000};
-  std::vector<std::jthread> threads;
-  threads.reserve(8);
-  for (int index = 0; index < 8; ++index) {
-    threads.emplace_back([&, index] {
-      const cuhitch_stream stream = ask<cuhitch_stream>(cuhitch_stream_create, 0U, 0);
-      while (rounds_left > 0 && !HasFailure()) {
-        Maker maker;
-        if (index < 2) {
-          --rounds_left;
-          const cuhitch_pool pool = maker.new_pool();
-          EXPECT_OK(cuhitch_pool_set_current(pool));
-          use_a_pool(maker, pool, stream);
-        } else if (index == 2) {
-          use_a_pool(maker, 0, stream);
-        } else {
-          EXPECT_OK(cuhitch_stream_synchronize(stream));
-        }
-      }
-      EXPECT_OK(cuhitch_stream_destroy(stream));
-    });
-  }
 }
 
 TEST_F(Pools, NoLongerCountABufferThatIsDestroyed) {

@@ -20,6 +20,15 @@ struct Tally {
   std::atomic<int> raced{0};
 };
 
+struct Mix {
+  int resets = 0;
+  bool favours_pools = false;
+};
+
+bool allocates_from_a_pool(const Call& call) {
+  return call.name == "cuhitch_buffer_create_async";
+}
+
 bool is_slow(const Call& call) {
   return call.output.destroy != nullptr || call.name == "cuhitch_device_get_info" ||
          call.name == "cuhitch_device_get_memory" || call.name == "cuhitch_device_set_flags" ||
@@ -28,8 +37,12 @@ bool is_slow(const Call& call) {
 
 class Caller {
  public:
-  Caller(unsigned seed, SharedHandles& shared, Tally& tally, int resets)
-      : random_(seed), shared_(shared), tally_(tally), resets_(resets) {}
+  Caller(unsigned seed, SharedHandles& shared, Tally& tally, Mix mix)
+      : random_(seed),
+        shared_(shared),
+        tally_(tally),
+        resets_(mix.resets),
+        favours_pools_(mix.favours_pools) {}
 
   void run(int call_count, bool does_resets) {
     if (resets_ == 0) address_ = info_of(maker_.new_buffer(call_size)).device_address;
@@ -82,7 +95,7 @@ class Caller {
   void replace_shared_object() {
     const std::size_t role = below(roles.size());
     const Destroy destroy = roles.at(role).destroy;
-    if (destroy == cuhitch_pool_destroy && !rarely()) return;
+    if (destroy == cuhitch_pool_destroy && !favours_pools_ && !rarely()) return;
     auto& place = shared_.at(role).at(below(4));
     std::uint64_t fresh = 0;
     if (!judge(create(destroy, &fresh))) return;
@@ -106,11 +119,20 @@ class Caller {
     judge(cuhitch_stream_destroy(stream));
   }
 
+  const Call& choose_call() {
+    const bool wants_pool = favours_pools_ && below(5) == 0;
+    while (true) {
+      const Call& call = calls[below(calls.size())];
+      if (!wants_pool || call.takes("o.pool") || allocates_from_a_pool(call)) return call;
+    }
+  }
+
   void make_listed_call(bool spoils) {
-    const Call& call = calls[below(calls.size())];
+    const Call& call = choose_call();
     // Nothing can check a bare address, which a reset frees.
     if (resets_ != 0 && call.takes("o.address")) return;
-    if (!spoils && is_slow(call) && !rarely()) return;
+    const bool is_favoured = favours_pools_ && allocates_from_a_pool(call) && below(8) == 0;
+    if (!spoils && is_slow(call) && !is_favoured && !rarely()) return;
     Objects objects{.address = address_, .host = page_.get()};
     for (std::size_t role = 0; role < roles.size(); ++role) {
       objects.*roles.at(role).member =
@@ -149,13 +171,14 @@ class Caller {
   SharedHandles& shared_;
   Tally& tally_;
   int resets_;
+  bool favours_pools_;
   int made_ = 0;
   std::unique_ptr<Page> page_ = std::make_unique<Page>();
   Maker maker_;
   void* address_ = nullptr;
 };
 
-void call_at_random(unsigned seed, int call_count, int resets) {
+void call_at_random(unsigned seed, int call_count, Mix mix = {}) {
   Maker maker;
   EXPECT_OK(
       cuhitch_pool_set_attribute(maker.make(cuhitch_pool_destroy, cuhitch_pool_get_default, 0),
@@ -166,7 +189,7 @@ void call_at_random(unsigned seed, int call_count, int resets) {
   threads.reserve(thread_count);
   for (unsigned index = 0; index < thread_count; ++index) {
     threads.emplace_back([&, index] {
-      Caller((seed * thread_count) + index, shared, tally, resets)
+      Caller((seed * thread_count) + index, shared, tally, mix)
           .run(call_count / thread_count, index == 0);
     });
   }
@@ -194,17 +217,22 @@ using RandomCalls = OnDevice;
 TEST_F(RandomCalls, GiveTheRightStatusesAndLeaveMemoryAsItWas) {
   const std::uint64_t cold = settled_free_memory();
   // A real driver sets aside some memory for good when it first meets each kind of work.
-  call_at_random(1, is_fake() ? 10'000 : 100'000, 0);
+  call_at_random(1, is_fake() ? 10'000 : 100'000);
   const std::uint64_t before = settled_free_memory();
-  call_at_random(2, is_fake() ? 40'000 : 1'000'000, 0);
+  call_at_random(2, is_fake() ? 40'000 : 1'000'000);
   const std::uint64_t after = settled_free_memory();
   std::printf("free memory: %s cold, %s before, %s after\n", std::to_string(cold).c_str(),
               std::to_string(before).c_str(), std::to_string(after).c_str());
   EXPECT_EQ(after, before);
 }
 
+// With cuMemPoolDestroy, driver 580 hangs or crashes within 50,000 calls of this mix.
+TEST_F(RandomCalls, EndWhenPoolsComeAndGoOften) {
+  call_at_random(4, is_fake() ? 10'000 : 300'000, {.favours_pools = true});
+}
+
 TEST_F(RandomCalls, SurviveResetsInTheirMidst) {
-  call_at_random(3, 40'000, is_fake() ? 20 : 4);
+  call_at_random(3, 40'000, {.resets = is_fake() ? 20 : 4});
   settled_free_memory();
   if (is_fake()) Maker().take_every_pool();
 }
