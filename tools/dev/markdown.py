@@ -46,6 +46,12 @@ def snippet_faults(page: Path, root: Path) -> list[str]:
     ]
 
 
+def shell_blocks(page: Path) -> list[str]:
+    """Those that are not taken from an example."""
+    blocks = _BLOCK.finditer(page.read_text(encoding="utf-8"))
+    return [block["code"] for block in blocks if block["language"] == "sh" and not block["example"]]
+
+
 def _prose(page: Path) -> str:
     return _BLOCK.sub("", page.read_text(encoding="utf-8"))
 

@@ -123,6 +123,9 @@ def _package() -> Iterable[Case]:
         with cross.wine() as wine:
             wine |= {"CUHITCH_TEST_WINDOWS_PYTHON": str(folder / "python.exe")}
             yield from runners.pytest("tests/package/test_windows.py", env=env | wine)
+        install.program(*cross.AARCH64.compiler)
+        install.program(*cross.AARCH64.emulator)
+        yield from runners.pytest("tests/package/test_manual.py", env=env)
         yield from slowest.result()
 
 
