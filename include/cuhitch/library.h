@@ -7,7 +7,8 @@
 
 CUHITCH_BEGIN_DECLARATIONS
 
-enum { CUHITCH_LIBRARY_DRIVER = 1, CUHITCH_LIBRARY_RUNTIME = 2, CUHITCH_LIBRARY_NVRTC = 3 };
+/* Each equals its CUHITCH_DOMAIN_, so a status's domain names the library that gave it. */
+enum { CUHITCH_LIBRARY_DRIVER = 2, CUHITCH_LIBRARY_RUNTIME = 3, CUHITCH_LIBRARY_NVRTC = 4 };
 
 /* What to print to standard error. */
 enum { CUHITCH_LOG_SEARCH = 1, CUHITCH_LOG_CALLS = 2 };

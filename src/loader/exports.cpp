@@ -34,6 +34,9 @@ void add_once(std::vector<std::string>& paths, const std::string& path) {
 }  // namespace
 
 Result<hitch::Component> loader::component_of(std::int32_t library) {
+  static_assert(int{CUHITCH_LIBRARY_DRIVER} == CUHITCH_DOMAIN_DRIVER &&
+                int{CUHITCH_LIBRARY_RUNTIME} == CUHITCH_DOMAIN_RUNTIME &&
+                int{CUHITCH_LIBRARY_NVRTC} == CUHITCH_DOMAIN_NVRTC);
   if (library < CUHITCH_LIBRARY_DRIVER || library > CUHITCH_LIBRARY_NVRTC) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "library is ", library,
                 "; pass CUHITCH_LIBRARY_DRIVER, CUHITCH_LIBRARY_RUNTIME or CUHITCH_LIBRARY_NVRTC");

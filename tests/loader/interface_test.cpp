@@ -109,7 +109,7 @@ TEST_F(Loading, FailureIsRememberedUntilAnExplicitLoad) {
 TEST_F(Loading, BadArgumentsAreNamed) {
   run([&] {
     EXPECT_PRED2(contains, load(0), "library is 0");
-    EXPECT_EQ(cuhitch_library_pin(4, "none"), CUHITCH_ERROR_INVALID_ARGUMENT);
+    EXPECT_EQ(cuhitch_library_pin(5, "none"), CUHITCH_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(cuhitch_library_pin(driver, ""), CUHITCH_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(cuhitch_library_get_info(driver, nullptr), CUHITCH_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(cuhitch_search_add_path(nullptr), CUHITCH_ERROR_INVALID_ARGUMENT);
@@ -155,7 +155,7 @@ TEST_F(Threads, ThatLoadAndConfigureAtOnceAgreeOnOneSet) {
       EXPECT_EQ(cuhitch_has_function(index < 6 ? "cudaMalloc" : "nvrtcVersion"), 1);
     }
     for (std::int32_t step = 0; step < 3; ++step) {
-      const std::int32_t library = 1 + ((index + step) % 3);
+      const std::int32_t library = driver + ((index + step) % 3);
       EXPECT_EQ(load(library), expected.at(library));
     }
   };

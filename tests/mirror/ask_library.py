@@ -26,7 +26,7 @@ def main(cuhitch_path, library, library_path, *symbols):
     codes = [*range(1000), 10000] if library != "nvrtc" else range(32)
     # Before the pin, so that only cuhitch's table can answer.
     ours = [name_of(cuhitch[f"cuhitch_{namer}"], code, library) for code in codes]
-    number = list(ERROR_NAMERS).index(library) + 1
+    number = list(ERROR_NAMERS).index(library) + 2  # CUHITCH_LIBRARY_DRIVER and the next two
     assert cuhitch.cuhitch_library_pin(number, library_path.encode()) == 0
     present = [symbol for symbol in symbols if cuhitch.cuhitch_has_function(symbol.encode())]
     theirs = [name_of(ctypes.CDLL(library_path)[namer], code, library) for code in codes]

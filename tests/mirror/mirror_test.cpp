@@ -254,8 +254,10 @@ TEST(GetSymbol, GivesTheLibrarysOwnAddressOrSaysWhyNot) {
     EXPECT_EQ(cuhitch_library_get_symbol(CUHITCH_LIBRARY_NVRTC, "nvrtcVersion", &address),
               CUHITCH_ERROR_LIBRARY_NOT_FOUND);
     EXPECT_EQ(cuhitch_library_get_symbol(7, "a", &address), CUHITCH_ERROR_INVALID_ARGUMENT);
-    EXPECT_EQ(cuhitch_library_get_symbol(2, nullptr, &address), CUHITCH_ERROR_INVALID_ARGUMENT);
-    EXPECT_EQ(cuhitch_library_get_symbol(2, "a", nullptr), CUHITCH_ERROR_INVALID_ARGUMENT);
+    EXPECT_EQ(cuhitch_library_get_symbol(CUHITCH_LIBRARY_RUNTIME, nullptr, &address),
+              CUHITCH_ERROR_INVALID_ARGUMENT);
+    EXPECT_EQ(cuhitch_library_get_symbol(CUHITCH_LIBRARY_RUNTIME, "a", nullptr),
+              CUHITCH_ERROR_INVALID_ARGUMENT);
   });
 }
 
