@@ -37,8 +37,6 @@ CUmemLocation location_of(std::int32_t device) {
 
 Result<bool> is_empty(CUmemoryPool pool) {
   HITCH_TRY(HITCH_DRIVER(cuMemPoolTrimTo, pool, 0));
-  // An older driver shows a pool's usage to nobody, so sharing one does no harm there.
-  if (driver_version() < first_version_with_usage) return true;
   for (const auto part : {CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, CU_MEMPOOL_ATTR_USED_MEM_CURRENT}) {
     cuuint64_t size = 0;
     HITCH_TRY(HITCH_DRIVER(cuMemPoolGetAttribute, pool, part, &size));
@@ -48,14 +46,17 @@ Result<bool> is_empty(CUmemoryPool pool) {
 }
 
 // The release threshold went back to 0 when the pool was retired.
-Result<> restore_attributes(CUmemoryPool pool) {
+Result<> restore_reuse(CUmemoryPool pool) {
   for (const auto reuse :
        {CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC,
         CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES}) {
     int on = 1;
     HITCH_TRY(HITCH_DRIVER(cuMemPoolSetAttribute, pool, reuse, &on));
   }
-  if (driver_version() < first_version_with_usage) return {};
+  return {};
+}
+
+Result<> clear_high_marks(CUmemoryPool pool) {
   for (const auto mark : {CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH, CU_MEMPOOL_ATTR_USED_MEM_HIGH}) {
     cuuint64_t zero = 0;
     HITCH_TRY(HITCH_DRIVER(cuMemPoolSetAttribute, pool, mark, &zero));
@@ -69,12 +70,25 @@ Result<> revoke_peer_access(const RetiredPool& pool) {
   for (std::int32_t peer = 0; peer < count; ++peer) {
     if (peer == pool.device) continue;
     CUmemAccessDesc access{location_of(peer), CU_MEM_ACCESS_FLAGS_PROT_NONE};
-    HITCH_TRY(HITCH_DRIVER(cuMemPoolGetAccess, &access.flags, pool.native, &access.location));
-    if (access.flags == CU_MEM_ACCESS_FLAGS_PROT_NONE) continue;
+    // The question may be refused for a device that could never have had access.
+    const CUresult code =
+        HITCH_RAW(cuMemPoolGetAccess, &access.flags, pool.native, &access.location);
+    if (code != CUDA_SUCCESS || access.flags == CU_MEM_ACCESS_FLAGS_PROT_NONE) continue;
     access.flags = CU_MEM_ACCESS_FLAGS_PROT_NONE;
     HITCH_TRY(HITCH_DRIVER(cuMemPoolSetAccess, pool.native, &access, 1));
   }
   return {};
+}
+
+// False if it is not empty, or the driver refuses a step. A new pool will do then.
+bool make_as_new(const RetiredPool& pool) {
+  // An older driver shows a pool's usage to nobody, so it may be shared with buffers that are left,
+  // as long as they keep their access.
+  if (driver_version() < first_version_with_usage)
+    return static_cast<bool>(restore_reuse(pool.native));
+  const Result<bool> empty = is_empty(pool.native);
+  return empty && *empty && restore_reuse(pool.native) && clear_high_marks(pool.native) &&
+         revoke_peer_access(pool);
 }
 
 Result<CUmemoryPool> create_pool(std::int32_t device) {
@@ -92,11 +106,7 @@ Result<CUmemoryPool> obtain_pool(std::int32_t device) {
   auto& [mutex, all] = retired_pools();
   const std::scoped_lock lock(mutex);
   for (RetiredPool& pool : all) {
-    if (pool.device != device) continue;
-    HITCH_LET(is_ready, is_empty(pool.native));
-    if (!is_ready) continue;
-    HITCH_TRY(restore_attributes(pool.native));
-    HITCH_TRY(revoke_peer_access(pool));
+    if (pool.device != device || !make_as_new(pool)) continue;
     CUmemoryPool native = std::exchange(pool, all.back()).native;
     all.pop_back();
     return native;

@@ -173,6 +173,8 @@ TEST_F(InjectedFailure, OfEachDriverCallIsReportedAndLeaksNothing) {
         Output output(call.output);
         const auto status = with_failure_at(nth, [&] { return call(objects, output.data()); });
         if (!status) break;
+        // A spare pool that cannot be cleaned is passed over.
+        if (call.name == "cuhitch_pool_create" && *status == CUHITCH_OK) continue;
         EXPECT_GIVES(*status, from_driver(injected), call.name);
         EXPECT_TRUE(output.is_zero());
         EXPECT_EQ(FAKE(fake_live_objects)(), live);
@@ -187,6 +189,16 @@ TEST_F(InjectedFailure, OfEachDriverCallIsReportedAndLeaksNothing) {
   FAKE(fake_fail_call)("cuMemPoolCreate", 1, injected);
   cuhitch_pool pool = 0;
   EXPECT_GIVES(cuhitch_pool_create(0, &pool), from_driver(injected), "cuMemPoolCreate");
+}
+
+TEST_F(InjectedFailure, InCleaningASparePoolGivesAnotherAndKeepsThatOne) {
+  take_every_pool();
+  const cuhitch_pool spare = new_pool();
+  void* native = ask<void*>(cuhitch_pool_get_native, spare);
+  EXPECT_OK(cuhitch_pool_destroy(spare));
+  FAKE(fake_fail_call)("cuMemPoolSetAttribute", 1, injected);
+  EXPECT_NE(ask<void*>(cuhitch_pool_get_native, new_pool()), native);
+  EXPECT_EQ(ask<void*>(cuhitch_pool_get_native, new_pool()), native);
 }
 
 TEST_F(InjectedFailure, OfAResetLeavesHandlesUsable) {
