@@ -32,7 +32,8 @@ CUHITCH_API cuhitch_status cuhitch_stream_create(uint32_t flags, int32_t priorit
  * 0, 1 (legacy) and 2 (per thread) are taken as those of the thread's context. */
 CUHITCH_API cuhitch_status cuhitch_stream_wrap(void* native, cuhitch_stream* stream);
 
-/* Work already queued still runs. */
+/* Work already queued still runs. Ends a capture on a stream that is not wrapped, and then blocks
+ * if that unloads code: see cuhitch_module_destroy. */
 CUHITCH_API cuhitch_status cuhitch_stream_destroy(cuhitch_stream stream);
 
 /* The stream as NVIDIA's libraries know it. The handle keeps owning it. */

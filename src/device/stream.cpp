@@ -4,9 +4,11 @@
 
 namespace hitch::device {
 
+constinit std::atomic<void (*)(CUstream)> before_stream_destroy{nullptr};
+
 Result<> Stream::release_native() {
   if (!is_owned) return {};
-  if (const auto abandon = abandon_capture.load()) abandon(native);
+  if (const auto prepare = before_stream_destroy.load()) prepare(native);
   return HITCH_DRIVER(cuStreamDestroy, native);
 }
 

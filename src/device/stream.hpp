@@ -18,12 +18,13 @@ class Stream final : public ContextObject {
   // Of an owned stream. Asking the driver for them during a capture would spoil it.
   std::uint32_t flags = 0;
   std::int32_t priority = 0;
-  // Set once a capture has begun on it. Runs before an owned stream is destroyed.
-  std::atomic<void (*)(CUstream)> abandon_capture{nullptr};
 
  private:
   Result<> release_native() override;
 };
+
+// Runs before an owned stream is destroyed, in its context. Null until a capture has begun.
+extern constinit std::atomic<void (*)(CUstream)> before_stream_destroy;
 
 // Keeps a stream alive. The default stream needs no lease.
 struct StreamUse {

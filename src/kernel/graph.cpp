@@ -84,6 +84,7 @@ Result<Recording> end_recording(CUstream stream) {
 }
 
 void abandon_capture(CUstream stream) {
+  if (open_capture_count == 0) return;
   const Capture capture = take_capture(stream);
   if (capture.origin != nullptr) static_cast<void>(end_recording(stream));
 }
@@ -120,7 +121,7 @@ Result<> begin_capture(cuhitch_stream stream) {
   // The other modes forbid allocations and frees meanwhile, which a finalizer may make at any time,
   // and tie the capture to this thread.
   HITCH_TRY(HITCH_DRIVER(cuStreamBeginCapture, scope.native(), CU_STREAM_CAPTURE_MODE_RELAXED));
-  scope.use.stream->abandon_capture = abandon_capture;
+  device::before_stream_destroy = abandon_capture;
   Result<> remembered = remember_capture(scope.native());
   if (!remembered) static_cast<void>(end_recording(scope.native()));
   return remembered;

@@ -256,7 +256,7 @@ TEST_F(FakeLaunch, LetsGoOfTheModulesOfAStreamThatIsDestroyedInMidCapture) {
   const int live = FAKE(fake_live_objects)();
   {
     const Stream stream = Stream::create();
-    ASSERT_EQ(cuhitch_graph_begin_capture(stream.handle()), CUHITCH_OK);
+    ASSERT_EQ(cuhitch_graph_begin_capture(Stream::wrap(stream.native()).handle()), CUHITCH_OK);
     kernel("bounded").launch({1, 1, 0, stream});
     EXPECT_GT(FAKE(fake_live_objects)(), live + 1);
   }
