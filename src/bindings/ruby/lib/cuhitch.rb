@@ -42,7 +42,7 @@ module Cuhitch
       text = Convert.source(source, "source")
       settings = CompileSettings.new(name:, arch:, options:, headers:, include_dirs:, names:,
                                      cache:)
-      Program.create(:cuhitch_program_compile, text, text.bytesize, settings, &block)
+      Program._create(:cuhitch_program_compile, text, text.bytesize, settings, &block)
     end
 
     # Whether a GPU can be used. Initialises CUDA, and never raises.

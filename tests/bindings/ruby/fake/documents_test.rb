@@ -7,7 +7,7 @@ class DocumentsTest < TestCase
   without_stress
 
   # Public only because the gem's classes, or Ruby itself, call them.
-  UNDECLARED = %i[new create using inspect to_s eql? hash constants const_defined?
+  UNDECLARED = %i[new _create _using inspect to_s eql? hash constants const_defined?
                   const_missing method_missing].freeze
   FLAT = Cuhitch.const_get(:Built)::Flat
   REQUIRED_CALLS = 68

@@ -11,20 +11,20 @@ module Cuhitch
 
     class << self
       # Memory that moves between host and device on demand.
-      def managed(size, &) = create(:cuhitch_buffer_create, Native::MEMORY_MANAGED, size, 0, &)
+      def managed(size, &) = _create(:cuhitch_buffer_create, Native::MEMORY_MANAGED, size, 0, &)
 
       # Host memory that is locked in place, which makes copies fast and truly asynchronous.
       def pinned(size, portable: false, mapped: false, write_combined: false, &block)
         flags = Native.flags("PINNED", portable:, mapped:, write_combined:)
-        create(:cuhitch_buffer_create, Native::MEMORY_PINNED, size, flags, &block)
+        _create(:cuhitch_buffer_create, Native::MEMORY_PINNED, size, flags, &block)
       end
 
       # Pins existing host memory until the buffer is closed, and keeps it alive that long.
       def register(host, size = nil, portable: false, mapped: false, &block)
         memory = HostMemory.new(Convert.pointer(host, "host"), size, "host")
         flags = Native.flags("PINNED", portable:, mapped:)
-        create(:cuhitch_buffer_register, memory.pointer, memory.size, flags,
-               owner: host, kept: memory, &block)
+        _create(:cuhitch_buffer_register, memory.pointer, memory.size, flags,
+                owner: host, kept: memory, &block)
       end
 
       # Device memory with a copy of a String, or of what a pointer points to.
@@ -36,7 +36,7 @@ module Cuhitch
       # Another library's device, managed or pinned memory. It keeps `foreign` alive.
       def wrap(foreign, size = nil, &)
         memory = HostMemory.new(Convert.pointer(foreign, "the memory"), size, "the memory")
-        create(:cuhitch_buffer_wrap, memory.pointer, memory.size, owner: [foreign, memory], &)
+        _create(:cuhitch_buffer_wrap, memory.pointer, memory.size, owner: [foreign, memory], &)
       end
     end
 
@@ -51,7 +51,7 @@ module Cuhitch
       super()
       if stream || pool
         source = pool.nil? ? 0 : Convert.instance(pool, MemoryPool, "pool").handle
-        Stream.using(stream) { own(:cuhitch_buffer_create_async, source, size, _1.handle) }
+        Stream._using(stream) { own(:cuhitch_buffer_create_async, source, size, _1.handle) }
       else
         own(:cuhitch_buffer_create, Native::MEMORY_DEVICE, size, 0)
       end
@@ -76,7 +76,7 @@ module Cuhitch
 
     # A part of this buffer. It keeps this one alive, and closing this one ends it.
     def view(offset, size = nil, &)
-      Buffer.create(:cuhitch_buffer_view, handle, offset, extent(offset, size), whole:, &)
+      Buffer._create(:cuhitch_buffer_view, handle, offset, extent(offset, size), whole:, &)
     end
 
     # Waits for queued work and frees the memory. One that was allocated with a stream can instead
@@ -84,7 +84,7 @@ module Cuhitch
     def close(stream: nil)
       return super() if stream.nil? || closed?
 
-      Stream.using(stream) do |queue|
+      Stream._using(stream) do |queue|
         Native.call(:cuhitch_buffer_destroy_async, handle, queue.handle)
       end
       @ownership.forget

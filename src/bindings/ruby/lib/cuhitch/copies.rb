@@ -24,7 +24,7 @@ module Cuhitch
       HostMemory.new_string(size) do |pointer|
         next Native.call(:cuhitch_buffer_read, handle, offset, pointer, size) if stream.nil?
 
-        Stream.using(stream) { |queue| read_and_wait(offset, pointer, size, queue) }
+        Stream._using(stream) { |queue| read_and_wait(offset, pointer, size, queue) }
       end
     end
 
@@ -99,7 +99,7 @@ module Cuhitch
       if stream.nil?
         Native.call(function, handle, offset, host.pointer, host.size)
       else
-        Stream.using(stream) do |queue|
+        Stream._using(stream) do |queue|
           InFlight.keep([self, host], queue, @device_index) do
             Native.call(ASYNC[function], handle, offset, host.pointer, host.size, queue.handle)
           end
@@ -112,7 +112,7 @@ module Cuhitch
     def transfer(function, arguments, stream, other)
       return tap { Native.call(function, handle, *arguments) } if stream.nil?
 
-      Stream.using(stream) do |queue|
+      Stream._using(stream) do |queue|
         Native.call(ASYNC[function], handle, *arguments, queue.handle)
         Recording.keep([self, other], queue) unless Recording::OPEN.empty?
       end

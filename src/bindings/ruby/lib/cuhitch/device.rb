@@ -94,7 +94,7 @@ module Cuhitch
       Native.call(:cuhitch_device_set_peer_access, index, index_of(peer), enabled ? 1 : 0)
     end
 
-    def default_pool(&) = MemoryPool.create(:cuhitch_pool_get_default, index, &)
+    def default_pool(&) = MemoryPool._create(:cuhitch_pool_get_default, index, &)
 
     def to_i = index
 

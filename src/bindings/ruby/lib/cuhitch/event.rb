@@ -14,7 +14,7 @@ module Cuhitch
     end
 
     def record(stream: nil)
-      Stream.using(stream) { |queue| Native.call(:cuhitch_event_record, handle, queue.handle) }
+      Stream._using(stream) { |queue| Native.call(:cuhitch_event_record, handle, queue.handle) }
       self
     end
 

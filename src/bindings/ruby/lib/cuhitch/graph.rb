@@ -9,7 +9,7 @@ module Cuhitch
 
     def launch(stream: nil)
       refuse_freed_memory
-      Stream.using(stream) do |queue|
+      Stream._using(stream) do |queue|
         next enqueue(queue) if @hosts.empty?
 
         InFlight.keep(@hosts, queue, @device_index) { enqueue(queue) }

@@ -28,7 +28,7 @@ module Cuhitch
       add_input(:cuhitch_linker_add_file, number(kind), Convert.path(path))
     end
 
-    def link(&) = Program.create(:cuhitch_linker_link, handle, once: true, &)
+    def link(&) = Program._create(:cuhitch_linker_link, handle, once: true, &)
 
     private
 

@@ -6,7 +6,7 @@ module Cuhitch
     DESTROY = :cuhitch_module_destroy
     private_constant :DESTROY
 
-    def self.load_file(path, &) = create(:cuhitch_module_load_file, Convert.path(path), &)
+    def self.load_file(path, &) = _create(:cuhitch_module_load_file, Convert.path(path), &)
 
     # Loads a Program, or the bytes of a cubin, PTX or a fatbinary.
     def initialize(code)
@@ -22,12 +22,12 @@ module Cuhitch
 
     # A kernel by its symbol, or by one of the program's `names:`.
     def kernel(name, &)
-      Kernel.create(:cuhitch_module_get_kernel, handle, Convert.name(name, "name"), &)
+      Kernel._create(:cuhitch_module_get_kernel, handle, Convert.name(name, "name"), &)
     end
 
     # A __device__ or __constant__ variable, as a Buffer.
     def global_variable(name, &)
-      Buffer.create(:cuhitch_module_get_global, handle, Convert.name(name, "name"), &)
+      Buffer._create(:cuhitch_module_get_global, handle, Convert.name(name, "name"), &)
     end
 
     private

@@ -43,7 +43,7 @@ module Cuhitch
     def finish
       Thread.handle_interrupt(Object => :never) do
         OPEN.delete(@stream.handle)
-        Graph.create(:cuhitch_graph_end_capture, @stream, @objects.keys)
+        Graph._create(:cuhitch_graph_end_capture, @stream, @objects.keys)
       end
     end
 

@@ -10,7 +10,7 @@ module Cuhitch
       end
 
       # For the gem's own use: an object whose handle this function of the flat API makes.
-      def create(function, *arguments, **keywords, &)
+      def _create(function, *arguments, **keywords, &)
         scoped(allocate.tap { |object| object.send(:own, function, *arguments, **keywords) }, &)
       end
 

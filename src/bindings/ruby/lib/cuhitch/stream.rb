@@ -17,11 +17,11 @@ module Cuhitch
         if foreign.is_a?(Resource) && !foreign.is_a?(self)
           Convert.refuse(foreign, "stream", "a stream")
         end
-        create(:cuhitch_stream_wrap, Convert.pointer(foreign, "stream"), owner: foreign, &)
+        _create(:cuhitch_stream_wrap, Convert.pointer(foreign, "stream"), owner: foreign, &)
       end
 
       # For the gem's own use: yields the Stream that the value of a `stream:` keyword stands for.
-      def using(value, &)
+      def _using(value, &)
         return yield(value || default) if value.nil? || value.is_a?(Stream)
 
         wrap(value, &)
