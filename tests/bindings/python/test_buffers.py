@@ -218,6 +218,8 @@ def test_host_memory_is_let_go_once_its_copy_is_known_to_be_done():
 
 def test_only_pool_memory_is_closed_on_a_stream_and_the_rest_stays_usable():
     buffer = Buffer.from_host(b"ab")
-    with pytest.raises(cuhitch.Error):
+    with pytest.raises(cuhitch.Error, match="cuhitch_buffer_write"):
+        buffer.write(b"abc")
+    with pytest.raises(cuhitch.Error, match=r"^cuhitch_buffer_destroy_async"):
         buffer.close(stream=Stream())
     assert buffer.to_bytes() == b"ab"

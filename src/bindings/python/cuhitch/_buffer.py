@@ -6,7 +6,7 @@ import ctypes
 
 from cuhitch import _checks, _host
 from cuhitch._checks import integer
-from cuhitch._flat import api, constants, create, get
+from cuhitch._flat import api, constants, create, error_for, get, unchecked
 from cuhitch._layout import BYTE, Layout, dtype_named, fit_shape
 from cuhitch._memory import KINDS, Loan, Memory, release_ended_exports
 from cuhitch._stream import Stream, as_stream
@@ -103,7 +103,7 @@ class Buffer(Memory):
 
     @staticmethod
     def wrap(
-        foreign: object, size: int | None = None, *, stream: StreamLike | None = None
+        foreign: object, /, size: int | None = None, *, stream: StreamLike | None = None
     ) -> Buffer:
         """Another library's array, which is kept alive; or an address and a size.
 
@@ -259,5 +259,7 @@ class Buffer(Memory):
             self._close_or_wait_for_loans()
         else:
             queue = as_stream(stream)
-            api.buffer_destroy_async(self._handle, queue._handle)
+            # A release leaves the last error as it was.
+            if status := unchecked.buffer_destroy_async(self._handle, queue._handle):
+                raise error_for(status, "cuhitch_buffer_destroy_async")
             self._owned.clear()

@@ -128,7 +128,7 @@ class Device:
         total = get(ctypes.c_uint64, api.device_get_memory, self._index, ctypes.byref(free))
         return free.value, total
 
-    def attribute(self, attribute: int) -> int:
+    def attribute(self, attribute: int, /) -> int:
         """Any attribute, by NVIDIA's number, such as raw.cudaDevAttrWarpSize."""
         number = _checks.int32(attribute, "attribute")
         value: int = get(ctypes.c_int32, api.device_get_attribute, self._index, number)

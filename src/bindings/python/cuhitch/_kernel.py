@@ -129,13 +129,13 @@ class Kernel(Resource):
         found = (Parameter._from_struct(i, kind=name_of(i.kind, PARAMETER_KINDS)) for i in infos)
         return None if count < 0 else tuple(found)
 
-    def attribute(self, attribute: str | int) -> int:
+    def attribute(self, attribute: str | int, /) -> int:
         """An attribute, by a name such as "registers" or by NVIDIA's number."""
         number = _checks.choice_or_number(attribute, "attribute", _ATTRIBUTES)
         value: int = get(ctypes.c_int32, api.kernel_get_attribute, self._handle, number)
         return value
 
-    def set_attribute(self, attribute: str | int, value: int) -> None:
+    def set_attribute(self, attribute: str | int, value: int, /) -> None:
         number = _checks.choice_or_number(attribute, "attribute", _ATTRIBUTES)
         api.kernel_set_attribute(self._handle, number, _checks.int32(value, "value"))
 

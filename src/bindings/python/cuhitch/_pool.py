@@ -52,13 +52,13 @@ class MemoryPool(Resource):
         """Allocates memory for the work that is queued on the stream from now on."""
         return Buffer(size, stream=stream, pool=self)
 
-    def attribute(self, attribute: str) -> int:
+    def attribute(self, attribute: str, /) -> int:
         """An attribute, such as "release_threshold" or "used_current"."""
         number = _checks.choice(attribute, "attribute", _ATTRIBUTES)
         value: int = get(ctypes.c_uint64, api.pool_get_attribute, self._handle, number)
         return value
 
-    def set_attribute(self, attribute: str, value: int) -> None:
+    def set_attribute(self, attribute: str, value: int, /) -> None:
         number = _checks.choice(attribute, "attribute", _ATTRIBUTES)
         value = int(value) if isinstance(value, bool) else _checks.integer(value, "value")
         api.pool_set_attribute(self._handle, number, value)

@@ -61,6 +61,18 @@ def test_with_no_cuda_everything_imports_and_each_call_says_what_is_missing(pyth
     assert variables == [f"CUHITCH_{n}" for n in ("DRIVER", "DRIVER", "NVRTC", "RUNTIME", "NVRTC")]
 
 
+@pytest.mark.parametrize("result", ["302", "303"])
+def test_a_driver_that_cannot_load_its_own_parts_is_not_available(python, result):
+    code = """
+        import cuhitch
+        try:
+            cuhitch.Buffer(1)
+        except cuhitch.NotAvailableError as error:
+            print(error.code)
+    """
+    assert python(code, FAKE_CUDA_INIT_RESULT=result) == result
+
+
 def test_a_driver_with_no_device_is_not_available(python):
     code = """
         import cuhitch
