@@ -67,16 +67,14 @@ class TestCase < Minitest::Test
   # Ruby takes any stale word on the machine's stack for a reference. So each try runs at another
   # depth, with no frame of C in common, and writes over what the one before left there.
   def assert_eventually(what, &done)
-    stress = GC.stress
-    GC.stress = false
-    tries = 0
-    until nested(tries % 7) { GC.start || done.call }
-      flunk "waited in vain until #{what}" if (tries += 1) == 1000
-      sleep 0.01
+    with_stress(false) do
+      tries = 0
+      until nested(tries % 7) { GC.start || done.call }
+        flunk "waited in vain until #{what}" if (tries += 1) == 1000
+        sleep 0.01
+      end
     end
     pass
-  ensure
-    GC.stress = stress
   end
 
   def nested(depth, &block) = depth.zero? ? yield : [depth - 1].any? { nested(_1, &block) }
