@@ -37,10 +37,10 @@ command_rpath = '$ORIGIN' / fs.relative_to(
 )
 
 subdir('src')
+subdir('src/command')
 subdir('src/bindings/python')
 subdir('src/bindings/ruby/lib/cuhitch/built')
 subdir('tools/benchmarks')
-subdir('tools/command')
 subdir('tools/install')
 if get_option('tests')
   subdir('tests')

@@ -1,6 +1,6 @@
 #include "compiler/cache_key.hpp"
 
-#include "compiler/sha256.hpp"
+#include "source/sha256.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "compiler/dependencies.hpp"
+#include "source/dependencies.hpp"
 #include "compiler/target.hpp"
 #include "loader/libraries.hpp"
 

@@ -1,8 +1,8 @@
 #include "compiler/compile.hpp"
 
-#include "compiler/cache_folder.hpp"
+#include "cache/folder.hpp"
 #include "compiler/cache_key.hpp"
-#include "compiler/cache_settings.hpp"
+#include "cache/settings.hpp"
 #include "compiler/compile_thread.hpp"
 #include "compiler/generate.hpp"
 #include "compiler/nvrtc.hpp"

@@ -1,7 +1,7 @@
 // Making device code with NVRTC, along with the parameter types of its extern "C" kernels.
 #pragma once
 
-#include "compiler/dependencies.hpp"
+#include "source/dependencies.hpp"
 #include "compiler/program.hpp"
 #include "loader/libraries.hpp"
 

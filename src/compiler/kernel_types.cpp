@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/lexer.hpp"
+#include "source/lexer.hpp"
 
 namespace hitch::compiler {
 namespace {

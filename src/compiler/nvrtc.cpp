@@ -6,10 +6,10 @@
 #include <array>
 #include <atomic>
 
-#include "compiler/ascii_names.hpp"
+#include "source/ascii_names.hpp"
 #include "compiler/compile_thread.hpp"
-#include "compiler/lexer.hpp"
-#include "compiler/source_text.hpp"
+#include "source/lexer.hpp"
+#include "source/source_text.hpp"
 #include "platform/system.hpp"
 #include "status/codes.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "compiler/includes.hpp"
+#include "source/includes.hpp"
 #include "platform/system.hpp"
 
 namespace hitch::compiler {

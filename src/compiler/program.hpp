@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "device/handles.hpp"
+#include "handles/handles.hpp"
 #include "discovery/candidate.hpp"
 
 namespace hitch {

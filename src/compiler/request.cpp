@@ -3,8 +3,8 @@
 #include <cstring>
 #include <set>
 
-#include "compiler/lexer.hpp"
-#include "compiler/source_text.hpp"
+#include "source/lexer.hpp"
+#include "source/source_text.hpp"
 #include "status/arguments.hpp"
 
 namespace hitch::compiler {

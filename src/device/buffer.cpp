@@ -6,7 +6,7 @@
 #include "device/driver.hpp"
 #include "device/memory.hpp"
 #include "device/orphans.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 
 namespace hitch::device {

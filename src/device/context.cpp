@@ -5,7 +5,7 @@
 
 #include "device/context_registry.hpp"
 #include "device/driver.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "status/codes.hpp"
 
 namespace hitch::device {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "device/handles.hpp"
+#include "handles/handles.hpp"
 #include "status/result.hpp"
 
 namespace hitch::device {

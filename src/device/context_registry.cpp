@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "device/driver.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "mirror/teardown.hpp"
 #include "platform/immortal.hpp"
 

@@ -6,7 +6,7 @@
 #include "device/device_info.hpp"
 #include "device/driver.hpp"
 #include "device/orphans.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
 

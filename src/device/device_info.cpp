@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "device/driver.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 
 namespace hitch::device {
 namespace {

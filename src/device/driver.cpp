@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "device/context_registry.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "platform/process.hpp"
 
 namespace hitch::device {

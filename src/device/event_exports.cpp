@@ -2,7 +2,7 @@
 #include <cuhitch/stream.h>
 
 #include "device/stream.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "device/driver.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 
 namespace hitch::device {

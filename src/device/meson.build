@@ -7,7 +7,6 @@ sources += files(
   'device_info.cpp',
   'driver.cpp',
   'event_exports.cpp',
-  'handles.cpp',
   'memory.cpp',
   'memory_exports.cpp',
   'native_pools.cpp',

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "device/driver.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "platform/immortal.hpp"
 
 namespace hitch::device {

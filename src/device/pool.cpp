@@ -4,7 +4,7 @@
 #include "device/memory.hpp"
 #include "device/native_pools.hpp"
 #include "device/orphans.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 
 namespace hitch::device {
 namespace {

@@ -4,7 +4,7 @@
 #include "device/native_pools.hpp"
 #include "device/orphans.hpp"
 #include "device/pool.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
 

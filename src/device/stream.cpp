@@ -1,6 +1,6 @@
 #include "device/stream.hpp"
 
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 
 namespace hitch::device {
 

@@ -1,6 +1,6 @@
 #include <cuhitch/report.h>
 
-#include "device/handles.hpp"
+#include "handles/handles.hpp"
 #include "doctor/report.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"

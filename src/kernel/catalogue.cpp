@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "kernel/elf.hpp"
-#include "kernel/mangling.hpp"
-#include "kernel/ptx.hpp"
+#include "image/elf.hpp"
+#include "image/mangling.hpp"
+#include "image/ptx.hpp"
 
 namespace hitch {
 namespace {

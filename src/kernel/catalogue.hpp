@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "compiler/program.hpp"
-#include "kernel/contents.hpp"
-#include "kernel/signature.hpp"
+#include "image/contents.hpp"
+#include "image/signature.hpp"
 
 namespace hitch {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "kernel/signature.hpp"
+#include "image/signature.hpp"
 
 namespace hitch {
 namespace {

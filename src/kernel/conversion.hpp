@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "kernel/contents.hpp"
+#include "image/contents.hpp"
 #include "status/result.hpp"
 
 namespace hitch {

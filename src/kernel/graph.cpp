@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device/stream.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "platform/immortal.hpp"
 
 namespace hitch {

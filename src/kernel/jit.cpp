@@ -1,9 +1,9 @@
 #include "kernel/jit.hpp"
 
 #include "device/driver.hpp"
-#include "kernel/elf.hpp"
-#include "kernel/ptx.hpp"
-#include "mirror/calls.hpp"
+#include "image/elf.hpp"
+#include "image/ptx.hpp"
+#include "dispatch/calls.hpp"
 #include "status/codes.hpp"
 
 namespace hitch {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device/driver.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 
 namespace hitch {
 namespace {

@@ -13,7 +13,7 @@
 #include "kernel/conversion.hpp"
 #include "kernel/graph.hpp"
 #include "kernel/kernel.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 
 namespace hitch {

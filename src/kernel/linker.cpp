@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernel/elf.hpp"
-#include "mirror/calls.hpp"
+#include "image/elf.hpp"
+#include "dispatch/calls.hpp"
 
 namespace hitch {
 namespace {

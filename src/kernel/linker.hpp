@@ -9,7 +9,7 @@
 
 #include "compiler/program.hpp"
 #include "device/context.hpp"
-#include "kernel/image.hpp"
+#include "image/image.hpp"
 #include "kernel/jit.hpp"
 
 namespace hitch {

@@ -1,18 +1,12 @@
 sources += files(
   'catalogue.cpp',
-  'containers.cpp',
   'conversion.cpp',
-  'elf.cpp',
   'exports.cpp',
   'graph.cpp',
-  'image.cpp',
   'jit.cpp',
   'kernel.cpp',
   'launch.cpp',
   'limits.cpp',
   'linker.cpp',
-  'mangling.cpp',
   'module.cpp',
-  'ptx.cpp',
-  'signature.cpp',
 )

@@ -2,7 +2,7 @@
 
 #include "device/buffer.hpp"
 #include "kernel/jit.hpp"
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "status/codes.hpp"
 
 namespace hitch {

@@ -7,7 +7,7 @@
 
 #include "device/context.hpp"
 #include "kernel/catalogue.hpp"
-#include "kernel/image.hpp"
+#include "image/image.hpp"
 
 namespace hitch {
 

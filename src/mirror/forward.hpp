@@ -1,8 +1,8 @@
 // The body of an export: one call through the slot, and more only on failure.
 #pragma once
 
-#include "mirror/failure.hpp"
-#include "mirror/slots.hpp"
+#include "dispatch/failure.hpp"
+#include "dispatch/slots.hpp"
 
 namespace hitch::mirror {
 

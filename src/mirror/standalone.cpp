@@ -6,9 +6,9 @@
 
 #include <cstring>
 
-#include "mirror/binding.hpp"
+#include "dispatch/binding.hpp"
 #include "mirror/forward.hpp"
-#include "mirror/trace.hpp"
+#include "dispatch/trace.hpp"
 #include "status/codes.hpp"
 
 namespace hitch::mirror {

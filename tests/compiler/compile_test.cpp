@@ -1,6 +1,6 @@
 #include "compiler/generate.hpp"
 #include "compiler/nvrtc.hpp"
-#include "compiler/source_forms.hpp"
+#include "source/source_forms.hpp"
 #include "compiler/target.hpp"
 #include "compiler/with_nvrtc.hpp"
 #include "fakes/controls.hpp"

@@ -2,14 +2,11 @@ test(
   'compiler',
   executable(
     'compiler_test',
-    'cache_files_test.cpp',
-    'scanning_test.cpp',
-    'source_text_test.cpp',
     'target_test.cpp',
     dependencies: [internal_dep, support_dep],
   ),
   protocol: 'gtest',
-  env: isolated_env + {'CUHITCH_TEST_DATA': meson.current_source_dir() / 'data'},
+  env: isolated_env,
   suite: 'asan',
   timeout: 120,
 )
@@ -84,21 +81,6 @@ foreach release, filter : nvrtc_runs
       'compile-example',
       executable('compile_example', '../../docs/examples/compile.c', dependencies: cuhitch_dep),
       env: isolated_env + {'CUHITCH_NVRTC': nvrtc},
-    )
-    test(
-      'compile-command',
-      python,
-      args: [
-        ['-m', 'pytest', '-q', '-p', 'no:cacheprovider'],
-        '--junitxml=' + meson.current_build_dir() / 'compile-command.xml',
-        files('test_command.py'),
-      ],
-      depends: cuhitch_command,
-      env: isolated_env + {
-        'CUHITCH_NVRTC': nvrtc,
-        'CUHITCH_TEST_COMMAND': cuhitch_command.full_path(),
-      },
-      timeout: 120,
     )
   endif
 endforeach

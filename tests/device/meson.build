@@ -1,10 +1,3 @@
-test(
-  'handles',
-  executable('handles_test', 'handles_test.cpp', dependencies: [internal_dep, support_dep]),
-  protocol: 'gtest',
-  suite: ['asan', 'tsan'],
-)
-
 device_dependencies = [cuhitch_dep, mirror_headers_dep, support_dep, dependency('threads')]
 device_test = executable(
   'device_test',

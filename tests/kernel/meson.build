@@ -1,27 +1,3 @@
-kernel_readers_test = executable(
-  'kernel_readers_test',
-  'image_test.cpp',
-  'signature_test.cpp',
-  dependencies: [internal_dep, support_dep],
-)
-test(
-  'kernel-signatures',
-  kernel_readers_test,
-  args: '--gtest_filter=-Image.*',
-  protocol: 'gtest',
-  env: isolated_env,
-  suite: 'asan',
-)
-
-# Meson's own archives are thin, and so hold no members.
-archiver = find_program('ar')
-host_member = static_library('host_member', 'host_member.c')
-host_library = custom_target(
-  input: host_member.extract_all_objects(recursive: false),
-  output: 'host_library.a',
-  command: [archiver, 'rcs', '@OUTPUT@', '@INPUT@'],
-)
-
 kernel_test = executable(
   'kernel_test',
   # The one starts programs by a shell, and the other needs a GPU.
@@ -94,16 +70,6 @@ foreach release, drivers : {
     protocol: 'gtest',
     env: kernel_env + {'CUHITCH_DRIVER': drivers[0].full_path()},
     depends: [kernel_examples, drivers[0]],
-    timeout: 120,
-  )
-  test(
-    'kernel-images-' + release,
-    kernel_readers_test,
-    args: '--gtest_filter=Image.*',
-    protocol: 'gtest',
-    env: kernel_env,
-    depends: host_library,
-    suite: release == '12.9' ? ['asan'] : [],
     timeout: 120,
   )
 endforeach

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "mirror/calls.hpp"
+#include "dispatch/calls.hpp"
 #include "mirror/teardown.hpp"
 #include "support/process.hpp"
 

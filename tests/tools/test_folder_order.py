@@ -13,7 +13,7 @@ def test_accepts_earlier_folders_its_own_and_the_public_headers(header):
 @pytest.mark.parametrize(
     "line",
     [
-        '#include "device/handles.hpp"',
+        '#include "handles/handles.hpp"',
         "#include <device/handles.hpp>",
         '#  include "../device/handles.hpp"',
         '#include "src/device/handles.hpp"',
@@ -27,7 +27,7 @@ def test_refuses_a_later_folder_however_it_is_spelt(line):
 
 
 def test_a_subfolder_has_the_place_of_its_parent():
-    assert violations("src/mirror/adapters/graph.cpp", '#include "../../kernel/graph.hpp"')
+    assert violations("src/dispatch/adapters/graph.cpp", '#include "../../kernel/graph.hpp"')
 
 
 def test_bindings_may_use_only_the_public_headers():

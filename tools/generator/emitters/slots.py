@@ -1,4 +1,4 @@
-"""The mirror's tables and exports. src/mirror/tables.hpp says what each table is."""
+"""The mirror's tables and exports. src/dispatch/tables.hpp says what each table is."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def emit_exports(plan: Plan) -> str:
 def emit_stubs(plan: Plan) -> str:
     stubs = [f"  HITCH_STUB({export.name})," for export in plan.exports]
     lines = ["hitch::mirror::Address hitch::mirror::slots[] = {", *stubs, "};"]
-    return _file(["mirror/stub.hpp"], lines)
+    return _file(["dispatch/stub.hpp"], lines)
 
 
 def _export_row(export: Export) -> str:
@@ -125,4 +125,4 @@ def emit_tables(plan: Plan) -> str:
         "std::span<const Marker> runtime_markers() { return marker_rows; }",
         "}",
     ]
-    return _file(["api/adapters.hpp", "mirror/tables.hpp"], lines)
+    return _file(["api/adapters.hpp", "dispatch/tables.hpp"], lines)

@@ -1,0 +1,1 @@
+sources += files('entry.cpp', 'exports.cpp', 'folder.cpp', 'settings.cpp')

@@ -1,0 +1,135 @@
+#include "dispatch/binding.hpp"
+
+#include <algorithm>
+#include <exception>
+
+#include "dispatch/tables.hpp"
+
+namespace hitch::mirror {
+namespace {
+
+using loader::LoadedLibrary;
+
+const char* title(Component component) {
+  if (component == Component::driver) return "a driver for CUDA";
+  return component == Component::runtime ? "CUDA runtime" : "NVRTC";
+}
+
+std::string version_text(int number) {
+  return concat(number / 1000, ".", number % 1000 / 10);
+}
+
+Address symbol_address(const LoadedLibrary& library, const char* symbol) {
+  return reinterpret_cast<Address>(library.library.symbol(symbol));
+}
+
+bool covers(const Route& route, Slot slot, int version) {
+  return route.slot == slot && version >= route.first_version && version <= route.last_version;
+}
+
+// Null unless the library has all of the route's symbols.
+Address follow(const Route& route, const LoadedLibrary& library) {
+  Address address = nullptr;
+  for (int i = route.first_symbol; i < route.first_symbol + route.symbol_count; ++i) {
+    address = symbol_address(library, route_symbols[i]);
+    if (address == nullptr) return nullptr;
+    std::atomic_ref(route_addresses[i]).store(address, std::memory_order_release);
+  }
+  return route.adapter != nullptr ? route.adapter : address;
+}
+
+Failure absent(const Export& function, const LoadedLibrary& library, const char* reason) {
+  if (version_number(library) >= function.since) {
+    return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "is part of ", title(function.component), " ",
+                version_text(function.since), " and newer, yet this library lacks it; ",
+                describe_loaded(library), "; install that library again, or a newer one");
+  }
+  return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "needs ", title(function.component), " ",
+              version_text(function.since), " or newer", reason ? concat(" (", reason, ")") : "",
+              "; ", describe_loaded(library));
+}
+
+}  // namespace
+
+Result<Address> bind(Slot slot) {
+  const Export& function = export_of(slot);
+  const auto loaded = loader::load(function.component);
+  if (!loaded) {
+    return fail(CUHITCH_ERROR_LIBRARY_NOT_FOUND, "needs ", title(function.component), " ",
+                version_text(function.since),
+                " or newer, and none is loaded: ", loaded.failure().message());
+  }
+  const LoadedLibrary& library = **loaded;
+  for (const int version : {usable_version(library), version_number(library)}) {
+    bool is_covered = false;
+    for (const Route& route : routes()) {
+      if (!covers(route, slot, version)) continue;
+      if (route.reason != nullptr) return absent(function, library, route.reason);
+      if (const Address address = follow(route, library)) return address;
+      is_covered = true;
+    }
+    // Where the overlay speaks, the function's own symbol may exist and take other arguments.
+    if (is_covered) return absent(function, library, nullptr);
+  }
+  if (const Address address = symbol_address(library, function.symbol())) return address;
+  return absent(function, library, nullptr);
+}
+
+Address try_bind(Slot slot) noexcept {
+  try {
+    const Result<Address> bound = bind(slot);
+    return bound ? *bound : nullptr;
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+std::optional<Slot> find_slot(std::string_view name) noexcept {
+  for (std::size_t i = 0; i < slot_count; ++i) {
+    if (name == exports[i].name() || name == exports[i].symbol()) return static_cast<Slot>(i);
+  }
+  return std::nullopt;
+}
+
+int version_number(const LoadedLibrary& library) noexcept {
+  const Version version = library.candidate.version;
+  int number = version.major * 1000;
+  if (version.minor >= 0) return number + (version.minor * 10);
+  for (const Marker& marker : runtime_markers()) {
+    if (marker.version / 1000 == version.major && library.library.symbol(marker.symbol)) {
+      number = marker.version;
+    }
+  }
+  return number;
+}
+
+int usable_version(const LoadedLibrary& library) noexcept {
+  const int own = version_number(library);
+  const LoadedLibrary* driver = loader::loaded(Component::driver);
+  if (library.candidate.component != Component::runtime || driver == nullptr) return own;
+  const int limit = version_number(*driver);
+  return limit / 1000 == own / 1000 ? std::min(own, limit) : own;
+}
+
+bool changes_prototype(std::string_view name, int from, int to) noexcept {
+  for (std::size_t i = 0; i < slot_count; ++i) {
+    // A few second forms keep their suffix in source code, as cuCtxSynchronize_v2 does.
+    const std::string_view other = exports[i].name();
+    const bool is_second_form = other.starts_with(name) && other.substr(name.size()) == "_v2";
+    if (is_second_form && exports[i].since > from && exports[i].since <= to) return true;
+  }
+  const std::optional<Slot> slot = find_slot(name);
+  return slot && std::ranges::any_of(routes(), [&](const Route& route) {
+           return covers(route, *slot, from) && route.adapter != nullptr &&
+                  std::string_view(route_symbols[route.first_symbol]) != export_of(*slot).symbol();
+         });
+}
+
+std::string describe_loaded(const LoadedLibrary& library) {
+  const int own = version_number(library);
+  const int usable = usable_version(library);
+  return concat("loaded ", version_text(own), " from ", library.candidate.path,
+                usable < own ? concat(", on a driver for CUDA ", version_text(usable)) : "");
+}
+
+}  // namespace hitch::mirror

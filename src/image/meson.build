@@ -1,0 +1,8 @@
+sources += files(
+  'containers.cpp',
+  'elf.cpp',
+  'image.cpp',
+  'mangling.cpp',
+  'ptx.cpp',
+  'signature.cpp',
+)

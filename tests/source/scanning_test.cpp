@@ -1,0 +1,130 @@
+#include <gtest/gtest.h>
+
+#include "source/dependencies.hpp"
+#include "source/includes.hpp"
+#include "compiler/kernel_types.hpp"
+#include "source/lexer.hpp"
+#include "support/mutate.hpp"
+#include "support/process.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace hitch::compiler {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr const char* awkward_source = R"cuda(#include "a.h"
+  /* */ # /* */ include <b//c.h> // #include "no.h"
+%:inc\
+lude \
+"d\
+.h"
+const char* s = "\"/*"; int n = 1'000; char c = '"';
+auto r = R"x(" /* )" )x";
+#if defined(__has_include) && __has_include(<e.h>)
+it's prose
+#include "f.h"
+#endif
+/*
+#include "no.h"
+*/
+namespace n { extern "C" { __global__ void __launch_bounds__(32) inner(int) {} } }
+extern "C" __global__ void outer(float* p) { if (p) { *p = 0; } }
+extern "C" __device__ void function() {}
+__global__ void mangled() {}
+)cuda";
+
+TEST(Includes, AreFoundInEverySpellingAndNotInCommentsOrStrings) {
+  const IncludeScan scan = scan_includes(awkward_source);
+  Words spelled;
+  for (const Include& include : scan.includes) {
+    spelled.push_back((include.is_quoted ? "\"" : "<") + include.name);
+  }
+  EXPECT_EQ(spelled, (Words{"\"a.h", "<b//c.h", "\"d.h", "<e.h", "\"f.h"}));
+  EXPECT_EQ(scan.doubt, "");
+  const Include& joined = scan.includes.at(2);
+  EXPECT_EQ(std::string(awkward_source + joined.begin, joined.end - joined.begin), "\"d\\\n.h\"");
+}
+
+TEST(Includes, AreInDoubtWhereTheTextDoesNotTellAll) {
+  for (const char* text :
+       {"#include NAME", "#include <a.h", "#include_next <a.h>", "#embed \"a.bin\"",
+        "#if __has_include(NAME)", "#define HAS(x) __has_include(x)", "auto t = __TIME__;",
+        "#define WHEN __DATE__", "CAT(__TI, ME__)", "?\?=include \"a.h\"",
+        "#if 0\nR\"(\n#endif\n#include \"a.h\""}) {
+    EXPECT_NE(scan_includes(text).doubt, "") << text;
+  }
+  for (const char* text : {"// __TIME__", "auto s = \"__DATE__\";", "#ifdef __has_include",
+                           "asm(R\"(\n  mov.u32 %0, 1;\n)\");", "#", ""}) {
+    EXPECT_EQ(scan_includes(text).doubt, "") << text;
+  }
+}
+
+TEST(KernelGuess, FindsTheKernelsWithCLinkage) {
+  EXPECT_EQ(guess_c_kernels(awkward_source), (Words{"n::inner", "outer"}));
+}
+
+TEST(Lexer, SurvivesFuzzing) {
+  support::for_each_mutation({awkward_source}, 1500, [](std::string_view text) {
+    Lexer lexer(text);
+    int open_directives = 0;
+    std::size_t count = 0;
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
+      ASSERT_LE(++count, 2 * text.size());
+      if (token.kind == Token::Kind::directive) ++open_directives;
+      if (token.kind == Token::Kind::directive_end) --open_directives;
+      if (token.text.empty()) continue;
+      const std::size_t offset = lexer.offset_of(&token.text.front());
+      ASSERT_TRUE(offset < text.size() && text[offset] == token.text[0]);
+    }
+    EXPECT_EQ(open_directives, 0);
+    for (const std::string& name : guess_c_kernels(text)) EXPECT_NE(name, "");
+  });
+}
+
+TEST(Includes, SurviveFuzzing) {
+  support::for_each_mutation({awkward_source}, 3000, [](std::string_view text) {
+    std::size_t done = 0;
+    for (const Include& include : scan_includes(text).includes) {
+      ASSERT_TRUE(done <= include.begin && include.begin < include.end);
+      ASSERT_LE(include.end, text.size());
+      EXPECT_EQ(text[include.begin], include.is_quoted ? '"' : '<');
+      EXPECT_EQ(text[include.end - 1], include.is_quoted ? '"' : '>');
+      done = include.end;
+    }
+  });
+}
+
+Request request_in(const support::TemporaryFolder& folder, const std::string& text) {
+  Request request;
+  request.source = {folder / "k.cu", text};
+  return request;
+}
+
+TEST(Dependencies, EndOnHeadersThatIncludeEachOther) {
+  const support::TemporaryFolder folder;
+  folder.write("d/a.h", "#include \"../d/b.h\"\n");
+  folder.write("d/b.h", "#include \"../d/a.h\"\n#include \"./b.h\"\n");
+  const Dependencies found = find_dependencies(request_in(folder, "#include \"d/a.h\""), {});
+  EXPECT_EQ(found.doubt, "");
+  // The source, the pre-includes and the two.
+  EXPECT_EQ(found.units.size(), 4U);
+}
+
+TEST(Dependencies, GoToMemoryWhereWindowsNvrtcCannotOpenThem) {
+  const support::TemporaryFolder folder;
+  folder.write("\xe6\xa0\xb8 x/a.h", "int a;\n");
+  Request request = request_in(folder, "#include <a.h>\n");
+  request.options.include_dirs = {folder / "\xe6\xa0\xb8 x"};
+  EXPECT_FALSE(find_dependencies(request, {}, platform::System::linux_gnu).needs_memory);
+
+  const Dependencies found = find_dependencies(request, {}, platform::System::windows);
+  ASSERT_TRUE(found.needs_memory);
+  const Request moved = with_files_in_memory(request, found);
+  ASSERT_EQ(moved.headers.size(), 1U);
+  EXPECT_EQ(moved.source.text, "#include \"" + moved.headers[0].name + "\"\n");
+  EXPECT_TRUE(moved.headers[0].text.ends_with("a.h\"\nint a;\n"));
+}
+
+}  // namespace
+}  // namespace hitch::compiler
