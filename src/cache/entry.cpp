@@ -2,7 +2,7 @@
 
 #include "source/sha256.hpp"
 
-namespace hitch::compiler {
+namespace hitch::cache {
 namespace {
 
 constexpr std::string_view magic = "CUHITCHK";
@@ -78,15 +78,16 @@ std::string encode_entry(std::string_view key, const DeviceCode& code) {
   for (const std::string* text : {&code.arch, &code.cubin, &code.ptx, &code.log}) put(bytes, *text);
   put_pairs(bytes, code.names);
   put_pairs(bytes, code.kernel_types);
-  return bytes += sha256(bytes);
+  return bytes += source::sha256(bytes);
 }
 
 std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view bytes) {
-  if (bytes.size() < Sha256::digest_size) return std::nullopt;
-  const std::string_view body = bytes.substr(0, bytes.size() - Sha256::digest_size);
+  if (bytes.size() < source::Sha256::digest_size) return std::nullopt;
+  const std::string_view body = bytes.substr(0, bytes.size() - source::Sha256::digest_size);
   Reader reader(body);
   if (reader.bytes(magic.size()) != magic || reader.number() != format_version ||
-      reader.bytes(Sha256::digest_size) != key || sha256(body) != bytes.substr(body.size())) {
+      reader.bytes(source::Sha256::digest_size) != key ||
+      source::sha256(body) != bytes.substr(body.size())) {
     return std::nullopt;
   }
   DeviceCode code;
@@ -99,4 +100,4 @@ std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view by
   return code;
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::cache

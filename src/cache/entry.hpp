@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/program.hpp"
+#include "image/device_code.hpp"
 
-namespace hitch::compiler {
+namespace hitch::cache {
 
 // A key is a SHA-256 digest.
 std::string encode_entry(std::string_view key, const DeviceCode& code);
@@ -15,4 +15,4 @@ std::string encode_entry(std::string_view key, const DeviceCode& code);
 // Nothing if the bytes are damaged, of another version, or stored under another key.
 std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view bytes);
 
-}  // namespace hitch::compiler
+}  // namespace hitch::cache

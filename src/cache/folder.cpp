@@ -6,12 +6,12 @@
 #include <tuple>
 
 #include "cache/entry.hpp"
-#include "source/sha256.hpp"
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
 #include "platform/process.hpp"
+#include "source/sha256.hpp"
 
-namespace hitch::compiler {
+namespace hitch::cache {
 namespace {
 
 using platform::FileStatus;
@@ -39,14 +39,15 @@ std::int64_t now_ns() {
 }
 
 std::string entry_name(std::string_view key) {
-  return concat(to_hex(key), entry_suffix);
+  return concat(source::to_hex(key), entry_suffix);
 }
 
 // Hosts that share the folder may have equal process ids, but hardly at the same nanosecond.
 std::string new_part_name() {
   static constinit std::atomic<std::uint64_t> count{0};
-  return concat(to_hex(sha256(concat(platform::process_id(), " ", now_ns(), " ", ++count))),
-                part_suffix);
+  return concat(
+      source::to_hex(source::sha256(concat(platform::process_id(), " ", now_ns(), " ", ++count))),
+      part_suffix);
 }
 
 struct OwnFile {
@@ -57,7 +58,7 @@ struct OwnFile {
 
 // The entries, and what writers have left unfinished. The folder may hold other files too.
 std::vector<OwnFile> own_files(const std::string& folder) {
-  constexpr std::size_t digits = 2 * Sha256::digest_size;
+  constexpr std::size_t digits = 2 * source::Sha256::digest_size;
   std::vector<OwnFile> files;
   for (const std::string& name : platform::list_folder(folder)) {
     if (name.find_first_not_of("0123456789abcdef") != digits) continue;
@@ -189,4 +190,4 @@ Result<> CacheFolder::clear() const {
   return outcome;
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::cache

@@ -6,9 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/program.hpp"
+#include "image/device_code.hpp"
+#include "status/result.hpp"
 
-namespace hitch::compiler {
+namespace hitch::cache {
 
 struct CacheUsage {
   std::uint64_t entry_count = 0;
@@ -40,4 +41,4 @@ class CacheFolder {
   std::uint64_t max_size_;
 };
 
-}  // namespace hitch::compiler
+}  // namespace hitch::cache

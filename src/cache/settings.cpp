@@ -9,7 +9,7 @@
 #include "platform/paths.hpp"
 #include "platform/process.hpp"
 
-namespace hitch::compiler {
+namespace hitch::cache {
 namespace {
 
 constexpr std::uint64_t default_max_mb = 1024;
@@ -79,4 +79,4 @@ Result<> set_cache_max_mb(std::uint64_t max_mb) {
   return {};
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::cache

@@ -7,7 +7,7 @@
 
 #include "status/result.hpp"
 
-namespace hitch::compiler {
+namespace hitch::cache {
 
 // An absolute path; empty if there is no place for a cache.
 std::string cache_dir();
@@ -17,4 +17,4 @@ Result<> set_cache_dir(std::optional<std::string> path);
 Result<std::uint64_t> cache_max_mb();
 Result<> set_cache_max_mb(std::uint64_t max_mb);
 
-}  // namespace hitch::compiler
+}  // namespace hitch::cache

@@ -1,15 +1,15 @@
 #include "compiler/cache_key.hpp"
 
-#include "source/sha256.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
+#include "source/sha256.hpp"
 
 namespace hitch::compiler {
 namespace {
 
 // Reading a whole library would take longer than compiling. Its first bytes hold its build id or
 // link time, which tells builds apart even where a package manager gives all files one date.
-bool add_library(Sha256& hash, const std::string& path) {
+bool add_library(source::Sha256& hash, const std::string& path) {
   constexpr std::size_t head_size = 1024;
   std::error_code error;
   const auto file = platform::InputFile::open(path, error);
@@ -25,22 +25,23 @@ bool add_library(Sha256& hash, const std::string& path) {
 
 // Empty if the files cannot be read.
 std::string stamp_of(const Candidate& nvrtc) {
-  Sha256 hash;
+  source::Sha256 hash;
   const bool is_read = add_library(hash, nvrtc.path) &&
                        (nvrtc.builtins_path.empty() || add_library(hash, nvrtc.builtins_path));
   return is_read ? hash.digest() : "";
 }
 
-void add_list(Sha256& hash, std::span<const std::string> texts) {
+void add_list(source::Sha256& hash, std::span<const std::string> texts) {
   hash.add_number(texts.size());
   for (const std::string& text : texts) hash.add_field(text);
 }
 
-std::string doubt_about(const Request& request, const Dependencies& dependencies) {
+std::string doubt_about(const Request& request, const source::Dependencies& dependencies) {
   if (!request.options.doubt.empty()) return request.options.doubt;
   if (platform::variable("NVRTC_APPEND_FLAGS")) return "NVRTC_APPEND_FLAGS is set";
   for (const std::string& name : request.names) {
-    if (!scan_includes(name).doubt.empty()) return concat("the name ", name, " uses the clock");
+    if (!source::scan_includes(name).doubt.empty())
+      return concat("the name ", name, " uses the clock");
   }
   return dependencies.doubt;
 }
@@ -53,7 +54,7 @@ bool is_unchanged(const std::string& path, const platform::FileStatus& then) {
 
 }  // namespace
 
-Result<std::string> cache_key(const Request& request, const Dependencies& dependencies,
+Result<std::string> cache_key(const Request& request, const source::Dependencies& dependencies,
                               const Target& target, const Candidate& nvrtc) {
   if (const std::string doubt = doubt_about(request, dependencies); !doubt.empty()) {
     return fail(CUHITCH_ERROR_INVALID_STATE, doubt);
@@ -61,7 +62,7 @@ Result<std::string> cache_key(const Request& request, const Dependencies& depend
   const std::string stamp = stamp_of(nvrtc);
   if (stamp.empty()) return fail(CUHITCH_ERROR_FILE, nvrtc.path, " cannot be read");
 
-  Sha256 hash;
+  source::Sha256 hash;
   hash.add_field(CUHITCH_RELEASE);
   hash.add_field(stamp);
   // What is known of the version may grow once the library is loaded, and the stamp covers it.

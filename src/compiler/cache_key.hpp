@@ -3,14 +3,15 @@
 
 #include <string>
 
-#include "source/dependencies.hpp"
+#include "compiler/request.hpp"
 #include "compiler/target.hpp"
 #include "loader/libraries.hpp"
+#include "source/dependencies.hpp"
 
 namespace hitch::compiler {
 
 // Fails, with the reason, where that cannot be known. Loads no library.
-Result<std::string> cache_key(const Request& request, const Dependencies& dependencies,
+Result<std::string> cache_key(const Request& request, const source::Dependencies& dependencies,
                               const Target& target, const Candidate& nvrtc);
 
 // False if its files have changed since it was loaded, as after an upgrade: the process goes on

@@ -1,8 +1,8 @@
 #include "compiler/compile.hpp"
 
 #include "cache/folder.hpp"
-#include "compiler/cache_key.hpp"
 #include "cache/settings.hpp"
+#include "compiler/cache_key.hpp"
 #include "compiler/compile_thread.hpp"
 #include "compiler/generate.hpp"
 #include "compiler/nvrtc.hpp"
@@ -17,7 +17,7 @@ struct Job {
   const Request& request;
   Target target;
   const Candidate& nvrtc;
-  Dependencies dependencies;
+  source::Dependencies dependencies;
 };
 
 // Asking the device initialises CUDA, so a named architecture must not.
@@ -37,13 +37,13 @@ Result<Target> choose_target(const Options& options, std::span<const Candidate> 
 }
 
 struct CachePlace {
-  CacheFolder folder;
+  cache::CacheFolder folder;
   std::string key;
 };
 
 Result<CachePlace> place_in_cache(const Job& job) {
-  HITCH_LET(max_mb, cache_max_mb());
-  std::string folder = cache_dir();
+  HITCH_LET(max_mb, cache::cache_max_mb());
+  std::string folder = cache::cache_dir();
   if (!job.request.may_use_cache || max_mb == 0 || folder.empty()) {
     return fail(CUHITCH_ERROR_INVALID_STATE, "the cache is off");
   }
@@ -56,7 +56,7 @@ Result<> store(const Job& job, const loader::LoadedLibrary& nvrtc, const CachePl
   if (!is_as_loaded(nvrtc)) {
     return fail(CUHITCH_ERROR_FILE, job.nvrtc.path, " was replaced after it was loaded");
   }
-  const Dependencies after = find_dependencies(job.request, job.nvrtc.include_dirs);
+  const source::Dependencies after = source::find_dependencies(job.request, job.nvrtc.include_dirs);
   HITCH_LET(key, cache_key(job.request, after, job.target, job.nvrtc));
   if (key != place.key || after.times != job.dependencies.times) {
     return fail(CUHITCH_ERROR_FILE, "a file that it depends on changed during the compile");
@@ -98,7 +98,8 @@ Result<std::unique_ptr<Program>> compile(const Request& request) {
     const auto target = choose_target(request.options, choices);
     if (!target) return first_failure.value_or(target.failure());
     const Candidate& chosen = choices[target->nvrtc];
-    const Job job{request, *target, chosen, find_dependencies(request, chosen.include_dirs)};
+    const Job job{request, *target, chosen,
+                  source::find_dependencies(request, chosen.include_dirs)};
 
     const Result<CachePlace> place = place_in_cache(job);
     if (auto code = place ? place->folder.load(place->key) : std::nullopt) {

@@ -8,14 +8,15 @@
 namespace hitch::compiler {
 namespace {
 
-std::vector<std::string> guess_kernels(const Request& request, const Dependencies& dependencies) {
+std::vector<std::string> guess_kernels(const Request& request,
+                                       const source::Dependencies& dependencies) {
   std::set<std::string> names;
   const auto add = [&](const SourceFile& file) {
     for (std::string& name : guess_c_kernels(file.text)) names.insert(std::move(name));
   };
   add(request.source);
   for (const SourceFile& header : request.headers) add(header);
-  for (const Unit& unit : dependencies.units) add(unit.file);
+  for (const source::Unit& unit : dependencies.units) add(unit.file);
   return {names.begin(), names.end()};
 }
 
@@ -49,9 +50,10 @@ void complete_types(DeviceCode& code, const loader::LoadedLibrary& nvrtc, const 
 }  // namespace
 
 Result<DeviceCode> generate_code(const loader::LoadedLibrary& nvrtc, const Request& request,
-                                 const Dependencies& dependencies, const std::string& arch) {
+                                 const source::Dependencies& dependencies,
+                                 const std::string& arch) {
   std::optional<Request> in_memory;
-  if (dependencies.needs_memory) in_memory = with_files_in_memory(request, dependencies);
+  if (dependencies.needs_memory) in_memory = source::with_files_in_memory(request, dependencies);
   const Request& input = in_memory ? *in_memory : request;
 
   std::optional<DeviceCode> code;

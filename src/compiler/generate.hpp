@@ -1,13 +1,14 @@
 // Making device code with NVRTC, along with the parameter types of its extern "C" kernels.
 #pragma once
 
-#include "source/dependencies.hpp"
 #include "compiler/program.hpp"
+#include "compiler/request.hpp"
 #include "loader/libraries.hpp"
+#include "source/dependencies.hpp"
 
 namespace hitch::compiler {
 
 Result<DeviceCode> generate_code(const loader::LoadedLibrary& nvrtc, const Request& request,
-                                 const Dependencies& dependencies, const std::string& arch);
+                                 const source::Dependencies& dependencies, const std::string& arch);
 
 }  // namespace hitch::compiler

@@ -14,7 +14,7 @@ class KernelFinder {
   explicit KernelFinder(std::string_view text) : lexer_(text) {}
 
   std::vector<std::string> run() && {
-    for (Token token = lexer_.next_code(); token.kind != Token::Kind::end;
+    for (source::Token token = lexer_.next_code(); token.kind != source::Token::Kind::end;
          token = lexer_.next_code()) {
       if (token.text == "{") {
         open_scope();
@@ -23,7 +23,7 @@ class KernelFinder {
         words_.clear();
       } else if (token.text == "(") {
         read_parentheses();
-      } else if (token.kind != Token::Kind::punctuation) {
+      } else if (token.kind != source::Token::Kind::punctuation) {
         words_.push_back(token.text);
       }
     }
@@ -50,8 +50,8 @@ class KernelFinder {
 
   void skip_past(std::string_view opening, std::string_view closing) {
     for (std::size_t depth = 1; depth != 0;) {
-      const Token token = lexer_.next_code();
-      if (token.kind == Token::Kind::end) return;
+      const source::Token token = lexer_.next_code();
+      if (token.kind == source::Token::Kind::end) return;
       if (token.text == opening) ++depth;
       if (token.text == closing) --depth;
     }
@@ -85,7 +85,7 @@ class KernelFinder {
     skip_past("(", ")");
   }
 
-  Lexer lexer_;
+  source::Lexer lexer_;
   std::vector<Scope> scopes_{1};
   // The words of the declaration so far.
   std::vector<std::string_view> words_;
@@ -95,8 +95,9 @@ class KernelFinder {
 std::set<std::string> words_of(std::span<const std::string> texts) {
   std::set<std::string> words;
   for (const std::string& text : texts) {
-    Lexer lexer(text);
-    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
+    source::Lexer lexer(text);
+    for (source::Token token = lexer.next(); token.kind != source::Token::Kind::end;
+         token = lexer.next()) {
       words.emplace(token.text);
     }
   }
@@ -124,9 +125,10 @@ std::vector<std::string> unmangled_kernels(std::string_view ptx) {
 }
 
 bool ends_cleanly(std::string_view text) {
-  Lexer lexer(text);
+  source::Lexer lexer(text);
   std::string_view last = ";";
-  for (Token token = lexer.next_code(); token.kind != Token::Kind::end; token = lexer.next_code()) {
+  for (source::Token token = lexer.next_code(); token.kind != source::Token::Kind::end;
+       token = lexer.next_code()) {
     last = token.text;
   }
   return (last == ";" || last == "}" || last == ")") && !text.ends_with('\\') &&

@@ -6,11 +6,11 @@
 #include <array>
 #include <atomic>
 
-#include "source/ascii_names.hpp"
 #include "compiler/compile_thread.hpp"
+#include "platform/system.hpp"
+#include "source/ascii_names.hpp"
 #include "source/lexer.hpp"
 #include "source/source_text.hpp"
-#include "platform/system.hpp"
 #include "status/codes.hpp"
 
 // The function of that name in `nvrtc`, or null.
@@ -152,9 +152,10 @@ class Run {
 
 // NVRTC calls it an unrecognized token, and shows a line that looks right.
 std::string advice_on_foreign_letters(std::string_view source) {
-  Lexer lexer(source);
-  for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
-    if (token.kind != Token::Kind::word || is_ascii(token.text)) continue;
+  source::Lexer lexer(source);
+  for (source::Token token = lexer.next(); token.kind != source::Token::Kind::end;
+       token = lexer.next()) {
+    if (token.kind != source::Token::Kind::word || source::is_ascii(token.text)) continue;
     const auto before = source.substr(0, lexer.offset_of(&token.text.front()));
     return concat("; line ", 1 + std::ranges::count(before, '\n'),
                   " has a character that is not ASCII, such as a no-break space or a curly quote "
@@ -234,8 +235,9 @@ Result<Compiled> run_nvrtc(const LoadedLibrary& nvrtc, const Request& request,
                            const std::string& arch, std::string_view extra_text,
                            std::span<const std::string> extra_expressions) {
   HITCH_LET(functions, find_functions(nvrtc));
-  const auto renamed =
-      platform::this_system == platform::System::windows ? with_ascii_names(request) : std::nullopt;
+  const auto renamed = platform::this_system == platform::System::windows
+                           ? source::with_ascii_names(request)
+                           : std::nullopt;
   const Request& input = renamed ? *renamed : request;
   Compiled compiled;
   DeviceCode& code = compiled.code;
@@ -248,7 +250,7 @@ Result<Compiled> run_nvrtc(const LoadedLibrary& nvrtc, const Request& request,
     run.add_names(request.names);
     run.add_names(extra_expressions);
     code.log = run.compile(nvrtc_arguments(input.options, arch, nvrtc.candidate));
-    if (renamed) code.log = valid_utf8(with_real_names(code.log));
+    if (renamed) code.log = valid_utf8(source::with_real_names(code.log));
     code.ptx = run.text(functions.ptx_size, functions.ptx);
     code.cubin = run.bytes(functions.cubin_size, functions.cubin);
     for (const std::string& name : request.names)

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "source/includes.hpp"
 #include "platform/system.hpp"
+#include "source/includes.hpp"
 
 namespace hitch::compiler {
 namespace {
@@ -146,7 +146,7 @@ void note(Options& options, Role role, std::string_view value, std::string_view 
   if (role == Role::assembler && may_name_a_file(value)) {
     options.doubt = concat("the option ", word, " may name a file");
   }
-  if (role == Role::macro && !scan_includes(value).doubt.empty()) {
+  if (role == Role::macro && !source::scan_includes(value).doubt.empty()) {
     options.doubt = concat("the macro ", value, " uses the clock or tests for a file");
   }
 }

@@ -55,10 +55,11 @@ Result<> check_sizes(std::uint64_t source_size, std::span<const std::uint64_t> h
 // NVRTC recurses for each bracket, and would take the process down when its stack ran out.
 Result<> check_nesting(std::string_view text, std::string_view name) {
   if (text.size() <= max_nesting) return {};
-  Lexer lexer(text);
+  source::Lexer lexer(text);
   std::size_t depth = 0;
-  for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
-    if (token.kind != Token::Kind::punctuation) continue;
+  for (source::Token token = lexer.next(); token.kind != source::Token::Kind::end;
+       token = lexer.next()) {
+    if (token.kind != source::Token::Kind::punctuation) continue;
     const char mark = token.text[0];
     if ((mark == ')' || mark == ']' || mark == '}') && depth != 0) --depth;
     if ((mark == '(' || mark == '[' || mark == '{') && ++depth > max_nesting) {
@@ -74,7 +75,7 @@ Result<SourceFile> read_text(std::string name, const void* bytes, std::uint64_t 
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the source of ", name,
                 " is null, but its size is ", size);
   }
-  HITCH_LET(text, decode_source({static_cast<const char*>(bytes), size}, name));
+  HITCH_LET(text, source::decode_source({static_cast<const char*>(bytes), size}, name));
   HITCH_TRY(check_nesting(text, name));
   return SourceFile{std::move(name), std::move(text)};
 }

@@ -88,7 +88,7 @@ Result<ContextHold> ContextHold::take(const Context& context) {
   if (code == CUDA_SUCCESS && id == context.id) [[likely]] {
     return hold;
   }
-  if (code != CUDA_SUCCESS && !is_gone(code)) return mirror::driver_failure("cuCtxGetId", code);
+  if (code != CUDA_SUCCESS && !is_gone(code)) return dispatch::driver_failure("cuCtxGetId", code);
   mark_lost(context);
   return lost(context);
 }
@@ -118,7 +118,7 @@ Result<ContextHold> ContextHold::take(const Context& context) {
       return ContextScope(context, std::move(hold), false);
     }
     if (code != CUDA_SUCCESS && code != CUDA_ERROR_INVALID_VALUE && !is_gone(code)) {
-      return mirror::driver_failure("cuCtxGetId", code);
+      return dispatch::driver_failure("cuCtxGetId", code);
     }
   }
   return enter_any(context);

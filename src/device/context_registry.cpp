@@ -63,7 +63,7 @@ std::optional<Context> living(ContextRecord* record) {
 
 Result<Context> open_record(CUcontext native, std::int32_t device, bool is_primary) {
   std::uint64_t id = 0;
-  HITCH_TRY(mirror::check_driver("cuCtxGetId", probe_context(native, id)));
+  HITCH_TRY(dispatch::check_driver("cuCtxGetId", probe_context(native, id)));
   ContextRecord* record = record_at(native);
   if (record == nullptr) {
     record = new ContextRecord{.native = native, .next = records};
@@ -113,7 +113,7 @@ Result<bool> is_primary(CUcontext native, std::int32_t device) {
 Result<Context> adopt(CUcontext native, bool was_known) {
   std::uint64_t id = 0;
   const CUresult code = probe_context(native, id);
-  if (!is_gone(code)) HITCH_TRY(mirror::check_driver("cuCtxGetId", code));
+  if (!is_gone(code)) HITCH_TRY(dispatch::check_driver("cuCtxGetId", code));
   if (is_gone(code) && was_known) return destroyed_context();
   HITCH_LET(device, device_of(native));
   unsigned flags = 0;
@@ -224,7 +224,7 @@ Result<std::int32_t> device_of_current(CUcontext current) {
   CUdevice device = 0;
   const CUresult code = HITCH_RAW(cuCtxGetDevice, &device);
   if (!is_gone(code)) {
-    HITCH_TRY(mirror::check_driver("cuCtxGetDevice", code));
+    HITCH_TRY(dispatch::check_driver("cuCtxGetDevice", code));
     return device;
   }
   HITCH_LET(count, device_count());
@@ -238,7 +238,7 @@ Result<> reset_primary_context(std::int32_t device) {
   before_teardown(teardown);
   const CUresult code = HITCH_RAW(cuDevicePrimaryCtxReset, device);
   after_teardown(teardown, code == CUDA_SUCCESS);
-  return mirror::check_driver("cuDevicePrimaryCtxReset", code);
+  return dispatch::check_driver("cuDevicePrimaryCtxReset", code);
 }
 
 void watch_context_teardown() {

@@ -76,8 +76,8 @@ Result<> set_peer_access(std::int32_t device, std::int32_t peer, bool enabled) {
       code == CUDA_ERROR_PEER_ACCESS_NOT_ENABLED) {
     return {};
   }
-  return hitch::mirror::check_driver(enabled ? "cuCtxEnablePeerAccess" : "cuCtxDisablePeerAccess",
-                                     code);
+  return hitch::dispatch::check_driver(enabled ? "cuCtxEnablePeerAccess" : "cuCtxDisablePeerAccess",
+                                       code);
 }
 
 }  // namespace

@@ -39,12 +39,12 @@ Result<> ask_driver() {
   // What the driver says in a child if another library initialised it in the parent.
   if (code == CUDA_ERROR_NOT_INITIALIZED) return forked();
   if (code == CUDA_ERROR_DEINITIALIZED) return exiting();
-  HITCH_TRY(mirror::check_driver("cuInit", code));
+  HITCH_TRY(dispatch::check_driver("cuInit", code));
   int version = 0;
   int count = 0;
   HITCH_TRY(HITCH_DRIVER(cuDriverGetVersion, &version));
   HITCH_TRY(HITCH_DRIVER(cuDeviceGetCount, &count));
-  if (count == 0) return mirror::driver_failure("cuInit", CUDA_ERROR_NO_DEVICE);
+  if (count == 0) return dispatch::driver_failure("cuInit", CUDA_ERROR_NO_DEVICE);
   known_version = version;
   known_count = count;
   return {};
@@ -100,11 +100,11 @@ Result<std::int32_t> device_attribute(std::int32_t device, std::int32_t attribut
                                         static_cast<CUdevice_attribute>(attribute), device)
                             : CUDA_ERROR_INVALID_VALUE;
   if (code == CUDA_ERROR_INVALID_VALUE) {
-    return fail(mirror::driver_failure("cuDeviceGetAttribute", code).status(),
+    return fail(dispatch::driver_failure("cuDeviceGetAttribute", code).status(),
                 "this driver has no device attribute ", attribute,
                 "; check the number, or update the driver");
   }
-  HITCH_TRY(mirror::check_driver("cuDeviceGetAttribute", code));
+  HITCH_TRY(dispatch::check_driver("cuDeviceGetAttribute", code));
   return value;
 }
 

@@ -55,7 +55,7 @@ Result<> measure(const Event& start, const Event& end, float* milliseconds) {
     return fail(CUHITCH_ERROR_INVALID_STATE, "the ", start.was_recorded ? "end" : "start",
                 " event is not recorded; record it with cuhitch_event_record");
   }
-  return hitch::mirror::check_driver("cuEventElapsedTime", code);
+  return hitch::dispatch::check_driver("cuEventElapsedTime", code);
 }
 
 Result<> queue_wait(const Event& event, cuhitch_stream stream, const Context* fallback) {

@@ -39,13 +39,13 @@ Result<bool> is_capturing(CUstream native) {
   const CUresult code = HITCH_RAW(cuStreamIsCapturing, native, &status);
   // The default stream, while one that it waits for is being captured.
   if (code == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
-  HITCH_TRY(hitch::mirror::check_driver("cuStreamIsCapturing", code));
+  HITCH_TRY(hitch::dispatch::check_driver("cuStreamIsCapturing", code));
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 Result<> write_progress(const char* function, CUresult code, std::int32_t* done) {
   if (code == CUDA_ERROR_NOT_READY) return {};
-  HITCH_TRY(mirror::check_driver(function, code));
+  HITCH_TRY(dispatch::check_driver(function, code));
   *done = 1;
   return {};
 }

@@ -5,7 +5,7 @@
 
 #include "dispatch/tables.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 namespace {
 
 using loader::LoadedLibrary;
@@ -132,4 +132,4 @@ std::string describe_loaded(const LoadedLibrary& library) {
                 usable < own ? concat(", on a driver for CUDA ", version_text(usable)) : "");
 }
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

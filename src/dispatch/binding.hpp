@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "loader/libraries.hpp"
 #include "dispatch/slots.hpp"
+#include "loader/libraries.hpp"
 #include "status/result.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 
 // Loads the slot's library if need be. A failure's message reads on from the function's name.
 Result<Address> bind(Slot slot);
@@ -32,4 +32,4 @@ bool changes_prototype(std::string_view name, int from, int to) noexcept;
 // "loaded 11.0 from /path/libcudart.so.11.0"
 std::string describe_loaded(const loader::LoadedLibrary& library);
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

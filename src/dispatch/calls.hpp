@@ -7,7 +7,7 @@
 #include "dispatch/slots.hpp"
 #include "status/result.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 
 // The failure for a code that `function` returned. An absent driver or function becomes
 // CUHITCH_ERROR_LIBRARY_NOT_FOUND or CUHITCH_ERROR_FUNCTION_NOT_FOUND, and says what would have it.
@@ -18,8 +18,8 @@ inline Result<> check_driver(const char* function, CUresult code) {
   return {};
 }
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch
 
 // HITCH_DRIVER(cuMemAlloc, &address, size) gives a Result<>.
 #define HITCH_DRIVER(function, ...) \
-  ::hitch::mirror::check_driver(#function, HITCH_RAW(function, __VA_ARGS__))
+  ::hitch::dispatch::check_driver(#function, HITCH_RAW(function, __VA_ARGS__))

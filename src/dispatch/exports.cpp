@@ -9,8 +9,8 @@
 using hitch::Result;
 
 int32_t cuhitch_has_function(const char* name) {
-  const auto slot = hitch::mirror::find_slot(name != nullptr ? name : "");
-  return slot && hitch::mirror::try_bind(*slot) != nullptr ? 1 : 0;
+  const auto slot = hitch::dispatch::find_slot(name != nullptr ? name : "");
+  return slot && hitch::dispatch::try_bind(*slot) != nullptr ? 1 : 0;
 }
 
 cuhitch_status cuhitch_library_get_symbol(int32_t library, const char* symbol, void** address) {
@@ -22,7 +22,7 @@ cuhitch_status cuhitch_library_get_symbol(int32_t library, const char* symbol, v
     *address = loaded->library.symbol(symbol);
     if (*address != nullptr) return {};
     return hitch::fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "the library has no symbol ", symbol, "; ",
-                       hitch::mirror::describe_loaded(*loaded),
+                       hitch::dispatch::describe_loaded(*loaded),
                        "; give the exact name, with any suffix such as _v2");
   });
 }
@@ -31,7 +31,7 @@ cuhitch_status cuhitch_log_set(uint32_t flags) {
   return hitch::guard(__func__, [&]() -> Result<> {
     HITCH_TRY(hitch::require_known_flags(flags, CUHITCH_LOG_SEARCH | CUHITCH_LOG_CALLS));
     hitch::set_logging(flags);
-    hitch::mirror::restart_slots();
+    hitch::dispatch::restart_slots();
     return {};
   });
 }

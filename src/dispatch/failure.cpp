@@ -10,7 +10,7 @@
 #include "status/codes.hpp"
 #include "status/last_error.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 namespace {
 
 // The message reads on from the function's name.
@@ -59,4 +59,4 @@ Failure driver_failure(const char* function, CUresult code) {
   return fail(failure.status(), function, " ", failure.message());
 }
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

@@ -6,7 +6,7 @@
 #include "api/slot_ids.hpp"
 #include "discovery/candidate.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 
 constexpr std::int32_t domain_of(Component component) {
   if (component == Component::driver) return CUHITCH_DOMAIN_DRIVER;
@@ -16,4 +16,4 @@ constexpr std::int32_t domain_of(Component component) {
 // Records the failure of an exported call, and gives back the code.
 [[gnu::cold]] int report(int code, Slot slot) noexcept;
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

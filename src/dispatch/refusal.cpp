@@ -1,6 +1,6 @@
 #include "dispatch/refusal.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 namespace {
 
 struct Refusal {
@@ -30,4 +30,4 @@ Adapting::~Adapting() {
   last_refusal.slot = slot_;
 }
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

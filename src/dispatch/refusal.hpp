@@ -3,7 +3,7 @@
 
 #include "api/slot_ids.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 
 void note_refusal(int code, const char* reason) noexcept;
 
@@ -30,4 +30,4 @@ class Adapting {
   Slot slot_;
 };
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

@@ -8,7 +8,7 @@
 
 #include "api/slot_ids.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 
 using Address = void (*)();
 
@@ -29,10 +29,10 @@ template <class Pointer>
 // Sends every slot back to its stub.
 void restart_slots() noexcept;
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch
 
 // HITCH_RAW(cuStreamQuery, stream) gives the library's own code, and leaves the last error alone.
-#define HITCH_RAW(function, ...)                                                          \
-  ::hitch::mirror::load_address<decltype(&function)>(                                     \
-      ::hitch::mirror::slots[static_cast<std::size_t>(::hitch::mirror::Slot::function)])( \
+#define HITCH_RAW(function, ...)                                                              \
+  ::hitch::dispatch::load_address<decltype(&function)>(                                       \
+      ::hitch::dispatch::slots[static_cast<std::size_t>(::hitch::dispatch::Slot::function)])( \
       __VA_ARGS__)

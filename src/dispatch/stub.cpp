@@ -6,7 +6,7 @@
 #include "dispatch/binding.hpp"
 #include "dispatch/tables.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 namespace {
 
 // The stub of each slot that has been filled.
@@ -44,4 +44,4 @@ int absent_code(Slot slot) noexcept {
                                               : CUDA_ERROR_SHARED_OBJECT_INIT_FAILED;
 }
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

@@ -6,7 +6,7 @@
 #include "dispatch/slots.hpp"
 #include "dispatch/trace.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 
 // What serves the slot, or null. Later calls skip the stub, unless calls are being logged.
 Address fill_slot(Slot slot) noexcept;
@@ -35,8 +35,8 @@ struct Stub<Return(Arguments...)> {
   }
 };
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch
 
-#define HITCH_STUB(function)                  \
-  reinterpret_cast<::hitch::mirror::Address>( \
-      &::hitch::mirror::Stub<decltype(function)>::enter<::hitch::mirror::Slot::function>)
+#define HITCH_STUB(function)                    \
+  reinterpret_cast<::hitch::dispatch::Address>( \
+      &::hitch::dispatch::Stub<decltype(function)>::enter<::hitch::dispatch::Slot::function>)

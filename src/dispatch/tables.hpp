@@ -9,7 +9,7 @@
 #include "dispatch/refusal.hpp"
 #include "dispatch/slots.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 
 struct Export {
   // The symbol, the name in source code if that differs, and the parameters' names; a NUL ends
@@ -62,4 +62,4 @@ Pointer route_address(std::size_t symbol) {
   return load_address<Pointer>(route_addresses[symbol]);
 }
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

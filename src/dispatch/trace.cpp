@@ -13,7 +13,7 @@
 #include "status/log.hpp"
 #include "status/text.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 namespace {
 
 template <class T>
@@ -107,4 +107,4 @@ void trace(Slot slot, const Format* formats, const void* const* values) noexcept
   }
 }
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

@@ -6,7 +6,7 @@
 
 #include "api/slot_ids.hpp"
 
-namespace hitch::mirror {
+namespace hitch::dispatch {
 
 struct Format {
   enum class Kind : std::uint8_t {
@@ -49,4 +49,4 @@ template <class Return, class... Arguments>
   return result;
 }
 
-}  // namespace hitch::mirror
+}  // namespace hitch::dispatch

@@ -1,7 +1,7 @@
 #include <cuhitch/report.h>
 
-#include "handles/handles.hpp"
 #include "doctor/report.hpp"
+#include "handles/handles.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
 

@@ -76,7 +76,7 @@ Result<Recording> end_recording(CUstream stream) {
   CUgraph graph = nullptr;
   const CUresult code = HITCH_RAW(cuStreamEndCapture, stream, &graph);
   if (code == CUDA_SUCCESS) return Recording(graph);
-  const Failure failure = mirror::driver_failure("cuStreamEndCapture", code);
+  const Failure failure = dispatch::driver_failure("cuStreamEndCapture", code);
   if (code != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) return failure;
   return fail(failure.status(), failure.message(),
               ". A call that cannot be recorded, such as a wait or a blocking copy, spoiled the "

@@ -1,9 +1,9 @@
 #include "kernel/jit.hpp"
 
 #include "device/driver.hpp"
+#include "dispatch/calls.hpp"
 #include "image/elf.hpp"
 #include "image/ptx.hpp"
-#include "dispatch/calls.hpp"
 #include "status/codes.hpp"
 
 namespace hitch {
@@ -67,7 +67,7 @@ bool is_unusable_cubin(CUresult code) {
 
 Failure jit_failure(const JitAttempt& attempt, CUresult code, const JitLog& log,
                     const device::Context& context) {
-  const Failure failure = mirror::driver_failure(attempt.function, code);
+  const Failure failure = dispatch::driver_failure(attempt.function, code);
   std::string text = log.text();
   const std::string cure = advice(attempt, code, text, context);
   // The code's usual meaning would mislead: an undefined reference is CUDA_ERROR_UNKNOWN.

@@ -10,10 +10,10 @@
 
 #include "device/buffer.hpp"
 #include "device/stream.hpp"
+#include "dispatch/calls.hpp"
 #include "kernel/conversion.hpp"
 #include "kernel/graph.hpp"
 #include "kernel/kernel.hpp"
-#include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 
 namespace hitch {
@@ -132,7 +132,7 @@ CUresult call_driver(const Kernel& kernel, const cuhitch_launch_config& config, 
       if (code == CUDA_SUCCESS) return {};
     }
   }
-  const Failure failure = mirror::driver_failure("cuLaunchKernel", code);
+  const Failure failure = dispatch::driver_failure("cuLaunchKernel", code);
   return fail(failure.status(), "cannot launch ", kernel.name, " with a grid of ", config.grid[0],
               " x ", config.grid[1], " x ", config.grid[2], " and blocks of ", config.block[0],
               " x ", config.block[1], " x ", config.block[2], ": ", failure.message());

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "image/elf.hpp"
 #include "dispatch/calls.hpp"
+#include "image/elf.hpp"
 
 namespace hitch {
 namespace {

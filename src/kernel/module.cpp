@@ -1,8 +1,8 @@
 #include "kernel/module.hpp"
 
 #include "device/buffer.hpp"
-#include "kernel/jit.hpp"
 #include "dispatch/calls.hpp"
+#include "kernel/jit.hpp"
 #include "status/codes.hpp"
 
 namespace hitch {
@@ -94,7 +94,7 @@ Result<CUfunction> find_function(const Module& module, const std::string& symbol
     if (module.catalogue.contents.is_partial) more = kernels_by_driver(module.native);
     return module.catalogue.no_such_kernel(name, std::move(more));
   }
-  HITCH_TRY(mirror::check_driver("cuModuleGetFunction", code));
+  HITCH_TRY(dispatch::check_driver("cuModuleGetFunction", code));
   return function;
 }
 
@@ -106,7 +106,7 @@ Result<> publish_global(Lease<Module> module, std::string_view name, cuhitch_buf
   const CUresult code =
       HITCH_RAW(cuModuleGetGlobal, &address, &size, module->native, symbol.c_str());
   if (is_not_found(code, symbol)) return module->catalogue.no_such_global(name);
-  HITCH_TRY(mirror::check_driver("cuModuleGetGlobal", code));
+  HITCH_TRY(dispatch::check_driver("cuModuleGetGlobal", code));
   return device::publish_kept_buffer(scope.context(), address, size, std::move(module), buffer);
 }
 

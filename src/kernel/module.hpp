@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "device/context.hpp"
-#include "kernel/catalogue.hpp"
 #include "image/image.hpp"
+#include "kernel/catalogue.hpp"
 
 namespace hitch {
 

@@ -7,12 +7,14 @@
 #include <cstring>
 
 #include "dispatch/binding.hpp"
-#include "mirror/forward.hpp"
 #include "dispatch/trace.hpp"
+#include "mirror/forward.hpp"
 #include "status/codes.hpp"
 
 namespace hitch::mirror {
 namespace {
+
+using dispatch::Slot;
 
 constexpr const char* unknown_to_runtime = "unrecognized error code";
 constexpr const char* unknown_to_nvrtc = "NVRTC_ERROR unknown";
@@ -28,13 +30,13 @@ int number_of(const Code& code) {
 // The library's text, or null if it is absent or does not know the code.
 template <class Code>
 const char* ask(Slot slot, const Code& code, const char* unknown) {
-  const auto function = reinterpret_cast<const char* (*)(Code)>(try_bind(slot));
+  const auto function = reinterpret_cast<const char* (*)(Code)>(dispatch::try_bind(slot));
   const char* text = function != nullptr ? function(code) : nullptr;
   return text != nullptr && std::strcmp(text, unknown) != 0 ? text : nullptr;
 }
 
 const char* ask_driver(Slot slot, CUresult code) {
-  const auto function = reinterpret_cast<decltype(&cuGetErrorName)>(try_bind(slot));
+  const auto function = reinterpret_cast<decltype(&cuGetErrorName)>(dispatch::try_bind(slot));
   const char* text = nullptr;
   return function != nullptr && function(code, &text) == CUDA_SUCCESS ? text : nullptr;
 }
@@ -42,19 +44,19 @@ const char* ask_driver(Slot slot, CUresult code) {
 CUresult give(Slot slot, CUresult code, const char* text, const char** output) {
   if (output != nullptr) *output = text;
   const CUresult result = output && text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-  return reported(traced(slot, result, code, output), slot);
+  return reported(dispatch::traced(slot, result, code, output), slot);
 }
 
 }  // namespace
 }  // namespace hitch::mirror
 
 using hitch::describe_nvidia_code;
+using hitch::dispatch::Slot;
+using hitch::dispatch::traced;
 using hitch::mirror::ask;
 using hitch::mirror::ask_driver;
 using hitch::mirror::give;
 using hitch::mirror::number_of;
-using hitch::mirror::Slot;
-using hitch::mirror::traced;
 using hitch::mirror::unknown_to_nvrtc;
 using hitch::mirror::unknown_to_runtime;
 

@@ -12,7 +12,7 @@ namespace {
 constinit std::atomic<const TeardownWatcher*> current_watcher{nullptr};
 
 template <class Call>
-auto watched(const Teardown& teardown, Slot slot, const Call& call) {
+auto watched(const Teardown& teardown, dispatch::Slot slot, const Call& call) {
   const TeardownWatcher* watcher = current_watcher.load(std::memory_order_acquire);
   if (watcher != nullptr) watcher->before(teardown);
   const auto code = call();
@@ -28,7 +28,7 @@ void watch_teardown(const TeardownWatcher* watcher) noexcept {
 
 }  // namespace hitch::mirror
 
-using hitch::mirror::Slot;
+using hitch::dispatch::Slot;
 using hitch::mirror::watched;
 using Kind = hitch::mirror::Teardown::Kind;
 

@@ -7,7 +7,7 @@
 #include "source/sha256.hpp"
 #include "source/source_text.hpp"
 
-namespace hitch::compiler {
+namespace hitch::source {
 namespace {
 
 // Followed by the byte as two hexadecimal digits.
@@ -67,4 +67,4 @@ std::string with_real_names(std::string_view log) {
   return real.append(log);
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

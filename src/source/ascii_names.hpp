@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/request.hpp"
+#include "source/request.hpp"
 
-namespace hitch::compiler {
+namespace hitch::source {
 
 // Escapes the names of the source and the headers, and the includes that spell them. Gives nothing
 // if all are ASCII.
@@ -17,4 +17,4 @@ std::optional<Request> with_ascii_names(const Request& request);
 // Undoes that in NVRTC's log.
 std::string with_real_names(std::string_view log);
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

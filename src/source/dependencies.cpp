@@ -4,12 +4,12 @@
 #include <map>
 #include <set>
 
-#include "source/sha256.hpp"
-#include "source/source_text.hpp"
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
+#include "source/sha256.hpp"
+#include "source/source_text.hpp"
 
-namespace hitch::compiler {
+namespace hitch::source {
 namespace {
 
 using platform::FileStatus;
@@ -254,4 +254,4 @@ Request with_files_in_memory(const Request& request, const Dependencies& depende
   return moved;
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

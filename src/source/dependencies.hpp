@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "source/includes.hpp"
-#include "compiler/request.hpp"
 #include "platform/system.hpp"
+#include "source/includes.hpp"
+#include "source/request.hpp"
 
-namespace hitch::compiler {
+namespace hitch::source {
 
 // One text of the user's, and the files that its includes lead to.
 struct Unit {
@@ -44,4 +44,4 @@ Dependencies find_dependencies(const Request& request, std::span<const std::stri
 // names alone, so the includes that lead to them are rewritten.
 Request with_files_in_memory(const Request& request, const Dependencies& dependencies);
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

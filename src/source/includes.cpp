@@ -5,7 +5,7 @@
 
 #include "source/lexer.hpp"
 
-namespace hitch::compiler {
+namespace hitch::source {
 namespace {
 
 using namespace std::string_view_literals;
@@ -110,4 +110,4 @@ IncludeScan scan_includes(std::string_view text) {
   return scan;
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

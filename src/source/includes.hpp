@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hitch::compiler {
+namespace hitch::source {
 
 // An #include, or a __has_include.
 struct Include {
@@ -27,4 +27,4 @@ struct IncludeScan {
 // Takes decoded source.
 IncludeScan scan_includes(std::string_view text);
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

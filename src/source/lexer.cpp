@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hitch::compiler {
+namespace hitch::source {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -132,4 +132,4 @@ std::size_t Lexer::offset_of(const char* character) const {
   return at + (joint.size() * (std::ranges::upper_bound(joints_, at) - joints_.begin()));
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

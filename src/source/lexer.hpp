@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hitch::compiler {
+namespace hitch::source {
 
 struct Token {
   enum class Kind : std::uint8_t { end, word, literal, punctuation, directive, directive_end };
@@ -50,4 +50,4 @@ class Lexer {
   bool in_directive_ = false;
 };
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-namespace hitch::compiler {
+namespace hitch::source {
 namespace {
 
 constexpr std::array<std::uint32_t, 64> round_constants{
@@ -104,4 +104,4 @@ std::string to_hex(std::string_view bytes) {
   return text;
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace hitch::compiler {
+namespace hitch::source {
 
 class Sha256 {
  public:
@@ -34,4 +34,4 @@ class Sha256 {
 std::string sha256(std::string_view bytes);
 std::string to_hex(std::string_view bytes);
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

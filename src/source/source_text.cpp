@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hitch::compiler {
+namespace hitch::source {
 namespace {
 
 using namespace std::string_view_literals;
@@ -102,4 +102,4 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; });
 }
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

@@ -6,7 +6,7 @@
 
 #include "status/result.hpp"
 
-namespace hitch::compiler {
+namespace hitch::source {
 
 // Drops a byte order mark, turns UTF-16 into UTF-8 and every line end into LF. Other bytes stay, so
 // that a Latin-1 string keeps its value. Refuses a NUL, at which NVRTC would silently stop.
@@ -17,4 +17,4 @@ bool needs_decoding(std::string_view bytes);
 
 bool is_ascii(std::string_view text);
 
-}  // namespace hitch::compiler
+}  // namespace hitch::source

@@ -11,7 +11,7 @@
 #include "support/process.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace hitch::compiler {
+namespace hitch::cache {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,18 +28,19 @@ DeviceCode sample_code() {
 }
 
 std::string key_of(int number) {
-  return sha256(std::to_string(number));
+  return source::sha256(std::to_string(number));
 }
 
 // The examples of FIPS 180-4.
 TEST(Sha256, GivesThePublishedDigests) {
-  EXPECT_EQ(to_hex(sha256("abc")),
+  EXPECT_EQ(source::to_hex(source::sha256("abc")),
             "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-  EXPECT_EQ(to_hex(sha256("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq")),
-            "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
-  Sha256 hash;
+  EXPECT_EQ(
+      source::to_hex(source::sha256("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq")),
+      "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
+  source::Sha256 hash;
   for (int part = 0; part < 1000; ++part) hash.add(std::string(1000, 'a'));
-  EXPECT_EQ(to_hex(hash.digest()),
+  EXPECT_EQ(source::to_hex(hash.digest()),
             "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0");
 }
 
@@ -55,20 +56,20 @@ TEST(CacheEntry, OfVersion1IsStillRead) {
 TEST(CacheEntry, OfAnotherKeyOrVersionIsRefused) {
   std::string bytes = encode_entry(key_of(1), sample_code());
   EXPECT_FALSE(decode_entry(key_of(2), bytes));
-  bytes.resize(bytes.size() - Sha256::digest_size);
+  bytes.resize(bytes.size() - source::Sha256::digest_size);
   bytes[8] = 2;
-  EXPECT_FALSE(decode_entry(key_of(1), bytes + sha256(bytes)));
+  EXPECT_FALSE(decode_entry(key_of(1), bytes + source::sha256(bytes)));
 }
 
 // With the checksum made right again, or the damage would never reach the parser.
 TEST(CacheEntry, SurvivesFuzzing) {
   const std::string key = key_of(1);
   std::string sample = encode_entry(key, sample_code());
-  sample.resize(sample.size() - Sha256::digest_size);
+  sample.resize(sample.size() - source::Sha256::digest_size);
   int accepted = 0;
   support::for_each_mutation({sample}, 4000, [&](std::string_view body) {
     EXPECT_FALSE(decode_entry(key, body));
-    const std::string sealed = std::string(body) + sha256(body);
+    const std::string sealed = std::string(body) + source::sha256(body);
     const std::vector<char> exact(sealed.begin(), sealed.end());
     const auto code = decode_entry(key, {exact.data(), exact.size()});
     if (!code) return;
@@ -83,7 +84,7 @@ class CacheFiles : public testing::Test {
   static constexpr std::uint64_t block = 4096;
 
   [[nodiscard]] std::string entry(int number) const {
-    return path + "/" + to_hex(key_of(number)) + ".cuhitch";
+    return path + "/" + source::to_hex(key_of(number)) + ".cuhitch";
   }
   void store(int number) const { ASSERT_TRUE(cache.store(key_of(number), sample_code())); }
   [[nodiscard]] bool hits(int number) const { return cache.load(key_of(number)).has_value(); }
@@ -157,8 +158,10 @@ TEST_F(CacheFiles, TooLargeForTheCacheEvictNothing) {
 
 TEST_F(CacheFiles, OfADeadWriterGoButThoseOfALiveOneStay) {
   store(1);
-  const std::string dead = folder.write("new/cache/" + to_hex(key_of(2)) + ".cuhitch-part", "x");
-  const std::string live = folder.write("new/cache/" + to_hex(key_of(3)) + ".cuhitch-part", "x");
+  const std::string dead =
+      folder.write("new/cache/" + source::to_hex(key_of(2)) + ".cuhitch-part", "x");
+  const std::string live =
+      folder.write("new/cache/" + source::to_hex(key_of(3)) + ".cuhitch-part", "x");
   age(dead, 2);
   fs::remove(path + "/cuhitch-tally");
   store(4);
@@ -169,7 +172,7 @@ TEST_F(CacheFiles, OfADeadWriterGoButThoseOfALiveOneStay) {
 TEST_F(CacheFiles, AloneAreEvictedOrCleared) {
   store(0);
   const std::array others{folder.write("new/cache/notes.cuhitch", "x"),
-                          folder.write("new/cache/" + to_hex(key_of(1)) + ".cubin", "x")};
+                          folder.write("new/cache/" + source::to_hex(key_of(1)) + ".cubin", "x")};
   for (const std::string& other : others) age(other, 100);
   for (int number = 1; number < 30; ++number) store(number);
   ASSERT_TRUE(cache.clear());
@@ -219,4 +222,4 @@ TEST(CacheSettings, SettersWinOverVariables) {
 }
 
 }  // namespace
-}  // namespace hitch::compiler
+}  // namespace hitch::cache

@@ -1,9 +1,9 @@
 #include "compiler/generate.hpp"
 #include "compiler/nvrtc.hpp"
-#include "source/source_forms.hpp"
 #include "compiler/target.hpp"
 #include "compiler/with_nvrtc.hpp"
 #include "fakes/controls.hpp"
+#include "source/source_forms.hpp"
 
 namespace with_nvrtc {
 namespace {

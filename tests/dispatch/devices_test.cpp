@@ -1,7 +1,7 @@
 #include <array>
 
-#include "fakes/recording/device_members.h"
 #include "dispatch/recorded.hpp"
+#include "fakes/recording/device_members.h"
 
 namespace recorded {
 namespace {

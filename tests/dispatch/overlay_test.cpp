@@ -5,10 +5,10 @@ namespace recorded {
 namespace {
 
 TEST(Overlay, HasNoAdapterThatTheOtherTestsLeaveOut) {
-  const auto routes = hitch::mirror::routes();
+  const auto routes = hitch::dispatch::routes();
   ASSERT_GT(routes.size(), 0U);
   for (std::size_t index = 0; index < routes.size(); ++index) {
-    const hitch::mirror::Route& route = routes[index];
+    const hitch::dispatch::Route& route = routes[index];
     const std::string symbol = export_of(route.slot).symbol();
     // A per-thread twin comes from the same line, and has the same adapter.
     if (route.adapter == nullptr || symbol.ends_with("_ptsz")) continue;

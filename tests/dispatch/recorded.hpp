@@ -25,7 +25,7 @@ struct Versions {
 
 // For each route, whether a scenario has called its adapter. The scenarios' processes share it.
 inline std::span<bool> routes_taken() {
-  const std::size_t count = hitch::mirror::routes().size();
+  const std::size_t count = hitch::dispatch::routes().size();
   static void* const memory =
       mmap(nullptr, count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   return {static_cast<bool*>(memory), count};
@@ -34,8 +34,8 @@ inline std::span<bool> routes_taken() {
 // Only a call puts an adapter in its slot.
 inline void note_routes(std::span<bool> taken) {
   for (std::size_t index = 0; index < taken.size(); ++index) {
-    const hitch::mirror::Route& route = hitch::mirror::routes()[index];
-    taken[index] |= hitch::mirror::slots[index_of(route.slot)] == route.adapter;
+    const hitch::dispatch::Route& route = hitch::dispatch::routes()[index];
+    taken[index] |= hitch::dispatch::slots[index_of(route.slot)] == route.adapter;
   }
 }
 

@@ -6,9 +6,9 @@
 #include <cfloat>
 #include <limits>
 
-#include "kernel/conversion.hpp"
 #include "image/mangling.hpp"
 #include "image/ptx.hpp"
+#include "kernel/conversion.hpp"
 #include "kernel/shortcut.hpp"
 #include "support/mutate.hpp"
 

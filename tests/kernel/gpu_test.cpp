@@ -217,8 +217,9 @@ TEST_F(Gpu, CapturesThePerThreadStreamsOfTwoThreadsApart) {
   const cuhitch::Graph outer = own.capture([&] {
     Module::load(program).kernel("saxpy").launch({1, 1, 0, own}, 1, x, x, 1);
     std::thread([&] {
-      inner = own.capture(
-          [&] { Module::load(program).kernel("saxpy").launch({1, 1, 0, own}, 2, x, x, 1); });
+      inner = own.capture([&] {
+        Module::load(program).kernel("saxpy").launch({1, 1, 0, own}, 2, x, x, 1);
+      });
     }).join();
   });
   outer.launch();

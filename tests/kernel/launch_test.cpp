@@ -79,7 +79,8 @@ TEST_F(FakeLaunch, TakesMoreArgumentsThanFitOnTheStack) {
   [&]<int... index>(std::integer_sequence<int, index...>) {
     kernel("many").launch({}, buffer, index...);
     EXPECT_EQ(last_parameters(), bytes_of(buffer.info().device_address, index...));
-  }(std::make_integer_sequence<int, 39>());
+  }
+  (std::make_integer_sequence<int, 39>());
 }
 
 TEST_F(FakeLaunch, RefusesAWrongArgumentBeforeTheDriver) {

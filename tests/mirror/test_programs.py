@@ -11,7 +11,7 @@ from dev.process import run
 
 SMALL_RUNTIME = BUILD / "tests/mirror/libsmall_runtime.so"
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
-INCLUDE_LAST_ERROR = '#include "mirror/runtime_error.cpp"\n'
+INCLUDE_LAST_ERROR = '#include "mirror/last_error.cpp"\n'
 
 
 @pytest.mark.parametrize("options", [[], ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]])

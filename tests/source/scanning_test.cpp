@@ -1,14 +1,14 @@
 #include <gtest/gtest.h>
 
+#include "compiler/kernel_types.hpp"
 #include "source/dependencies.hpp"
 #include "source/includes.hpp"
-#include "compiler/kernel_types.hpp"
 #include "source/lexer.hpp"
 #include "support/mutate.hpp"
 #include "support/process.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace hitch::compiler {
+namespace hitch::source {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -61,7 +61,7 @@ TEST(Includes, AreInDoubtWhereTheTextDoesNotTellAll) {
 }
 
 TEST(KernelGuess, FindsTheKernelsWithCLinkage) {
-  EXPECT_EQ(guess_c_kernels(awkward_source), (Words{"n::inner", "outer"}));
+  EXPECT_EQ(compiler::guess_c_kernels(awkward_source), (Words{"n::inner", "outer"}));
 }
 
 TEST(Lexer, SurvivesFuzzing) {
@@ -78,7 +78,7 @@ TEST(Lexer, SurvivesFuzzing) {
       ASSERT_TRUE(offset < text.size() && text[offset] == token.text[0]);
     }
     EXPECT_EQ(open_directives, 0);
-    for (const std::string& name : guess_c_kernels(text)) EXPECT_NE(name, "");
+    for (const std::string& name : compiler::guess_c_kernels(text)) EXPECT_NE(name, "");
   });
 }
 
@@ -127,4 +127,4 @@ TEST(Dependencies, GoToMemoryWhereWindowsNvrtcCannotOpenThem) {
 }
 
 }  // namespace
-}  // namespace hitch::compiler
+}  // namespace hitch::source

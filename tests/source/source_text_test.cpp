@@ -7,7 +7,7 @@
 #include "support/mutate.hpp"
 #include "support/process.hpp"
 
-namespace hitch::compiler {
+namespace hitch::source {
 namespace {
 
 using namespace std::string_literals;
@@ -58,7 +58,7 @@ TEST(SourceText, SurvivesFuzzing) {
 
 std::string refusal(std::uint64_t size, cuhitch_compile_settings settings, cuhitch_status status) {
   settings.struct_size = sizeof settings;
-  const auto request = read_request(";", size, &settings);
+  const auto request = compiler::read_request(";", size, &settings);
   if (request) return "accepted";
   EXPECT_EQ(request.failure().status(), status);
   return request.failure().message();
@@ -85,7 +85,7 @@ TEST(Request, RefusesWhatIsPastALimitWithoutReadingIt) {
 
 TEST(Request, RefusesNestingThatWouldOverflowNvrtcsStack) {
   const auto read = [](const std::string& text) {
-    return read_request(text.data(), text.size(), nullptr);
+    return compiler::read_request(text.data(), text.size(), nullptr);
   };
   const std::string deepest = std::string(10000, '(') + std::string(10000, ')');
   EXPECT_TRUE(read(deepest + deepest + "// " + std::string(10001, '{')));
@@ -126,4 +126,4 @@ TEST(Request, NamesTheSettingThatIsWrong) {
 }
 
 }  // namespace
-}  // namespace hitch::compiler
+}  // namespace hitch::source

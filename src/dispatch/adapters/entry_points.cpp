@@ -11,11 +11,11 @@ constexpr const char* other_prototype =
 
 // The prototype that cudart asks the driver for is that of its own version.
 int runtime_version() {
-  return mirror::version_number(*loader::loaded(Component::runtime));
+  return dispatch::version_number(*loader::loaded(Component::runtime));
 }
 
 bool has_older_prototype(const char* name) {
-  return name != nullptr && mirror::changes_prototype(name, runtime_version(), 13000);
+  return name != nullptr && dispatch::changes_prototype(name, runtime_version(), 13000);
 }
 
 }  // namespace

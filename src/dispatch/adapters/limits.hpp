@@ -17,20 +17,20 @@ namespace hitch::adapters {
 // For an argument that CUDA 13 takes and the loaded version cannot.
 template <class Code>
 Code unsupported(const char* reason) {
-  return mirror::refuse(static_cast<Code>(CUDA_ERROR_NOT_SUPPORTED), reason);
+  return dispatch::refuse(static_cast<Code>(CUDA_ERROR_NOT_SUPPORTED), reason);
 }
 
 // For an argument that CUDA 13 refuses too.
 template <class Code>
 Code invalid(const char* reason) {
-  return mirror::refuse(static_cast<Code>(CUDA_ERROR_INVALID_VALUE), reason);
+  return dispatch::refuse(static_cast<Code>(CUDA_ERROR_INVALID_VALUE), reason);
 }
 
 // Whether the library whose codes these are is older than a CUDA_VERSION.
 template <class Code>
 bool is_before(int version) {
   const bool is_driver = std::is_same_v<Code, CUresult>;
-  return mirror::usable_version(
+  return dispatch::usable_version(
              *loader::loaded(is_driver ? Component::driver : Component::runtime)) < version;
 }
 

@@ -32,7 +32,7 @@ def emit_ids(plan: Plan) -> str:
     names = "".join(f"  {export.name},\n" for export in plan.exports)
     return (
         f"// {NOTICE}\n#pragma once\n#include <cstddef>\n#include <cstdint>\n"
-        f"namespace hitch::mirror {{\nenum class Slot : std::uint16_t {{\n{names}}};\n"
+        f"namespace hitch::dispatch {{\nenum class Slot : std::uint16_t {{\n{names}}};\n"
         f"inline constexpr std::size_t slot_count = {len(plan.exports)};\n}}\n"
     )
 
@@ -52,7 +52,7 @@ def emit_exports(plan: Plan) -> str:
 
 def emit_stubs(plan: Plan) -> str:
     stubs = [f"  HITCH_STUB({export.name})," for export in plan.exports]
-    lines = ["hitch::mirror::Address hitch::mirror::slots[] = {", *stubs, "};"]
+    lines = ["hitch::dispatch::Address hitch::dispatch::slots[] = {", *stubs, "};"]
     return _file(["dispatch/stub.hpp"], lines)
 
 
@@ -113,7 +113,7 @@ def _markers(plan: Plan) -> Iterator[str]:
 def emit_tables(plan: Plan) -> str:
     thunks, routes, symbols = _routes(plan)
     lines = [
-        "namespace hitch::mirror {\nnamespace {",
+        "namespace hitch::dispatch {\nnamespace {",
         *thunks,
         *("const Route route_rows[] = {", *routes, "};"),
         *("const Marker marker_rows[] = {", *_markers(plan), "};"),
