@@ -38,15 +38,26 @@ Address follow(const Route& route, const LoadedLibrary& library) {
   return route.adapter != nullptr ? route.adapter : address;
 }
 
+// "CUDA runtime 12.0 or newer"
+std::string requirement(const Export& function) {
+  return concat(title(function.component), " ", version_text(function.since), " or newer",
+                function.removed != 0 ? concat(", before ", version_text(function.removed)) : "");
+}
+
 Failure absent(const Export& function, const LoadedLibrary& library, const char* reason) {
-  if (version_number(library) >= function.since) {
+  const int version = version_number(library);
+  const std::string why = reason != nullptr ? concat(" (", reason, ")") : "";
+  if (function.removed != 0 && version >= function.removed) {
+    return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "was removed in version ",
+                version_text(function.removed), why, "; ", describe_loaded(library));
+  }
+  if (version >= function.since) {
     return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "is part of ", title(function.component), " ",
                 version_text(function.since), " and newer, yet this library lacks it; ",
                 describe_loaded(library), "; install that library again, or a newer one");
   }
-  return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "needs ", title(function.component), " ",
-              version_text(function.since), " or newer", reason ? concat(" (", reason, ")") : "",
-              "; ", describe_loaded(library));
+  return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "needs ", requirement(function), why, "; ",
+              describe_loaded(library));
 }
 
 }  // namespace
@@ -55,9 +66,8 @@ Result<Address> bind(Slot slot) {
   const Export& function = export_of(slot);
   const auto loaded = loader::load(function.component);
   if (!loaded) {
-    return fail(CUHITCH_ERROR_LIBRARY_NOT_FOUND, "needs ", title(function.component), " ",
-                version_text(function.since),
-                " or newer, and none is loaded: ", loaded.failure().message());
+    return fail(CUHITCH_ERROR_LIBRARY_NOT_FOUND, "needs ", requirement(function),
+                ", and none is loaded: ", loaded.failure().message());
   }
   const LoadedLibrary& library = **loaded;
   for (const int version : {usable_version(library), version_number(library)}) {

@@ -15,8 +15,9 @@ struct Export {
   // The symbol, the name in source code if that differs, and the parameters' names; a NUL ends
   // each. One pointer for the three spares the dynamic loader two relocations.
   const char* texts;
-  // Every version from this one on has the function.
+  // Every version from `since` on has the function, up to `removed` unless that is 0.
   std::uint16_t since;
+  std::uint16_t removed;
   Component component;
   bool releases;
 

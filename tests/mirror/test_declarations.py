@@ -62,7 +62,7 @@ def answers(compiler, headers, asked, tmp_path):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_every_size_offset_value_and_prototype_equals_nvidias(plan, compiler, tmp_path):
-    asked = [pair for library in plan.libraries.values() for pair in questions(library.newest)]
+    asked = [pair for library in plan.libraries.values() for pair in questions(library.shape)]
     ours = answers(compiler, OUR_HEADERS, asked, tmp_path)
     theirs = answers(compiler, NVIDIAS_HEADERS, asked, tmp_path)
     assert ours["number", "sizeof(struct cudaDeviceProp)"] != ours["number", "sizeof(struct dim3)"]

@@ -46,6 +46,6 @@ def _types(api: Api, unstable: Iterable[str]) -> Iterator[str]:
 def facts(plan: Plan) -> set[str]:
     found = {_function(export.name, export.function.signature) for export in plan.exports}
     found |= {_function(name, f.signature) for name, f in plan.flat.functions.items()}
-    for api in (plan.flat, *(library.newest for library in plan.libraries.values())):
+    for api in (plan.flat, *(library.shape for library in plan.libraries.values())):
         found.update(_types(api, plan.overlay.renumbered))
     return found

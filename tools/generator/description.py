@@ -9,7 +9,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from generator.model import Api, Constant, Enum, Field, Function, Record, Typedef, Version
+from generator.model import (
+    Api,
+    Constant,
+    Enum,
+    Field,
+    Function,
+    GeneratorError,
+    Record,
+    Typedef,
+    Version,
+)
+from generator.overlay import Overlay
+from generator.shape import extend
 from generator.syntax import parse_declaration, parse_signature, parse_type
 
 LIBRARIES = ("driver", "runtime", "nvrtc")
@@ -23,17 +35,18 @@ class Library:
 
     name: str
     releases: dict[Version, Api]
+    shapes: dict[Version, Api]  # The frozen release, then the mirror as each later one leaves it.
 
     @property
-    def newest(self) -> Api:
-        """The release whose shape the mirror has."""
-        return self.releases[max(self.releases)]
+    def shape(self) -> Api:
+        """What the mirror declares."""
+        return self.shapes[max(self.shapes)]
 
     def release_for(self, version: Version) -> Version:
         """The described release that stands in for a version whose headers were not read."""
-        return max(
-            (known for known in self.releases if known <= version), default=min(self.releases)
-        )
+        peers = [known for known in self.releases if known.major == version.major]
+        peers = peers or list(self.releases)
+        return max((known for known in peers if known <= version), default=min(peers))
 
 
 def _field(text: str) -> Field:
@@ -66,7 +79,18 @@ def _add(apis: list[Api], kind: str, name: str, header: str, rest: list[str]) ->
             api.constants[name] = Constant(name, header, rest[0])
 
 
-def read_library(folder: Path, name: str) -> Library:
+def _shapes(name: str, releases: dict[Version, Api], overlay: Overlay) -> dict[Version, Api]:
+    frozen = overlay.shapes.get(name, max(releases))
+    if frozen not in releases:
+        raise GeneratorError(f"'shape {name} {frozen}' names no release of {name}.tsv")
+    shapes = {frozen: releases[frozen]}
+    for version, api in releases.items():
+        if version > frozen:
+            shapes[version] = extend(shapes[max(shapes)], api, overlay.grew)
+    return shapes
+
+
+def read_library(folder: Path, name: str, overlay: Overlay) -> Library:
     lines = (folder / f"{name}.tsv").read_text(encoding="utf-8").splitlines()
     heading, *rows = (line.split("\t") for line in lines if not line.startswith("#"))
     labels = heading[1:]
@@ -75,4 +99,5 @@ def read_library(folder: Path, name: str) -> Library:
         first, last = span.split("-")
         end = labels.index(last) + 1 if last else len(labels)
         _add(apis[labels.index(first) : end], kind, item, header, rest)
-    return Library(name, {Version.parse(label): apis[i] for i, label in enumerate(labels)})
+    releases = {Version.parse(label): apis[i] for i, label in enumerate(labels)}
+    return Library(name, releases, _shapes(name, releases, overlay))

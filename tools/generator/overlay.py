@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from generator.model import GeneratorError, Version
 
 LAST_MINOR = 99
+LAST_VERSION = Version(64, LAST_MINOR)  # Its number fits the 16 bits that the tables have.
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,21 @@ class Rule:
 class Overlay:
     """The hand-written part of the description."""
 
+    shapes: dict[str, Version] = field(default_factory=dict)  # Library -> its frozen release.
     rules: list[Rule] = field(default_factory=list)
     grew: dict[str, set[str]] = field(default_factory=dict)  # Record -> members that it lost.
     renumbered: list[str] = field(default_factory=list)  # Patterns, as a shell has them.
+    renumbered_in: list[tuple[Version, Version, str]] = field(default_factory=list)  # Locked.
     since: dict[str, Version] = field(default_factory=dict)
+
+    def is_renumbered(self, name: str, version: Version) -> bool:
+        here = (pattern for first, last, pattern in self.renumbered_in if first <= version <= last)
+        return any(fnmatchcase(name, pattern) for pattern in (*self.renumbered, *here))
 
 
 def _span(text: str) -> tuple[Version, Version]:
-    first, _, last = text.partition("-")
-    last = last or first
+    first, dash, last = text.partition("-")
+    last = last or (str(LAST_VERSION) if dash else first)
     return (
         Version.parse(first if "." in first else f"{first}.0"),
         Version.parse(last if "." in last else f"{last}.{LAST_MINOR}"),
@@ -60,8 +68,15 @@ def _rule(place: str, kind: str, words: list[str]) -> Rule:
 
 def _add(overlay: Overlay, place: str, words: list[str]) -> None:
     kind, subject, *rest = words
-    if kind == "grew":
+    if kind == "shape":
+        (release,) = rest
+        if subject in overlay.shapes:
+            raise GeneratorError(f"{place}: the shape of {subject} is already given")
+        overlay.shapes[subject] = Version.parse(release)
+    elif kind == "grew":
         overlay.grew.setdefault(subject, set()).update(rest)
+    elif kind == "renumbered" and subject[0].isdigit():
+        overlay.renumbered_in += [(*_span(subject), pattern) for pattern in rest]
     elif kind == "renumbered":
         overlay.renumbered += [subject, *rest]
     elif kind == "since":

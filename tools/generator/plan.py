@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path
 
 from generator.compatibility import Comparison
 from generator.description import LIBRARIES, Library, read_library
 from generator.flat import read_flat_api
-from generator.model import Api, Function, GeneratorError, Version
+from generator.model import Api, Function, GeneratorError, Type, Version
 from generator.overlay import Overlay, Rule, read_overlay
 
 PREFIX = "cuhitch_"
@@ -42,10 +42,17 @@ class Export:
 
     @property
     def since(self) -> Version:
-        """The version from which every later one serves this export."""
-        versions = list(self.served_by)
+        """The version from which every later one serves this export, until it is removed."""
+        removed = self.removed
+        versions = [version for version in self.served_by if not removed or version < removed]
         gaps = [i for i, version in enumerate(versions) if not self.is_available(version)]
-        return versions[gaps[-1] + 1 if gaps else 0]
+        return versions[gaps[-1] + 1 if gaps else 0] if versions else min(self.served_by)
+
+    @property
+    def removed(self) -> Version | None:
+        """The version from which none serves this export."""
+        gone = takewhile(lambda version: not self.is_available(version), reversed(self.served_by))
+        return min(gone, default=None)
 
     def is_available(self, version: Version) -> bool:
         way = self.served_by[version]
@@ -68,13 +75,36 @@ def supported_versions(library: Library) -> list[Version]:
     return [Version(major, m) for major, last in last_minors.items() for m in range(last + 1)]
 
 
+class ShapeComparison:
+    """Says how a release differs from the mirror's shape, or returns "" if that can stand in."""
+
+    def __init__(self, library: Library, release: Version, overlay: Overlay) -> None:
+        api = library.releases[release]
+        self._with_growth = Comparison(api, library.shape, overlay.grew)
+        # `grew` excuses what a release does not have yet, and never what it has dropped.
+        self._then = library.shapes.get(release, Api())
+        self._exact = Comparison(api, self._then, {})
+
+    def function(self, own: Function, mirrored: Function) -> str:
+        pair = own.signature, mirrored.signature
+        was_there = self._then.functions.get(mirrored.symbol) == mirrored
+        return self._with_growth.signatures(*pair) or (
+            self._exact.signatures(*pair) if was_there else ""
+        )
+
+    def type(self, name: str) -> str:
+        pair = Type(name), Type(name)
+        was_there = name in self._then.typedefs or name in self._then.records
+        return self._with_growth.types(*pair) or (self._exact.types(*pair) if was_there else "")
+
+
 class _Planner:
     def __init__(self, library: Library, overlay: Overlay) -> None:
         self.problems: dict[str, list[Version]] = {}
         self._library, self._overlay = library, overlay
         self._versions = supported_versions(library)
         self._comparisons: dict[tuple[Version, Version], Comparison] = {}
-        self._newest = max(library.releases)
+        self._to_shape = {v: ShapeComparison(library, v, overlay) for v in library.releases}
         self._symbols_by_name = {
             version: {function.name: symbol for symbol, function in api.functions.items()}
             for version, api in library.releases.items()
@@ -95,12 +125,15 @@ class _Planner:
     def _function(self, symbol: str, release: Version) -> Function:
         return self._library.releases[release].functions[symbol]
 
-    def _difference(self, symbol: str, release: Version, new: Function, like: Version) -> str:
+    def _difference(self, symbol: str, release: Version, like: Version) -> str:
         if (release, like) not in self._comparisons:
             apis = self._library.releases[release], self._library.releases[like]
             self._comparisons[release, like] = Comparison(*apis, self._overlay.grew)
-        old = self._function(symbol, release)
+        old, new = self._function(symbol, release), self._function(symbol, like)
         return self._comparisons[release, like].signatures(old.signature, new.signature)
+
+    def _misfit(self, symbol: str, release: Version, mirrored: Function) -> str:
+        return self._to_shape[release].function(self._function(symbol, release), mirrored)
 
     def _usable(self, rule: Rule) -> list[Version]:
         covered = filter(rule.covers, self._versions)
@@ -115,11 +148,13 @@ class _Planner:
         for symbol in rule.symbols:
             if symbol not in self._library.releases[release].functions:
                 raise GeneratorError(f"{rule.place}: extend the range to headers with {symbol}")
-            wanted = function if rule.kind == "symbol" else self._function(symbol, release)
-            like = self._newest if rule.kind == "symbol" else release
             for version in usable:
                 declaring = self._declaring(symbol, version) or release
-                if difference := self._difference(symbol, declaring, wanted, like):
+                if difference := (
+                    self._misfit(symbol, declaring, function)
+                    if rule.kind == "symbol"
+                    else self._difference(symbol, declaring, release)
+                ):
                     self._report(f"{rule.place}: {symbol} does not fit ({difference})", version)
         olds = [self._function(symbol, release) for symbol in rule.symbols]
         if not per_thread:
@@ -128,6 +163,11 @@ class _Planner:
             return None
         return Route(rule, tuple(old.per_thread or old.symbol for old in olds), release)
 
+    def _origin(self, function: Function) -> Version:
+        """The release that gave a function of the mirror its shape."""
+        shapes = self._library.shapes.items()
+        return next(v for v, api in shapes if api.functions.get(function.symbol) == function)
+
     def _direct(self, function: Function, symbol: str, version: Version) -> str | None:
         release = self._declaring(function.symbol, version)
         if release is None:
@@ -135,8 +175,11 @@ class _Planner:
             if other and self._declaring(other, version):
                 self._report(f"{function.name} is {other}, not {function.symbol}", version)
             return None
-        if difference := self._difference(function.symbol, release, function, self._newest):
+        if difference := self._misfit(function.symbol, release, function):
             self._report(f"{function.name} differs ({difference})", version)
+        current = self._symbols_by_name[release].get(function.name, function.symbol)
+        if current != function.symbol and release > self._origin(function):
+            self._report(f"{function.name} is {current}, not {function.symbol}", version)
         old = self._function(function.symbol, release)
         too_early = version < self._overlay.since.get(symbol, version)
         return symbol if symbol in (old.symbol, old.per_thread) and not too_early else None
@@ -146,15 +189,18 @@ class _Planner:
         routes = tuple(route for route in found if route)
         usable = [(route, self._usable(route.rule)) for route in routes]
         served_by: dict[Version, Route | str | None] = {}
+        origin = self._origin(function)
         for version in self._versions:
             if any(rule.covers(version) for rule in rules):
                 served_by[version] = next((r for r, on in usable if version in on), None)
             else:
                 served_by[version] = self._direct(function, symbol, version)
+            if served_by[version] is None and version > origin:
+                self._report(f"{symbol} is gone", version)
         return Export(self._library, function, symbol, routes, served_by)
 
     def exports(self) -> Iterator[Export]:
-        for function in self._library.newest.functions.values():
+        for function in self._library.shape.functions.values():
             if function.name:
                 names = (function.name, function.symbol)
                 rules = [rule for rule in self._overlay.rules if rule.function in names]
@@ -162,23 +208,25 @@ class _Planner:
                     yield self._export(function, symbol, rules)
 
     def check_numbers(self) -> None:
-        newest = self._library.newest.numbers()
+        mirrored = self._library.shape.numbers()
         for version, api in self._library.releases.items():
             for name, value in api.numbers().items():
-                changed = newest.get(name, value) != value
-                if changed and not any(fnmatchcase(name, p) for p in self._overlay.renumbered):
-                    self._report(f"{name} is not {newest[name]}", version)
+                changed = mirrored.get(name, value) != value
+                if changed and not self._overlay.is_renumbered(name, version):
+                    self._report(f"{name} is not {mirrored[name]}", version)
 
 
 def _strangers(libraries: list[Library], overlay: Overlay) -> Iterator[str]:
     """Lines of the overlay that name nothing, and so would silently do nothing."""
-    public = [f for library in libraries for f in library.newest.functions.values() if f.name]
+    public = [f for library in libraries for f in library.shape.functions.values() if f.name]
     names = {name for function in public for name in (function.name, function.symbol)}
     for rule in overlay.rules:
         if rule.function not in names:
             yield f"{rule.place}: the mirror has no function {rule.function}"
-    records = {name.partition(" ")[2] for lib in libraries for name in lib.newest.records}
+    records = {name.partition(" ")[2] for lib in libraries for name in lib.shape.records}
     yield from (f"'grew {name}' names no record" for name in overlay.grew.keys() - records)
+    unknown = overlay.shapes.keys() - {library.name for library in libraries}
+    yield from (f"'shape {name}' names no library" for name in unknown)
     apis = [api for library in libraries for api in library.releases.values()]
     symbols = {s for api in apis for f in api.functions.values() for s in (f.symbol, f.per_thread)}
     yield from (f"'since' names no symbol {name}" for name in overlay.since.keys() - symbols)
@@ -187,8 +235,8 @@ def _strangers(libraries: list[Library], overlay: Overlay) -> Iterator[str]:
 def make_plan(root: Path) -> Plan:
     """Reads a source tree, and fails on any difference that its overlay leaves open."""
     folder = root / "src" / "api"
-    libraries = [read_library(folder, name) for name in LIBRARIES]
     overlay = read_overlay(folder / "overlay.txt")
+    libraries = [read_library(folder, name, overlay) for name in LIBRARIES]
     problems = sorted(_strangers(libraries, overlay))
     exports: list[Export] = []
     for library in libraries:

@@ -1,15 +1,14 @@
-"""What adapters are written against: their prototypes, and the older symbols and layouts.
+"""What adapters are written against: their prototypes, and other releases' symbols and layouts.
 
-The older declarations are in a namespace for their release, such as hitch::cuda_11_8. A type that
-the newest one can stand in for is not repeated there.
+Those are in a namespace for their release, such as hitch::cuda_11_8. A type that the mirror's can
+stand in for is not repeated there.
 """
 
 from __future__ import annotations
 
 from generator.c_text import NOTICE, arguments, enum_text, parts, record_text, signature_parts
-from generator.compatibility import Comparison
-from generator.model import Type, Version, is_nested
-from generator.plan import Export, Plan, Route
+from generator.model import Version, is_nested
+from generator.plan import Export, Plan, Route, ShapeComparison
 
 
 def _namespace(release: Version) -> str:
@@ -31,9 +30,9 @@ class _OldDeclarations:
     def __init__(self, plan: Plan, library: str, release: Version) -> None:
         self._old, self._new = (
             plan.libraries[library].releases[release],
-            plan.libraries[library].newest,
+            plan.libraries[library].shape,
         )
-        self._comparison = Comparison(self._old, self._new, plan.overlay.grew)
+        self._comparison = ShapeComparison(plan.libraries[library], release, plan.overlay)
         self._done: set[str] = set()
         self.lines: list[str] = []
 
@@ -42,7 +41,7 @@ class _OldDeclarations:
         found = new.typedefs.get(name) or new.records.get(name) or new.enums.get(name)
         if found is None or found.header == "-":
             return False
-        return not self._comparison.types(Type(name), Type(name))
+        return not self._comparison.type(name)
 
     def _declare(self, name: str) -> None:
         if name in self._done or (not is_nested(name) and self._is_current(name)):

@@ -20,7 +20,7 @@ def emit(plan: Plan) -> str:
     lines = [f"// {NOTICE}"]
     for library, status_type in _STATUS_TYPES.items():
         names: dict[int, str] = {}
-        for api in plan.libraries[library].releases.values():
+        for api in (*plan.libraries[library].releases.values(), plan.libraries[library].shape):
             enum = api.enums[api.resolve(api.typedefs[status_type].type).base]
             names.update({code: name for name, code in enum.values.items()})
         domain = f"CUHITCH_DOMAIN_{library.upper()}"

@@ -118,7 +118,7 @@ def _functions(functions: list[Function]) -> Iterator[str]:
 
 def emit(name: str, plan: Plan) -> str:
     header = HEADERS[name]
-    api = plan.libraries[header.library].newest
+    api = plan.libraries[header.library].shape
     enums = [e for e in api.enums.values() if e.header == name and not is_nested(e.name)]
     constants = [constant for constant in api.constants.values() if constant.header == name]
     lines = [

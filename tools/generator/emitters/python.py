@@ -93,7 +93,7 @@ def _is_opaque(api: Api, type_: Type) -> bool:
 
 
 def emit_mirror(plan: Plan) -> str:
-    apis = [library.newest for library in plan.libraries.values()]
+    apis = [library.shape for library in plan.libraries.values()]
     exports: dict[str, object] = {}
     functions: dict[str, object] = {}
     for export in plan.exports:
@@ -101,7 +101,7 @@ def emit_mirror(plan: Plan) -> str:
         suffix = export.symbol.removeprefix(function.symbol)
         for name in dict.fromkeys([function.name + suffix, export.symbol]):
             exports[name] = (export.name, _DOMAINS.get(function.signature.result.base))
-            functions[name] = _signature(export.library.newest, function.signature)
+            functions[name] = _signature(export.library.shape, function.signature)
     aliases: dict[str, object] = {}
     callbacks: dict[str, object] = {}
     for api in apis:

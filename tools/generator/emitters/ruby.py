@@ -101,7 +101,7 @@ def _mirrored(plan: Plan) -> Iterator[tuple[str, str]]:
         function = export.function
         names = [function.name] * (export.symbol == function.symbol) + [export.symbol]
         for name in names:
-            yield name, _function(export.library.newest, name, export.name, function.signature)
+            yield name, _function(export.library.shape, name, export.name, function.signature)
 
 
 def _file(module: str, tables: dict[str, Iterable[str]], preface: str = "") -> str:
@@ -128,7 +128,7 @@ def emit_flat(plan: Plan) -> str:
 
 
 def emit_mirror(plan: Plan) -> str:
-    apis = [library.newest for library in plan.libraries.values()]
+    apis = [library.shape for library in plan.libraries.values()]
     tables: dict[str, Iterable[str]] = {
         "FUNCTIONS": (row for _, row in _mirrored(plan)),
         "STRUCTS": (row for api in apis for row in _structs(api)),

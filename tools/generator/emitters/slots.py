@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from generator.c_text import NOTICE, arguments, quoted
 from generator.emitters.adapters import adapter_call
 from generator.model import GeneratorError, Version
-from generator.overlay import LAST_MINOR
+from generator.overlay import LAST_MINOR, LAST_VERSION
 from generator.plan import Export, Plan, Route
 
 # These do more than forward, and are written in src/mirror.
@@ -61,14 +61,17 @@ def _export_row(export: Export) -> str:
     name = function.name if function.name != export.symbol else ""
     text = r"\0".join([export.symbol, name, " ".join(arguments(function.signature))])
     releases = str(bool(_RELEASES.search(function.name))).lower()
-    return f'  {{"{text}", {export.since.number}, Component::{export.library.name}, {releases}}},'
+    versions = f"{export.since.number}, {export.removed.number if export.removed else 0}"
+    return f'  {{"{text}", {versions}, Component::{export.library.name}, {releases}}},'
 
 
 def _bounds(export: Export, route: Route) -> tuple[int, int]:
-    """A range that reaches the oldest version, or a major's last known one, stays open there."""
+    """A range that reaches the oldest or newest version, or a major's last one, is open there."""
     first, last = route.rule.first, route.rule.last
     versions = list(export.served_by)
-    if last < versions[-1] and Version(last.major, last.minor + 1) not in versions:
+    if last >= versions[-1]:
+        last = LAST_VERSION
+    elif Version(last.major, last.minor + 1) not in versions:
         last = Version(last.major, LAST_MINOR)
     return 0 if first <= versions[0] else first.number, last.number
 
