@@ -4,14 +4,13 @@ import os
 from pathlib import Path
 
 from dev.places import ROOT
-from fetch_cuda import read_pins
-from generator.model import Version
+from generator.overlay import read_overlay
 
 HERE = Path(__file__).parent
 BUILD = Path(os.environ["CUHITCH_TEST_BUILD"])
 RELEASES = Path(os.environ["CUHITCH_TEST_RELEASES"])
 LIBRARY = BUILD / "src/libcuhitch.so.1"
-NEWEST = RELEASES / str(max(Version.parse(pin.release) for pin in read_pins())) / "include"
+FROZEN = RELEASES / str(read_overlay(ROOT / "src/api/overlay.txt").shapes["runtime"]) / "include"
 OUR_HEADERS = [f"-I{ROOT}/src/mirror/include", f"-I{BUILD}/src/mirror/include"]
-NVIDIAS_HEADERS = [f"-isystem{NEWEST}"]
+NVIDIAS_HEADERS = [f"-isystem{FROZEN}"]
 LINK = [str(LIBRARY), f"-Wl,-rpath,{LIBRARY.parent}"]

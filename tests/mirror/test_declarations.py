@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from built import NEWEST, NVIDIAS_HEADERS, OUR_HEADERS, RELEASES
+from built import FROZEN, NVIDIAS_HEADERS, OUR_HEADERS, RELEASES
 
 from dev.places import ROOT
 from dev.process import attempt, run
@@ -62,7 +62,8 @@ def answers(compiler, headers, asked, tmp_path):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_every_size_offset_value_and_prototype_equals_nvidias(plan, compiler, tmp_path):
-    asked = [pair for library in plan.libraries.values() for pair in questions(library.shape)]
+    frozen = [library.shapes[min(library.shapes)] for library in plan.libraries.values()]
+    asked = [pair for api in frozen for pair in questions(api)]
     ours = answers(compiler, OUR_HEADERS, asked, tmp_path)
     theirs = answers(compiler, NVIDIAS_HEADERS, asked, tmp_path)
     assert ours["number", "sizeof(struct cudaDeviceProp)"] != ours["number", "sizeof(struct dim3)"]
@@ -103,10 +104,10 @@ def test_mixing_is_an_error_unless_nvidias_header_is_skipped_whole(theirs, tmp_p
         return attempt("c++", "-E", "-P", *OUR_HEADERS, tmp_path / "mixed.cpp")
 
     for ours in HEADERS:
-        status, output = compile_both(NEWEST / theirs, ours)
+        status, output = compile_both(FROZEN / theirs, ours)
         assert status != 0
         assert MIXED in output
-        status, output = compile_both(ours, NEWEST / theirs)
+        status, output = compile_both(ours, FROZEN / theirs)
         if ours == theirs or (ours, theirs) == ("cuda_runtime.h", "cuda_runtime_api.h"):
             assert (status, output) == compile_both(ours)
         else:
