@@ -6,13 +6,10 @@
 
 #include "device/driver.hpp"
 #include "dispatch/calls.hpp"
-#include "mirror/teardown.hpp"
 #include "platform/immortal.hpp"
 
 namespace hitch::device {
 namespace {
-
-using mirror::Teardown;
 
 constexpr std::int32_t first_version_with_ids = 12000;
 
@@ -143,36 +140,6 @@ bool is_unchanged(const Context& context) {
   return probe_context(context.native(), id) == CUDA_SUCCESS && id == context.id;
 }
 
-void before_teardown(const Teardown& teardown) noexcept {
-  // cuhitch has a reference of its own, so a matched release ends nothing and need not wait.
-  if (driver_state != DriverState::ready || teardown.kind == Teardown::Kind::primary_release) {
-    return;
-  }
-  registry().mutex.lock();
-  is_tearing_down = true;
-  ContextRecord* record = record_ended_by(teardown);
-  registry().closed = living(record);
-  if (registry().closed) mark_lost(*registry().closed);
-  while (record != nullptr && record->holds != 0) {
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
-}
-
-void after_teardown(const Teardown& teardown, bool succeeded) noexcept {
-  if (teardown.kind == Teardown::Kind::primary_release && driver_state == DriverState::ready) {
-    const auto context = living(primary_record(teardown.device));
-    std::uint64_t id = 0;
-    if (context && is_gone(probe_context(context->native(), id))) mark_lost(*context);
-  }
-  if (!std::exchange(is_tearing_down, false)) return;
-  if (const auto& closed = registry().closed) {
-    // Without an id, a context that lives on cannot be told from one that was made anew.
-    const bool may_live = !succeeded || (closed->record->is_primary && closed->id != 0);
-    if (may_live && is_unchanged(*closed)) closed->record->epoch = closed->epoch;
-  }
-  registry().mutex.unlock();
-}
-
 }  // namespace
 
 CUresult probe_context(CUcontext native, std::uint64_t& id) {
@@ -232,6 +199,36 @@ Result<std::int32_t> device_of_current(CUcontext current) {
   return destroyed_context();
 }
 
+void before_teardown(const Teardown& teardown) noexcept {
+  // cuhitch has a reference of its own, so a matched release ends nothing and need not wait.
+  if (driver_state != DriverState::ready || teardown.kind == Teardown::Kind::primary_release) {
+    return;
+  }
+  registry().mutex.lock();
+  is_tearing_down = true;
+  ContextRecord* record = record_ended_by(teardown);
+  registry().closed = living(record);
+  if (registry().closed) mark_lost(*registry().closed);
+  while (record != nullptr && record->holds != 0) {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+}
+
+void after_teardown(const Teardown& teardown, bool succeeded) noexcept {
+  if (teardown.kind == Teardown::Kind::primary_release && driver_state == DriverState::ready) {
+    const auto context = living(primary_record(teardown.device));
+    std::uint64_t id = 0;
+    if (context && is_gone(probe_context(context->native(), id))) mark_lost(*context);
+  }
+  if (!std::exchange(is_tearing_down, false)) return;
+  if (const auto& closed = registry().closed) {
+    // Without an id, a context that lives on cannot be told from one that was made anew.
+    const bool may_live = !succeeded || (closed->record->is_primary && closed->id != 0);
+    if (may_live && is_unchanged(*closed)) closed->record->epoch = closed->epoch;
+  }
+  registry().mutex.unlock();
+}
+
 Result<> reset_primary_context(std::int32_t device) {
   HITCH_TRY(require_device(device));
   const Teardown teardown{Teardown::Kind::primary_reset, device, nullptr};
@@ -241,11 +238,8 @@ Result<> reset_primary_context(std::int32_t device) {
   return dispatch::check_driver("cuDevicePrimaryCtxReset", code);
 }
 
-void watch_context_teardown() {
-  static constexpr mirror::TeardownWatcher watcher{before_teardown, after_teardown};
-  // Made now, since the watcher must not throw.
+void prepare_for_teardown() {
   static_cast<void>(registry());
-  mirror::watch_teardown(&watcher);
 }
 
 }  // namespace hitch::device

@@ -34,7 +34,25 @@ Result<std::int32_t> device_of_current(CUcontext current);
 // Waits for the calls that are using the context.
 Result<> reset_primary_context(std::int32_t device);
 
-// Does the same around the mirror's resets from now on.
-void watch_context_teardown();
+// A call that can end a context.
+struct Teardown {
+  enum class Kind : std::uint8_t {
+    runtime_reset,    // cudaDeviceReset: the primary context of the thread's device
+    primary_reset,    // cuDevicePrimaryCtxReset(device)
+    primary_release,  // cuDevicePrimaryCtxRelease(device)
+    context_destroy,  // cuCtxDestroy(context) or cuCtxDetach(context)
+  };
+
+  Kind kind;
+  CUdevice device;
+  CUcontext context;
+};
+
+// Both run on the calling thread, around the call. The first waits for the context's users.
+void before_teardown(const Teardown& teardown) noexcept;
+void after_teardown(const Teardown& teardown, bool succeeded) noexcept;
+
+// Allocates what those two need, since they cannot fail. Call it before the driver counts as ready.
+void prepare_for_teardown();
 
 }  // namespace hitch::device

@@ -64,7 +64,7 @@ Result<> start_driver() {
     change_state(DriverState::starting, DriverState::unused);
     return asked;
   }
-  watch_context_teardown();
+  prepare_for_teardown();
   if (change_state(DriverState::starting, DriverState::ready) ||
       change_state(DriverState::unused, DriverState::ready)) {
     // Registered after the driver's own handlers, so it runs before them.

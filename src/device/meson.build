@@ -1,6 +1,7 @@
 sources += files(
   'buffer.cpp',
   'buffer_exports.cpp',
+  'capture.cpp',
   'context.cpp',
   'context_registry.cpp',
   'device_exports.cpp',
@@ -15,4 +16,5 @@ sources += files(
   'pool_exports.cpp',
   'stream.cpp',
   'stream_exports.cpp',
+  'teardown_exports.cpp',
 )

@@ -1,14 +1,13 @@
 #include "device/stream.hpp"
 
+#include "device/capture.hpp"
 #include "dispatch/calls.hpp"
 
 namespace hitch::device {
 
-constinit std::atomic<void (*)(CUstream)> before_stream_destroy{nullptr};
-
 Result<> Stream::release_native() {
   if (!is_owned) return {};
-  if (const auto prepare = before_stream_destroy.load()) prepare(native);
+  abandon_capture(native);
   return HITCH_DRIVER(cuStreamDestroy, native);
 }
 

@@ -23,9 +23,6 @@ class Stream final : public ContextObject {
   Result<> release_native() override;
 };
 
-// Runs before an owned stream is destroyed, in its context. Null until a capture has begun.
-extern constinit std::atomic<void (*)(CUstream)> before_stream_destroy;
-
 // Keeps a stream alive. The default stream needs no lease.
 struct StreamUse {
   Lease<Stream> stream;

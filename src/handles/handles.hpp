@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -62,6 +63,9 @@ class Lease {
   Lease(Lease&& other) noexcept
       : slot_(std::exchange(other.slot_, nullptr)),
         object_(std::exchange(other.object_, nullptr)) {}
+  template <std::derived_from<T> Derived>
+  requires(!std::same_as<Derived, T>) explicit Lease(Lease<Derived> other) noexcept
+      : slot_(std::exchange(other.slot_, nullptr)), object_(other.object_) {}
   Lease& operator=(Lease&& other) noexcept {
     std::swap(slot_, other.slot_);
     std::swap(object_, other.object_);
@@ -81,6 +85,9 @@ class Lease {
   T* operator->() const { return static_cast<T*>(object_); }
 
  private:
+  template <class>
+  friend class Lease;
+
   handles::Slot* slot_ = nullptr;
   Object* object_ = nullptr;
 };

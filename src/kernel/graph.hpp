@@ -4,11 +4,11 @@
 
 #include <cuhitch/types.h>
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
 
+#include "device/capture.hpp"
 #include "kernel/kernel.hpp"
 
 namespace hitch {
@@ -22,7 +22,7 @@ class Graph final : public device::ContextObject {
   Result<> launch(cuhitch_stream stream);
 
   CUgraphExec native = nullptr;
-  std::vector<Lease<Kernel>> kernels;
+  std::vector<device::Kept> kept;
 
  private:
   Result<> release_native() override;
@@ -33,9 +33,6 @@ class Graph final : public device::ContextObject {
 
 Result<> begin_capture(cuhitch_stream stream);
 Result<std::unique_ptr<Graph>> end_capture(cuhitch_stream stream);
-
-// While this is 0, a launch need not ask whether its stream is being captured.
-extern constinit std::atomic<std::size_t> open_capture_count;
 
 // Gives the lease to the stream's capture, if it has one. With the stream's context current.
 [[gnu::cold, gnu::noinline]] void keep_for_capture(CUstream stream, Lease<Kernel>& kernel);

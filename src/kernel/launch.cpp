@@ -153,7 +153,7 @@ Result<> queue(Lease<Kernel>& kernel, const cuhitch_launch_config& config, void*
   if (const CUresult code = call_driver(*kernel, config, stream.native(), values)) [[unlikely]] {
     HITCH_TRY(recover(*kernel, config, stream.native(), values, code));
   }
-  if (open_capture_count.load(std::memory_order_acquire) != 0) [[unlikely]] {
+  if (device::open_capture_count.load(std::memory_order_acquire) != 0) [[unlikely]] {
     keep_for_capture(stream.native(), kernel);
   }
   return {};

@@ -10,12 +10,10 @@
 #include <vector>
 
 #include "dispatch/calls.hpp"
-#include "mirror/teardown.hpp"
 #include "support/process.hpp"
 
 namespace {
 
-using hitch::mirror::Teardown;
 using support::contains;
 using support::in_fresh_process;
 
@@ -207,28 +205,29 @@ TEST(InnerCalls, GiveAFailureAndLeaveTheLastErrorAlone) {
   });
 }
 
-TEST(Teardown, TheWatcherHearsOfEachCallThatCanEndAContext) {
-  in_fresh_process([] {
+// Getting the native stream asks the driver nothing, so only the export can have told of the loss.
+void expect_loss_is_known(bool in_own_context, const std::function<int(CUcontext)>& end) {
+  in_fresh_process([&] {
     pin(CUHITCH_LIBRARY_DRIVER, "CUHITCH_TEST_DRIVER");
-    static std::string heard;
-    static const hitch::mirror::TeardownWatcher watcher{
-        [](const Teardown& teardown) noexcept {
-          heard += std::to_string(static_cast<int>(teardown.kind));
-        },
-        [](const Teardown&, bool succeeded) noexcept { heard += succeeded ? "+" : "-"; }};
-    hitch::mirror::watch_teardown(&watcher);
-    CUcontext context = nullptr;
+    CUcontext own = nullptr;
     ASSERT_EQ(cuInit(0), CUDA_SUCCESS);
-    ASSERT_EQ(cuDevicePrimaryCtxRetain(&context, 0), CUDA_SUCCESS);
-    cudaDeviceReset();
-    cuDevicePrimaryCtxReset(0);
-    cuDevicePrimaryCtxRelease(99);
-    ASSERT_EQ(cuCtxCreate(&context, nullptr, 0, 0), CUDA_SUCCESS);
-    cuCtxDestroy(context);
-    cuCtxDetach(nullptr);
-    HITCH_RAW(cuDevicePrimaryCtxReset, 0);
-    EXPECT_EQ(heard, "0-1+2-3+3-");
+    ASSERT_EQ(in_own_context ? cuCtxCreate(&own, nullptr, 0, 0) : CUDA_SUCCESS, CUDA_SUCCESS);
+    cuhitch_stream stream = 0;
+    void* native = nullptr;
+    ASSERT_EQ(cuhitch_stream_create(0, 0, &stream), CUHITCH_OK);
+    EXPECT_NE(cudaDeviceReset(), cudaSuccess);
+    EXPECT_NE(cuDevicePrimaryCtxReset(99), CUDA_SUCCESS);
+    ASSERT_EQ(cuhitch_stream_get_native(stream, &native), CUHITCH_OK);
+    ASSERT_EQ(end(own), 0);
+    EXPECT_EQ(cuhitch_stream_get_native(stream, &native), CUHITCH_ERROR_CONTEXT_LOST);
   });
+}
+
+TEST(Teardown, ACallThatEndsAContextEndsItsObjectsAndOneThatFailsDoesNot) {
+  expect_loss_is_known(false, [](CUcontext) { return cuDevicePrimaryCtxReset(0); });
+  expect_loss_is_known(false, [](CUcontext) { return cuDevicePrimaryCtxRelease(0); });
+  expect_loss_is_known(true, [](CUcontext own) { return cuCtxDestroy(own); });
+  expect_loss_is_known(true, [](CUcontext own) { return cuCtxDetach(own); });
 }
 
 TEST(HasFunction, TakesNamesAndSymbolsAndNothingElse) {

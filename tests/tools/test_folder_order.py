@@ -13,11 +13,11 @@ def test_accepts_earlier_folders_its_own_and_the_public_headers(header):
 @pytest.mark.parametrize(
     "line",
     [
-        '#include "handles/handles.hpp"',
-        "#include <device/handles.hpp>",
-        '#  include "../device/handles.hpp"',
-        '#include "src/device/handles.hpp"',
-        '#include "status/../device/handles.hpp"',
+        '#include "device/stream.hpp"',
+        "#include <device/stream.hpp>",
+        '#  include "../device/stream.hpp"',
+        '#include "src/device/stream.hpp"',
+        '#include "status/../device/stream.hpp"',
     ],
 )
 def test_refuses_a_later_folder_however_it_is_spelt(line):
@@ -30,9 +30,10 @@ def test_a_subfolder_has_the_place_of_its_parent():
     assert violations("src/dispatch/adapters/graph.cpp", '#include "../../kernel/graph.hpp"')
 
 
-def test_bindings_may_use_only_the_public_headers():
-    assert violations("src/bindings/ruby/a.c", "#include <cuhitch/cuhitch.h>") == []
-    assert violations("src/bindings/ruby/a.c", '#include "status/result.hpp"')
+@pytest.mark.parametrize("path", ["src/bindings/ruby/a.c", "src/command/a.cpp"])
+def test_the_bindings_and_the_command_may_use_only_the_public_headers(path):
+    assert violations(path, "#include <cuhitch/cuhitch.h>") == []
+    assert "only the public headers" in violations(path, '#include "status/result.hpp"')[0]
 
 
 def test_a_new_folder_must_be_given_a_place():

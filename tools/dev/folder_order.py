@@ -9,15 +9,22 @@ ORDER = (
     "api",
     "platform",
     "status",
+    "handles",
     "discovery",
     "loader",
+    "dispatch",
     "mirror",
+    "image",
+    "source",
+    "cache",
     "device",
     "compiler",
     "kernel",
     "doctor",
+    "command",
     "bindings",
 )
+_PUBLIC_ONLY = ("command", "bindings")
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -29,8 +36,8 @@ def _included_folder(path: str, header: str) -> str | None:
 
 
 def _objection(folder: str, included: str) -> str | None:
-    if folder == "bindings" and included != folder:
-        return "bindings use only the public headers"
+    if folder in _PUBLIC_ONLY and included != folder:
+        return f"src/{folder} may use only the public headers"
     if ORDER.index(included) > ORDER.index(folder):
         return f"src/{included} comes after src/{folder}"
     return None

@@ -139,6 +139,10 @@ CUresult cuCtxDestroy(CUcontext handle) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuCtxDetach(CUcontext handle) {
+  return cuCtxDestroy(handle);
+}
+
 CUresult cuCtxGetCurrent(CUcontext* handle) {
   FAKE_CALL(cuCtxGetCurrent);
   *handle = handle_of(current_context());

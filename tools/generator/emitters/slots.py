@@ -11,7 +11,7 @@ from generator.model import GeneratorError, Version
 from generator.overlay import LAST_MINOR, LAST_VERSION
 from generator.plan import Export, Plan, Route
 
-# These do more than forward, and are written in src/mirror.
+# These do more than forward, and are written in src/mirror and src/device.
 _BY_HAND = {
     *("cuGetErrorName", "cuGetErrorString", "cudaGetErrorName", "cudaGetErrorString"),
     *("nvrtcGetErrorString", "cudaGetLastError", "cudaPeekAtLastError", "cudaCreateChannelDesc"),
