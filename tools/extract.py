@@ -10,33 +10,29 @@ from pathlib import Path
 from extractor.headers import extract
 from extractor.ranges import merge
 from fetch_cuda import host_platform, read_pins, releases_folder
+from generator.libraries import mirrored_rows, read_rows
 from generator.model import GeneratorError, Version
 
-HEADERS = {
-    "driver": ("cuda.h",),
-    "runtime": ("cuda_runtime_api.h", "cuda_profiler_api.h", "library_types.h"),
-    "nvrtc": ("nvrtc.h",),
-}
+API = Path(__file__).parent.parent / "src/api"
 
 
-def describe(library: str, releases: Path) -> str:
+def describe(library: str, headers: tuple[str, ...], releases: Path) -> str:
     pins = [pin for pin in read_pins() if pin.platform == host_platform()]
     wheel = "nvrtc" if library == "nvrtc" else "runtime"
     names = {pin.release for pin in pins if wheel in pin.requirement}
     if missing := sorted(name for name in names if not (releases / name).is_dir()):
         raise GeneratorError(f"{releases} lacks {', '.join(missing)}; run tools/fetch_cuda.py")
-    return merge(
-        {Version.parse(n): extract(releases / n / "include", HEADERS[library]) for n in names}
-    )
+    return merge({Version.parse(n): extract(releases / n / "include", headers) for n in names})
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--releases", type=Path, default=releases_folder(host_platform()))
-    parser.add_argument("--output", type=Path, default=Path(__file__).parent.parent / "src/api")
+    parser.add_argument("--output", type=Path, default=API)
     options = parser.parse_args()
     try:
-        texts = {library: describe(library, options.releases) for library in HEADERS}
+        rows = mirrored_rows(read_rows(API))
+        texts = {name: describe(name, row.headers, options.releases) for name, row in rows.items()}
     except GeneratorError as error:
         print(f"extract.py: {error}", file=sys.stderr)
         return 1

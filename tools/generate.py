@@ -13,6 +13,7 @@ from generator.emitters import (
     adapters,
     error_names,
     export_lists,
+    library_tables,
     mirror_headers,
     python,
     ruby,
@@ -33,6 +34,7 @@ EMITTERS: dict[str, Callable[[Plan], str]] = {
     "cuhitch.map": export_lists.emit_version_script,
     "error_names.inc": error_names.emit,
     "flat.rb": ruby.emit_flat,
+    "library_tables.hpp": library_tables.emit,
     "mirror.rb": ruby.emit_mirror,
     "slot_exports.cpp": slots.emit_exports,
     "slot_ids.hpp": slots.emit_ids,
@@ -50,7 +52,11 @@ def write_if_changed(path: Path, text: str) -> None:
 
 def make_rule(target: Path, root: Path) -> str:
     inputs = [*TOOLS.glob("generator/**/*.py"), *root.glob("include/cuhitch/*.h")]
-    inputs += [*root.glob("src/api/*.tsv"), root / "src/api/overlay.txt"]
+    inputs += [
+        *root.glob("src/api/*.tsv"),
+        *root.glob("src/api/*.ini"),
+        root / "src/api/overlay.txt",
+    ]
     escaped = [path.as_posix().replace(" ", "\\ ") for path in [target, *inputs]]
     return f"{escaped[0]}: {' '.join(escaped[1:])}\n"
 

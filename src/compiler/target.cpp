@@ -1,28 +1,11 @@
 #include "compiler/target.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 namespace hitch::compiler {
 namespace {
 
-struct Reach {
-  int number;
-  Version first;
-  // The first major that lacks it.
-  int dropped_in = 1000;
-};
-
-// Each release's own list, less what it lists and then fails on. A new architecture is a new row.
-constexpr auto reaches = std::to_array<Reach>({
-    {35, {11, 0}, 12}, {37, {11, 0}, 12}, {50, {11, 0}, 13}, {52, {11, 0}, 13},  {53, {11, 3}, 13},
-    {60, {11, 0}, 13}, {61, {11, 0}, 13}, {62, {11, 3}, 13}, {70, {11, 0}, 13},  {72, {11, 3}, 13},
-    {75, {11, 0}},     {80, {11, 0}},     {86, {11, 1}},     {87, {11, 5}},      {88, {13, 0}},
-    {89, {11, 8}},     {90, {11, 8}},     {100, {12, 8}},    {101, {12, 8}, 13}, {103, {12, 9}},
-    {107, {13, 4}},    {110, {13, 0}},    {120, {12, 8}},    {121, {12, 9}},
-});
-constexpr Version newest_described{13, 5};
 constexpr Version first_with_cubin{11, 1};
 constexpr Version first_with_variant_a{12, 0};
 constexpr Version first_with_variant_f{12, 9};

@@ -1,20 +1,9 @@
 #include "discovery/candidate.hpp"
 
-#include <array>
-
 #include "discovery/scanning.hpp"
 #include "status/text.hpp"
 
 namespace hitch {
-
-const ComponentNames& names_of(Component component) {
-  static constexpr std::array<ComponentNames, 3> names{{
-      {"driver", "CUDA driver", "CUHITCH_DRIVER"},
-      {"runtime", "CUDA runtime", "CUHITCH_RUNTIME"},
-      {"nvrtc", "NVRTC", "CUHITCH_NVRTC"},
-  }};
-  return names[static_cast<std::size_t>(component) - CUHITCH_LIBRARY_DRIVER];
-}
 
 std::string to_string(Version version) {
   return version.minor < 0 ? concat(version.major) : concat(version.major, ".", version.minor);

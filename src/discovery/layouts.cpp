@@ -46,12 +46,11 @@ constexpr Row rows[] = {
     {Layout::python_packages, On::windows, "Python#/site-packages"},  // the user's
 
     {Layout::wheel_libraries, On::any_linux, "nvidia/cu#/lib"},  // CUDA 13
-    {Layout::wheel_libraries, On::any_linux, "nvidia/cuda_runtime/lib"},
-    {Layout::wheel_libraries, On::any_linux, "nvidia/cuda_nvrtc/lib"},
     {Layout::wheel_libraries, On::windows, "nvidia/cu#/bin/x86_64"},
     {Layout::wheel_libraries, On::windows, "nvidia/cu#/bin"},
-    {Layout::wheel_libraries, On::windows, "nvidia/cuda_runtime/bin"},
-    {Layout::wheel_libraries, On::windows, "nvidia/cuda_nvrtc/bin"},
+
+    {Layout::own_wheel_libraries, On::any_linux, "lib"},
+    {Layout::own_wheel_libraries, On::windows, "bin"},
 
     {Layout::headers, On::all, "include"},  // a bundle
     {Layout::headers, On::all, "../include"},

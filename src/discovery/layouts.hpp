@@ -19,6 +19,8 @@ enum class Layout : std::uint8_t {
   python_packages,
   // Below a folder of Python packages.
   wheel_libraries,
+  // Below the folder that a library has to itself among those packages.
+  own_wheel_libraries,
   // From a folder of libraries. The first that holds CUDA's headers is the main one.
   headers,
   // From the main folder of headers.

@@ -1,34 +1,11 @@
 #include "discovery/library_name.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "discovery/scanning.hpp"
 
 namespace hitch::discovery {
 namespace {
-
-struct Stem {
-  std::string_view on_linux;
-  std::string_view on_windows;
-  Component component;
-  bool is_builtins;
-};
-
-// A stem comes before any that it begins with.
-constexpr std::array<Stem, 4> stems{{
-    {"libcudart", "cudart64_", Component::runtime, false},
-    {"libcuda", "nvcuda", Component::driver, false},
-    {"libnvrtc-builtins", "nvrtc-builtins64_", Component::nvrtc, true},
-    {"libnvrtc", "nvrtc64_", Component::nvrtc, false},
-}};
-
-struct DriverBranch {
-  int first_release;
-  int cuda_major;
-};
-
-constexpr std::array<DriverBranch, 4> driver_branches{{{580, 13}, {525, 12}, {450, 11}, {410, 10}}};
 
 void take_wheel_hash(std::string_view& rest) {
   constexpr std::size_t shortest = 8;
@@ -39,6 +16,7 @@ void take_wheel_hash(std::string_view& rest) {
 
 // Some names stay the same from one minor release to the next, and so do not tell the minor.
 Version without_frozen_minor(const LibraryName& name, Version version) {
+  if (!row_of(name.component).has_cuda_numbering) return version;
   const int frozen = name.component == Component::nvrtc && version.major == 11 ? 2 : 0;
   if (!name.is_builtins && version.major >= 11 && version.minor == frozen) version.minor = -1;
   return version;
@@ -77,10 +55,16 @@ bool read_windows_ending(std::string_view rest, LibraryName& name) {
   if (name.component != Component::driver) {
     const auto digits = take_number(rest);
     if (!digits || (take(rest, "_") && !take_number(rest))) return false;
-    name.version = without_frozen_minor(name, windows_version(*digits));
+    name.version = row_of(name.component).has_cuda_numbering
+                       ? without_frozen_minor(name, windows_version(*digits))
+                       : Version{*digits};
   }
   take_wheel_hash(rest);
   return rest == ".dll";
+}
+
+platform::System system_of(std::string_view usual_name) {
+  return usual_name.ends_with(".dll") ? platform::System::windows : platform::System::linux_gnu;
 }
 
 }  // namespace
@@ -88,34 +72,43 @@ bool read_windows_ending(std::string_view rest, LibraryName& name) {
 std::optional<LibraryName> parse_library_name(std::string_view name, platform::System system) {
   const bool is_windows = system == platform::System::windows;
   const std::string lower = is_windows ? lower_case(name) : std::string();
-  std::string_view rest = is_windows ? std::string_view(lower) : name;
-  for (const Stem& stem : stems) {
-    if (!take(rest, is_windows ? stem.on_windows : stem.on_linux)) continue;
-    LibraryName parsed{stem.component, stem.is_builtins, {}, {}};
+  const auto read = [&](const char* stem, LibraryName parsed) -> std::optional<LibraryName> {
+    std::string_view rest = is_windows ? std::string_view(lower) : name;
+    if (!take(rest, stem)) return std::nullopt;
     if (is_windows ? read_windows_ending(rest, parsed) : read_linux_ending(rest, parsed)) {
       return parsed;
     }
-    break;
+    return std::nullopt;
+  };
+  for (const LibraryRow& row : library_rows) {
+    auto parsed =
+        read(is_windows ? row.windows_stem : row.linux_stem, {row.component, false, {}, {}});
+    if (parsed) return parsed;
   }
-  return std::nullopt;
+  return read(is_windows ? "nvrtc-builtins64_" : "libnvrtc-builtins",
+              {Component::nvrtc, true, {}, {}});
 }
 
-std::span<const char* const> usual_names(Component component, platform::System system) {
-  static constexpr std::array linux_driver{"libcuda.so.1"};
-  static constexpr std::array linux_runtime{"libcudart.so.11.0", "libcudart.so.12",
-                                            "libcudart.so.13"};
-  static constexpr std::array linux_nvrtc{"libnvrtc.so.11.0", "libnvrtc.so.11.1",
-                                          "libnvrtc.so.11.2", "libnvrtc.so.12", "libnvrtc.so.13"};
-  static constexpr std::array windows_driver{"nvcuda.dll"};
-  static constexpr std::array windows_runtime{"cudart64_110.dll", "cudart64_12.dll",
-                                              "cudart64_13.dll"};
-  static constexpr std::array windows_nvrtc{"nvrtc64_110_0.dll", "nvrtc64_111_0.dll",
-                                            "nvrtc64_112_0.dll", "nvrtc64_120_0.dll",
-                                            "nvrtc64_130_0.dll"};
-  const bool is_windows = system == platform::System::windows;
-  if (component == Component::driver) return is_windows ? windows_driver : linux_driver;
-  if (component == Component::runtime) return is_windows ? windows_runtime : linux_runtime;
-  return is_windows ? windows_nvrtc : linux_nvrtc;
+std::vector<std::string> usual_names(Component component, platform::System system) {
+  std::vector<std::string> names;
+  for (const LibraryFileName& file : library_file_names) {
+    if (file.component == component && system_of(file.name) == system)
+      names.emplace_back(file.name);
+  }
+  return names;
+}
+
+Version cuda_version_of(const Candidate& library) {
+  if (row_of(library.component).has_cuda_numbering) return library.version;
+  int major = 0;
+  for (const LibraryFileName& file : library_file_names) {
+    if (file.component != library.component) continue;
+    const auto name = parse_library_name(file.name, system_of(file.name));
+    if (!name || name->version.major != library.version.major) continue;
+    if (major != 0 && major != file.cuda_major) return {};
+    major = file.cuda_major;
+  }
+  return {major};
 }
 
 }  // namespace hitch::discovery

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "discovery/candidate.hpp"
 #include "platform/system.hpp"
@@ -27,6 +27,9 @@ struct LibraryName {
 std::optional<LibraryName> parse_library_name(std::string_view name, platform::System system);
 
 // The names that NVIDIA gives a library in the supported releases.
-std::span<const char* const> usual_names(Component component, platform::System system);
+std::vector<std::string> usual_names(Component component, platform::System system);
+
+// The CUDA release that a library belongs to. The major is 0 where its version does not tell.
+Version cuda_version_of(const Candidate& library);
 
 }  // namespace hitch::discovery

@@ -108,8 +108,16 @@ class PlaceList {
   }
 
   [[nodiscard]] Paths below_packages(const std::string& packages) const {
-    if (type_of(join_path(packages, "nvidia")) != FileType::folder) return {};
-    return folders(Layout::wheel_libraries, packages, machine_);
+    const std::string nvidia = join_path(packages, "nvidia");
+    if (type_of(nvidia) != FileType::folder) return {};
+    Paths found = folders(Layout::wheel_libraries, packages, machine_);
+    // A path with any core library holds CUDA, and deserves no note for lacking this one.
+    for (const LibraryRow& row : library_rows) {
+      if (*row.wheel_folder == '\0' || !(row.is_core || row.component == component_)) continue;
+      append(found,
+             folders(Layout::own_wheel_libraries, join_path(nvidia, row.wheel_folder), machine_));
+    }
+    return found;
   }
 
   [[nodiscard]] Paths below_python(const std::string& prefix) const {
@@ -223,12 +231,11 @@ class PlaceList {
     for (std::string& folder : paths_in(variable, machine_, nullptr)) {
       add(Tier::system_loader, variable, {std::move(folder)});
     }
-    places_.push_back(
-        {Tier::system_loader,
-         "loader cache",
-         {},
-         cached_libraries(machine_, component_ == Component::nvrtc ? "libnvrtc" : "libcuda"),
-         {}});
+    places_.push_back({Tier::system_loader,
+                       "loader cache",
+                       {},
+                       cached_libraries(machine_, row_of(component_).linux_stem),
+                       {}});
   }
 
   void add_usual_folders() {

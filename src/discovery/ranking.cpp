@@ -4,6 +4,7 @@
 #include <array>
 #include <tuple>
 
+#include "discovery/library_name.hpp"
 #include "status/text.hpp"
 
 namespace hitch::discovery {
@@ -14,7 +15,7 @@ bool is(const Finding& finding, Component component) {
 }
 
 int major_of(const Finding& finding) {
-  return finding.candidate.version.major;
+  return cuda_version_of(finding.candidate).major;
 }
 
 // A driver that someone named, or that the process holds already, is not second-guessed.
@@ -60,7 +61,7 @@ constexpr std::array<Handicap, 11> handicaps{{
      },
      "NVRTC 11.0 and 11.1 lack too much, and come last"},
     {[](const Finding& file, const Needs& needs) {
-       return needs.wanted.minor >= 0 && file.candidate.version == Version{11};
+       return needs.wanted.minor >= 0 && cuda_version_of(file.candidate) == Version{11};
      },
      "its minor version cannot be known"},
     {[](const Finding& file, const Needs&) { return file.tier > Tier::process; },
@@ -81,7 +82,7 @@ std::string refusal(const Finding& finding, const Needs& needs) {
   if (is(finding, Component::runtime) && !needs.dangerous_driver.empty()) {
     return concat("it would crash or hang on the damaged driver ", needs.dangerous_driver);
   }
-  const Version version = finding.candidate.version;
+  const Version version = cuda_version_of(finding.candidate);
   if (is(finding, Component::driver) || version.major == 0) return {};
   if (version.major < oldest_major || version.major > newest_major) {
     return concat("CUDA ", version.major, " is not supported; this cuhitch knows ", oldest_major,

@@ -9,17 +9,14 @@
 
 namespace hitch::discovery {
 
-inline constexpr int oldest_major = 11;
-inline constexpr int newest_major = 13;
-
 // What a library has to fit. A major of 0 or an empty text asks for nothing.
 struct Needs {
-  // For the runtime and NVRTC: the only version to take, and the newest that the driver runs.
+  // For all but the driver: the only version to take, and the newest that the driver runs.
   Version wanted;
   Version driver;
   // For the runtime: a driver file that it would open by itself, and not survive.
   std::string dangerous_driver;
-  // For NVRTC.
+  // For all but the driver and the runtime.
   int runtime_major = 0;
   // For the driver: the oldest toolkit there is, given only where a compat driver could work.
   int toolkit_major = 0;

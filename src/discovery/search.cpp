@@ -31,7 +31,7 @@ int oldest_toolkit_major(const Machine& machine, const Settings& settings) {
   return oldest;
 }
 
-// NVRTC follows the runtime that would be loaded, so the order of first use does not matter.
+// The others follow the runtime that would be loaded, so the order of first use does not matter.
 int runtime_major(const Machine& machine, const Settings& settings, const Settled& settled) {
   if (settled.runtime.major != 0) return settled.runtime.major;
   const Search runtime = search(Component::runtime, machine, settings, settled);
@@ -55,7 +55,7 @@ Search search(Component component, const Machine& machine, const Settings& setti
     needs.wanted = wanted_version(machine, settings, found.notes);
     needs.driver = settled.driver;
     needs.dangerous_driver = settled.dangerous_driver;
-    if (component == Component::nvrtc && has_choice) {
+    if (component != Component::runtime && has_choice) {
       needs.runtime_major = runtime_major(machine, settings, settled);
     }
   }

@@ -135,12 +135,14 @@ void classify_arm_builds(std::vector<Finding>& findings, const Machine& machine)
 class Collector {
  public:
   Collector(Component component, const Machine& machine, Survey& survey)
-      : component_(component), machine_(machine), survey_(survey) {
+      : component_(component),
+        machine_(machine),
+        survey_(survey),
+        probed_(usual_names(component, machine.system)) {
     for (const std::string& folder : system_folders(machine)) {
       const platform::FileStatus status = platform::file_status(folder);
       if (status.type == FileType::folder) crowded_.insert(status.identity);
     }
-    for (const char* name : usual_names(component, machine.system)) probed_.emplace_back(name);
     // Where a container's hook failed to run ldconfig, the driver has no other name.
     const std::string release =
         component == Component::driver ? kernel_module_release(machine) : "";
@@ -164,7 +166,8 @@ class Collector {
       survey_.findings.push_back(examine(component_, std::move(path), place, machine_));
       survey_.findings.back().place = index;
     }
-    if (!holds_cuda && !place.given_path.empty() && component_ != Component::driver) {
+    if (!holds_cuda && !place.given_path.empty() && row_of(component_).is_core &&
+        component_ != Component::driver) {
       survey_.notes.push_back(
           concat(place.source, " names ", place.given_path, ", which holds no CUDA library"));
     }
@@ -207,8 +210,8 @@ class Collector {
   Component component_;
   const Machine& machine_;
   Survey& survey_;
-  std::set<Identity> crowded_;
   std::vector<std::string> probed_;
+  std::set<Identity> crowded_;
   std::map<Identity, bool> folders_;
   std::set<Identity> files_;
   std::set<std::string> missing_;
@@ -248,7 +251,7 @@ Survey survey(Component component, const Machine& machine, const Settings& setti
   if (const auto pin = settings.pins.find(component); pin != settings.pins.end()) {
     return survey_pin(component, pin->second, "cuhitch_library_pin", machine);
   }
-  const char* variable = names_of(component).pin_variable;
+  const char* variable = row_of(component).pin_variable;
   if (const std::string pin = pin_in_variable(variable, machine); !pin.empty()) {
     return survey_pin(component, pin, variable, machine);
   }

@@ -11,8 +11,7 @@ namespace {
 using loader::LoadedLibrary;
 
 const char* title(Component component) {
-  if (component == Component::driver) return "a driver for CUDA";
-  return component == Component::runtime ? "CUDA runtime" : "NVRTC";
+  return row_of(component).requirement;
 }
 
 std::string version_text(int number) {

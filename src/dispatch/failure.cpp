@@ -15,7 +15,7 @@ namespace {
 
 // The message reads on from the function's name.
 Failure library_failure(Component component, int code) {
-  const cuhitch_status status = make_status(domain_of(component), code);
+  const cuhitch_status status = make_status(library_number(component), code);
   const StatusText text = describe_status(status);
   return fail(status, "failed with ", text.name, " (", code, "): ", text.message);
 }
@@ -26,16 +26,16 @@ Result<> own_failure(Slot slot, int code) {
   const char* reason = refusal_of(slot, code);
   if (reason == nullptr) return {};
   const Component component = export_of(slot).component;
-  return fail(make_status(domain_of(component), code), "cannot do this here: ", reason, "; ",
+  return fail(make_status(library_number(component), code), "cannot do this here: ", reason, "; ",
               describe_loaded(*loader::loaded(component)));
 }
 
 }  // namespace
 
 int report(int code, Slot slot) noexcept {
-  // This answers a query, and both libraries give it the same number.
-  if (code == CUDA_ERROR_NOT_READY) return code;
   const Export& function = export_of(slot);
+  // This answers a query, and the driver and the runtime give it the same number.
+  if (code == CUDA_ERROR_NOT_READY && function.component <= Component::runtime) return code;
   try {
     const Result<> own = own_failure(slot, code);
     // An adapter passes this code on when a function that it calls is absent.
@@ -46,7 +46,7 @@ int report(int code, Slot slot) noexcept {
     const Failure failure = own ? library_failure(function.component, code) : own.failure();
     record_error(function.name(), failure.status(), failure.message());
   } catch (const std::exception&) {
-    const cuhitch_status status = make_status(domain_of(function.component), code);
+    const cuhitch_status status = make_status(library_number(function.component), code);
     if (!function.releases) record_error(function.name(), status, describe_status(status).message);
   }
   return code;

@@ -1,8 +1,5 @@
 #include "dispatch/stub.hpp"
 
-#include <cuda.h>
-#include <nvrtc.h>
-
 #include "dispatch/binding.hpp"
 #include "dispatch/tables.hpp"
 
@@ -37,11 +34,9 @@ void restart_slots() noexcept {
 }
 
 int absent_code(Slot slot) noexcept {
-  const Component component = export_of(slot).component;
-  if (component == Component::nvrtc) return NVRTC_ERROR_INTERNAL_ERROR;
-  // The runtime has the same two numbers.
-  return loader::loaded(component) != nullptr ? CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND
-                                              : CUDA_ERROR_SHARED_OBJECT_INIT_FAILED;
+  const LibraryRow& row = row_of(export_of(slot).component);
+  return loader::loaded(row.component) != nullptr ? row.absent_function_code
+                                                  : row.absent_library_code;
 }
 
 }  // namespace hitch::dispatch

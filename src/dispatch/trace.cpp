@@ -76,7 +76,7 @@ std::string value_text(Format format, const void* value) {
 std::string result_text(Component component, Format format, const void* value) {
   if (format.kind != Format::Kind::enumerator) return value_text(format, value);
   const auto code = read<std::int32_t>(value);
-  const char* name = describe_nvidia_code(domain_of(component), code).name;
+  const char* name = describe_nvidia_code(library_number(component), code).name;
   return name != nullptr ? concat(name, " (", code, ")") : concat(code);
 }
 

@@ -26,8 +26,9 @@ Check check_from(const Result<std::string>& result) {
   return {Outcome::failed, result.failure().message(), result.failure().status()};
 }
 
-Library load_library(Component component) {
-  loader::Outcome outcome = loader::load_and_explain(component);
+Library examine_library(const LibraryRow& row) {
+  loader::Outcome outcome = row.is_core ? loader::load_and_explain(row.component)
+                                        : loader::search_and_explain(row.component);
   Library library{std::move(outcome.search), std::nullopt};
   if (outcome.library == nullptr) return library;
   for (const discovery::Verdict& verdict : library.search.verdicts) {
@@ -50,7 +51,7 @@ Result<std::string> list_devices(std::vector<cuhitch_device_info>& devices) {
 }
 
 Check start(Examination& found, bool may_initialise) {
-  if (!found.driver.loaded) return skipped("no driver");
+  if (!found.driver().loaded) return skipped("no driver");
   // In such a child, asking initialises nothing.
   const bool is_forked = device::driver_state == device::DriverState::forked;
   if (!may_initialise && !is_forked) return skipped("CUDA was not to be initialised");
@@ -71,17 +72,16 @@ std::optional<Check> obstacle_to_launch(const Examination& found) {
 }
 
 void examine_here(Examination& found, bool may_initialise) {
-  found.driver = load_library(Component::driver);
-  found.runtime = load_library(Component::runtime);
-  found.nvrtc = load_library(Component::nvrtc);
+  for (const LibraryRow& row : library_rows)
+    found.libraries[row_index(row.component)] = examine_library(row);
   found.visible_devices = platform::variable("CUDA_VISIBLE_DEVICES");
   found.start = start(found, may_initialise);
 
   Saxpy saxpy;
   const char* arch = found.start.outcome == Outcome::passed ? nullptr : arch_without_device;
-  found.compile = found.nvrtc.loaded ? check_from(saxpy.compile(arch)) : skipped("no NVRTC");
+  found.compile = found.nvrtc().loaded ? check_from(saxpy.compile(arch)) : skipped("no NVRTC");
   if (found.compile.outcome == Outcome::passed &&
-      !found.nvrtc.loaded->candidate.include_dirs.empty()) {
+      !found.nvrtc().loaded->candidate.include_dirs.empty()) {
     found.include = check_from(compile_with_header(arch_without_device));
   }
   const auto obstacle = obstacle_to_launch(found);

@@ -4,6 +4,7 @@
 #include <cuhitch/device.h>
 #include <cuhitch/status.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,9 +31,15 @@ struct Check {
 };
 
 struct Examination {
-  Library driver;
-  Library runtime;
-  Library nvrtc;
+  [[nodiscard]] const Library& library(Component component) const {
+    return libraries[row_index(component)];
+  }
+  [[nodiscard]] const Library& driver() const { return library(Component::driver); }
+  [[nodiscard]] const Library& runtime() const { return library(Component::runtime); }
+  [[nodiscard]] const Library& nvrtc() const { return library(Component::nvrtc); }
+
+  // One for each row. Only the core ones are loaded for the sake of the report.
+  std::array<Library, library_rows.size()> libraries;
   std::optional<std::string> visible_devices;
   // Initialising CUDA and listing the devices. It is skipped only if it was not tried.
   Check start;

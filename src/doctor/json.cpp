@@ -114,18 +114,20 @@ std::string to_json(const Report& report) {
   const Examination& found = report.found;
   const std::vector checks{check_json("compile", found.compile),
                            check_json("launch", found.launch)};
-  return object({{"schema", "1"},
-                 {"cuhitch", quoted(cuhitch_version())},
-                 {"passed", boolean(report.passed)},
-                 {"driver", library_json(found.driver)},
-                 {"runtime", library_json(found.runtime)},
-                 {"nvrtc", library_json(found.nvrtc)},
-                 {"devices", array(found.devices, device_json)},
-                 {"checks", enclosed('[', checks, ']')},
-                 {"unmet_requirements", array(report.unmet, quoted)},
-                 {"notes", array(report.notes, quoted)},
-                 {"problems", array(report.problems, problem_json)}}) +
-         "\n";
+  std::vector<Member> members{
+      {"schema", "1"}, {"cuhitch", quoted(cuhitch_version())}, {"passed", boolean(report.passed)}};
+  std::vector<Member> others;
+  for (const LibraryRow& row : library_rows) {
+    (row.is_core ? members : others)
+        .push_back({row.name, library_json(found.library(row.component))});
+  }
+  if (!others.empty()) members.push_back({"libraries", object(others)});
+  members.insert(members.end(), {{"devices", array(found.devices, device_json)},
+                                 {"checks", enclosed('[', checks, ']')},
+                                 {"unmet_requirements", array(report.unmet, quoted)},
+                                 {"notes", array(report.notes, quoted)},
+                                 {"problems", array(report.problems, problem_json)}});
+  return object(members) + "\n";
 }
 
 }  // namespace hitch::doctor

@@ -31,7 +31,7 @@ constexpr auto kinds = std::to_array<ProblemKind>({
     {"stub-driver",
      "Install NVIDIA's driver, and take the stub out of LD_LIBRARY_PATH, CUHITCH_DRIVER and the "
      "program's run path."},
-    {"no-driver", installation_advice(Component::driver)},
+    {"no-driver", row_of(Component::driver).advice},
     {"compat-refused",
      "Use the host's own driver: take the compat folder out of CUHITCH_DRIVER, CUHITCH_PATH and "
      "LD_LIBRARY_PATH."},
@@ -45,7 +45,7 @@ constexpr auto kinds = std::to_array<ProblemKind>({
     {"init-failed",
      "Check that nvidia-smi works, and read the kernel's log (dmesg) for NVRM lines."},
     {"driver-too-old", "Update the driver, or install a CUDA toolkit that is no newer than it."},
-    {"no-nvrtc", installation_advice(Component::nvrtc)},
+    {"no-nvrtc", row_of(Component::nvrtc).advice},
     {"gpu-too-old",
      "Install an NVRTC that still knows it: CUDA 12 from sm_50, CUDA 11 from sm_35."},
     {"launch-failed", "Check with nvidia-smi that the GPU is healthy and has free memory."},
@@ -53,7 +53,7 @@ constexpr auto kinds = std::to_array<ProblemKind>({
     {"missing-headers",
      "If your kernels include them, install the headers of NVRTC's release: the toolkit's "
      "development package, or the runtime and CCCL wheels."},
-    {"no-runtime", installation_advice(Component::runtime)},
+    {"no-runtime", row_of(Component::runtime).advice},
 });
 
 constexpr std::size_t index_of(std::string_view code) {
@@ -87,7 +87,7 @@ const Verdict* first_with_flaw(const Library& library, Flaw::Kind kind) {
 
 Problem absent(Code code, const Library& library) {
   const discovery::Search& search = library.search;
-  const char* title = names_of(search.component).title;
+  const char* title = row_of(search.component).title;
   if (search.pinned_by.empty()) {
     Problem none =
         problem(code, "No ", search.verdicts.empty() ? "" : "usable ", title, " was found.");
@@ -120,8 +120,8 @@ void diagnose_driver(const Library& driver, Problems& problems) {
 }
 
 std::optional<Problem> mismatch(const Examination& found) {
-  const Finding& driver = *found.driver.loaded;
-  const std::string& kernel = found.driver.search.needs.kernel_release;
+  const Finding& driver = *found.driver().loaded;
+  const std::string& kernel = found.driver().search.needs.kernel_release;
   const bool is_refused = is_driver_code(found.start, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
   // An upgraded library takes itself for a compat driver on the old module, and may say so.
   if (!driver.is_compat && !kernel.empty() && !driver.release.empty() && kernel != driver.release) {
@@ -146,7 +146,7 @@ bool could_hide_all(const std::optional<std::string>& visible) {
 
 void diagnose_start(const Examination& found, Problems& problems) {
   const Check& start = found.start;
-  if (!found.driver.loaded || start.outcome == Outcome::passed) return;
+  if (!found.driver().loaded || start.outcome == Outcome::passed) return;
   const bool list_is_wrong = is_driver_code(start, CUDA_ERROR_INVALID_DEVICE);
   if (start.status == CUHITCH_ERROR_FORKED) {
     problems.push_back(problem("forked", "This process was forked after CUDA was initialised."));
@@ -165,14 +165,14 @@ void diagnose_start(const Examination& found, Problems& problems) {
 
 void diagnose_driver_age(const Examination& found, Problems& problems) {
   std::string newer;
-  for (const Library* library : {&found.runtime, &found.nvrtc}) {
+  for (const Library* library : {&found.runtime(), &found.nvrtc()}) {
     if (!is_too_new_for_driver(*library, found)) continue;
-    newer += concat(newer.empty() ? "" : " and ", names_of(library->search.component).title, " ",
+    newer += concat(newer.empty() ? "" : " and ", row_of(library->search.component).title, " ",
                     to_string(library->loaded->candidate.version));
   }
-  if (!found.driver.loaded) return;
-  const Version driver = found.driver.loaded->candidate.version;
-  if (newer.empty() && driver.major < discovery::oldest_major) newer = "cuhitch";
+  if (!found.driver().loaded) return;
+  const Version driver = found.driver().loaded->candidate.version;
+  if (newer.empty() && driver.major < oldest_major) newer = "cuhitch";
   if (newer.empty() && is_driver_code(found.launch, CUDA_ERROR_UNSUPPORTED_PTX_VERSION)) {
     newer = "the PTX that NVRTC makes";
   }
@@ -183,7 +183,7 @@ void diagnose_driver_age(const Examination& found, Problems& problems) {
 
 void diagnose_reach(const Examination& found, Problems& problems) {
   std::vector<Candidate> choices;
-  for (const Verdict& verdict : found.nvrtc.search.verdicts) {
+  for (const Verdict& verdict : found.nvrtc().search.verdicts) {
     if (verdict.usable) choices.push_back(verdict.finding.candidate);
   }
   std::set<int> seen;
@@ -191,7 +191,7 @@ void diagnose_reach(const Examination& found, Problems& problems) {
     const int capability = capability_of(device);
     if (!seen.insert(capability).second) continue;
     const auto target =
-        compiler::choose_for_device(capability, found.driver.loaded->candidate.version, choices);
+        compiler::choose_for_device(capability, found.driver().loaded->candidate.version, choices);
     const std::string gpu = concat("Device ", device.index, " (sm_", capability, ")");
     if (!target) {
       problems.push_back(problem("gpu-too-old", gpu, " is too old for every NVRTC here."));
@@ -214,13 +214,13 @@ Problem without_builtins(const Verdict& verdict) {
 }
 
 void diagnose_nvrtc(const Examination& found, Problems& problems) {
-  if (!found.nvrtc.loaded) {
-    const Verdict* incomplete = first_with_flaw(found.nvrtc, Flaw::Kind::builtins);
-    problems.push_back(incomplete == nullptr ? absent("no-nvrtc", found.nvrtc)
+  if (!found.nvrtc().loaded) {
+    const Verdict* incomplete = first_with_flaw(found.nvrtc(), Flaw::Kind::builtins);
+    problems.push_back(incomplete == nullptr ? absent("no-nvrtc", found.nvrtc())
                                              : without_builtins(*incomplete));
     return;
   }
-  const Candidate& nvrtc = found.nvrtc.loaded->candidate;
+  const Candidate& nvrtc = found.nvrtc().loaded->candidate;
   const std::string name = "NVRTC " + to_string(nvrtc.version);
   diagnose_reach(found, problems);
   if (found.compile.status ==
@@ -246,17 +246,17 @@ std::span<const ProblemKind> problem_kinds() {
 }
 
 bool is_too_new_for_driver(const Library& library, const Examination& found) {
-  return library.loaded && found.driver.loaded &&
-         library.loaded->candidate.version.major > found.driver.loaded->candidate.version.major;
+  return library.loaded && found.driver().loaded &&
+         library.loaded->candidate.version.major > found.driver().loaded->candidate.version.major;
 }
 
 std::vector<Problem> diagnose(const Examination& found) {
   Problems problems;
-  diagnose_driver(found.driver, problems);
+  diagnose_driver(found.driver(), problems);
   diagnose_start(found, problems);
   diagnose_driver_age(found, problems);
   diagnose_nvrtc(found, problems);
-  if (!found.runtime.loaded) problems.push_back(absent("no-runtime", found.runtime));
+  if (!found.runtime().loaded) problems.push_back(absent("no-runtime", found.runtime()));
   const bool is_explained = std::ranges::count(problems, "driver-too-old", &Problem::code) != 0;
   if (found.start.outcome == Outcome::passed && found.launch.outcome == Outcome::failed &&
       !is_explained) {

@@ -12,8 +12,8 @@ using Outcome = Check::Outcome;
 std::vector<std::string> distinct_notes(const Examination& found) {
   std::vector<std::string> notes;
   std::set<std::string_view> seen;
-  for (const Library* library : {&found.driver, &found.runtime, &found.nvrtc}) {
-    for (const std::string& note : library->search.notes) {
+  for (const Library& library : found.libraries) {
+    for (const std::string& note : library.search.notes) {
       if (seen.insert(note).second) notes.push_back(note);
     }
   }
@@ -28,7 +28,7 @@ std::vector<std::string_view> unmet_requirements(const Examination& found, std::
   require(CUHITCH_REPORT_REQUIRE_GPU, "gpu",
           found.start.outcome == Outcome::passed && found.launch.outcome != Outcome::failed);
   require(CUHITCH_REPORT_REQUIRE_RUNTIME, "runtime",
-          found.runtime.loaded && !is_too_new_for_driver(found.runtime, found));
+          found.runtime().loaded && !is_too_new_for_driver(found.runtime(), found));
   require(CUHITCH_REPORT_REQUIRE_NVRTC, "nvrtc", found.compile.outcome == Outcome::passed);
   return unmet;
 }

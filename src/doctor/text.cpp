@@ -44,21 +44,24 @@ std::string paragraph(std::string label, std::string_view prose) {
   return wrapped(padded(std::move(label), label_width), prose);
 }
 
-std::string file_row(std::string label, std::string state, const Candidate& candidate) {
-  return columns(std::move(label), std::move(state)) +
+std::string file_row(std::string label, const Candidate& candidate) {
+  return columns(std::move(label),
+                 candidate.version.major != 0 ? to_string(candidate.version) : "") +
          printable(concat(candidate.path, "  (", candidate.source, ")")) + "\n";
 }
 
-std::string library_rows(const char* label, const Library& library) {
-  std::string text = padded(label, label_width) + "none\n";
-  if (library.loaded) {
-    text = file_row(label, to_string(library.loaded->candidate.version), library.loaded->candidate);
-  }
+// A library that the doctor does not load shows the file that would be, and nothing if it has none.
+std::string library_section(const Library& library) {
+  const LibraryRow& row = row_of(library.search.component);
+  if (!row.is_core && library.search.verdicts.empty()) return {};
+  const discovery::Finding* shown = row.is_core ? nullptr : library.search.best();
+  if (library.loaded) shown = &*library.loaded;
+  std::string text = shown != nullptr ? file_row(row.label, shown->candidate)
+                                      : padded(row.label, label_width) + "none\n";
   for (const discovery::Verdict& verdict : library.search.verdicts) {
-    if (is_chosen(verdict, library)) continue;
     const Candidate& candidate = verdict.finding.candidate;
-    const Version version = candidate.version;
-    text += file_row("  not used", version.major != 0 ? to_string(version) : "", candidate);
+    if (shown != nullptr && candidate.path == shown->candidate.path) continue;
+    text += file_row("  not used", candidate);
     text += wrapped(columns("", ""), "because " + verdict.reason);
   }
   return text;
@@ -91,7 +94,7 @@ const char* state_of_things(const Examination& found) {
   if (found.launch.outcome == Outcome::failed) return "CUDA is installed, but cannot run kernels.";
   if (found.start.outcome == Outcome::passed)
     return "There is a GPU, but kernels cannot be compiled.";
-  if (found.driver.loaded && found.start.outcome == Outcome::skipped) {
+  if (found.driver().loaded && found.start.outcome == Outcome::skipped) {
     return compiles ? "Kernels compile; running one was not tried."
                     : "Kernels cannot be compiled; running one was not tried.";
   }
@@ -124,11 +127,12 @@ std::string problem_rows(const Report& report) {
 
 std::string to_text(const Report& report) {
   const Examination& found = report.found;
-  return concat("cuhitch ", cuhitch_version(), "\n\n", library_rows("Driver", found.driver),
-                library_rows("Runtime", found.runtime), library_rows("NVRTC", found.nvrtc),
-                header_rows(found.nvrtc), device_rows(found.devices),
-                check_row("Compile", found.compile), check_row("Launch", found.launch), "\n",
-                problem_rows(report), verdict_rows(report));
+  std::string libraries;
+  for (const Library& library : found.libraries) libraries += library_section(library);
+  return concat("cuhitch ", cuhitch_version(), "\n\n", libraries, header_rows(found.nvrtc()),
+                device_rows(found.devices), check_row("Compile", found.compile),
+                check_row("Launch", found.launch), "\n", problem_rows(report),
+                verdict_rows(report));
 }
 
 }  // namespace hitch::doctor

@@ -28,4 +28,7 @@ struct Outcome {
 // Loads as load_again() does, and says how that went.
 Outcome load_and_explain(Component component);
 
+// Searches afresh, and loads nothing but the driver.
+Outcome search_and_explain(Component component);
+
 }  // namespace hitch::loader

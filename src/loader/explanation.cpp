@@ -9,7 +9,7 @@ using discovery::Search;
 using discovery::Verdict;
 
 Failure bad_pin(const Search& search) {
-  const char* title = names_of(search.component).title;
+  const char* title = row_of(search.component).title;
   if (search.verdicts.empty()) {
     return fail(CUHITCH_ERROR_LIBRARY_NOT_FOUND, "no ", title, " is loaded, because ",
                 search.pinned_by, " says \"none\"; remove that setting to search for one");
@@ -26,7 +26,7 @@ Failure not_found(const Search& search) {
   constexpr std::size_t most_listed = 8;
   if (!search.pinned_by.empty()) return bad_pin(search);
   std::string message = concat("no ", search.verdicts.empty() ? "" : "usable ",
-                               names_of(search.component).title, " was found");
+                               row_of(search.component).title, " was found");
   for (std::size_t index = 0; index < search.verdicts.size() && index < most_listed; ++index) {
     const Verdict& verdict = search.verdicts[index];
     message += concat("; passed over ", verdict.finding.candidate.path, " (", verdict.reason, ")");
@@ -46,13 +46,13 @@ std::string installation_advice(const Search& search) {
     return concat("Install CUDA ", to_string(search.needs.wanted),
                   " and set CUDA_HOME to it, or change or unset CUHITCH_CUDA_VERSION.");
   }
-  return concat(installation_advice(search.component),
+  return concat(row_of(search.component).advice,
                 search.needs.driver.major == 11 ? " This driver needs CUDA 11, so take cu11." : "");
 }
 
 void log_step(Component component, std::string_view step) {
   if (is_logging(CUHITCH_LOG_SEARCH)) {
-    log_line(concat(names_of(component).key, ": ", printable(step)));
+    log_line(concat(row_of(component).name, ": ", printable(step)));
   }
 }
 

@@ -18,7 +18,15 @@ namespace {
 using hitch::Component;
 using hitch::discovery::Settings;
 
-constexpr std::array toolkit{Component::runtime, Component::nvrtc};
+// Every library but the driver.
+constexpr auto toolkit = [] {
+  std::array<Component, hitch::library_rows.size() - 1> all{};
+  std::size_t count = 0;
+  for (const hitch::LibraryRow& row : hitch::library_rows) {
+    if (row.component != Component::driver) all.at(count++) = row.component;
+  }
+  return all;
+}();
 
 // The program may change its folder before the search runs.
 Result<std::string> checked_path(const char* path) {
@@ -34,10 +42,7 @@ void add_once(std::vector<std::string>& paths, const std::string& path) {
 }  // namespace
 
 Result<hitch::Component> loader::component_of(std::int32_t library) {
-  static_assert(int{CUHITCH_LIBRARY_DRIVER} == CUHITCH_DOMAIN_DRIVER &&
-                int{CUHITCH_LIBRARY_RUNTIME} == CUHITCH_DOMAIN_RUNTIME &&
-                int{CUHITCH_LIBRARY_NVRTC} == CUHITCH_DOMAIN_NVRTC);
-  if (library < CUHITCH_LIBRARY_DRIVER || library > CUHITCH_LIBRARY_NVRTC) {
+  if (!is_library_number(library)) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "library is ", library,
                 "; pass CUHITCH_LIBRARY_DRIVER, CUHITCH_LIBRARY_RUNTIME or CUHITCH_LIBRARY_NVRTC");
   }

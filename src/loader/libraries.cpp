@@ -19,14 +19,8 @@ using discovery::Finding;
 using discovery::Search;
 using discovery::Verdict;
 
-constexpr std::array components{Component::driver, Component::runtime, Component::nvrtc};
-
-constinit std::array<std::atomic<const LoadedLibrary*>, components.size()> chosen{};
+constinit std::array<std::atomic<const LoadedLibrary*>, library_rows.size()> chosen{};
 constinit std::atomic<bool> nvrtc_shut_down{false};
-
-std::size_t index_of(Component component) {
-  return static_cast<std::size_t>(component) - CUHITCH_LIBRARY_DRIVER;
-}
 
 Version loaded_version(Component component) {
   const LoadedLibrary* library = loaded(component);
@@ -41,18 +35,21 @@ class Loader {
     Search& search = search_for(component);
     // A search with no usable file is the remembered failure.
     if (search.best() == nullptr) return not_found(search);
+    for (const LibraryNeed& need : library_needs) {
+      if (need.component == component) HITCH_TRY(load(need.needed));
+    }
     const LoadedLibrary* library = open_best(search);
     log_verdicts(search);
     if (library == nullptr) {
       log_step(component, not_found(search).message());
       return not_found(search);
     }
-    chosen[index_of(component)].store(library, std::memory_order_release);
+    chosen[row_index(component)].store(library, std::memory_order_release);
     return library;
   }
 
   Search& search_for(Component component) {
-    std::optional<Search>& search = searches_[index_of(component)];
+    std::optional<Search>& search = searches_[row_index(component)];
     if (search) return *search;
     const discovery::Settled settled =
         component == Component::driver ? discovery::Settled{} : settle_driver();
@@ -94,7 +91,7 @@ class Loader {
     for (const LoadedLibrary& library : open_) {
       const Candidate& candidate = library.candidate;
       if (std::ranges::find(affected, candidate.component) == affected.end()) continue;
-      return fail(CUHITCH_ERROR_ALREADY_LOADED, names_of(candidate.component).title,
+      return fail(CUHITCH_ERROR_ALREADY_LOADED, row_of(candidate.component).title,
                   " is loaded already, from ", candidate.path,
                   ", and stays; make this call before the first one that needs it");
     }
@@ -104,11 +101,11 @@ class Loader {
   }
 
   void forget_unsettled() {
-    for (const Component component : components) forget_unless_loaded(component);
+    for (const LibraryRow& row : library_rows) forget_unless_loaded(row.component);
   }
 
   void forget_unless_loaded(Component component) {
-    if (loaded(component) == nullptr) searches_[index_of(component)].reset();
+    if (loaded(component) == nullptr) searches_[row_index(component)].reset();
   }
 
   std::function<discovery::Machine()> describe_machine = discovery::this_machine;
@@ -162,7 +159,7 @@ class Loader {
   discovery::Settings settings_;
   // As the latest search saw it.
   discovery::Machine machine_;
-  std::array<std::optional<Search>, components.size()> searches_;
+  std::array<std::optional<Search>, library_rows.size()> searches_;
   std::list<LoadedLibrary> open_;
 };
 
@@ -190,7 +187,7 @@ auto with_loader(const Work& work) {
 }  // namespace
 
 const LoadedLibrary* loaded(Component component) noexcept {
-  return chosen[index_of(component)].load(std::memory_order_acquire);
+  return chosen[row_index(component)].load(std::memory_order_acquire);
 }
 
 Result<const LoadedLibrary*> load(Component component) {
@@ -210,6 +207,13 @@ Outcome load_and_explain(Component component) {
   return with_loader([&](Loader& loader) {
     loader.forget_unless_loaded(component);
     (void)loader.load(component);
+    return Outcome{loader.search_for(component), loaded(component)};
+  });
+}
+
+Outcome search_and_explain(Component component) {
+  return with_loader([&](Loader& loader) {
+    loader.forget_unless_loaded(component);
     return Outcome{loader.search_for(component), loaded(component)};
   });
 }

@@ -12,10 +12,6 @@ using platform::Library;
 
 constexpr int stub_library_code = 34;
 
-Version from_number(int number) {
-  return {number / 1000, number % 1000 / 10};
-}
-
 Flaw lacks(const char* symbol) {
   return {Flaw::Kind::broken, concat("it is another library: it lacks ", symbol)};
 }
@@ -27,46 +23,43 @@ Flaw gave_no_version(const char* symbol, int code) {
   return {Flaw::Kind::broken, concat("it tells no version: ", symbol, " returned ", code)};
 }
 
-Flaw ask_for_number(const Library& library, const char* symbol, Version& version) {
-  const auto ask = reinterpret_cast<int (*)(int*)>(library.symbol(symbol));
-  if (ask == nullptr) return lacks(symbol);
-  int number = 0;
-  if (const int code = ask(&number); code != 0 || number < 1000) {
-    return gave_no_version(symbol, code);
+// A library with no such function keeps the version of its file's name.
+Flaw ask_version(const Library& library, Component component, Version& version) {
+  const VersionCall& call = row_of(component).version;
+  if (call.form == VersionForm::none) return {};
+  void* const address = library.symbol(call.function);
+  if (address == nullptr) return lacks(call.function);
+  Version answer;
+  int code = 0;
+  if (call.form == VersionForm::pair) {
+    code = reinterpret_cast<int (*)(int*, int*)>(address)(&answer.major, &answer.minor);
+  } else {
+    int number = 0;
+    code = reinterpret_cast<int (*)(int*)>(address)(&number);
+    answer = {number / call.per_major, number % call.per_major / call.per_minor};
   }
-  version = from_number(number);
+  if (code != 0 || answer.major <= 0) return gave_no_version(call.function, code);
+  version = answer;
   return {};
 }
 
 // Before CUDA 12, cudaRuntimeGetVersion initialises CUDA.
 Flaw ask_runtime(const Library& library, Version& version) {
-  constexpr const char* symbol = "cudaRuntimeGetVersion";
+  const char* symbol = row_of(Component::runtime).version.function;
   if (library.symbol(symbol) == nullptr) return lacks(symbol);
   const bool has_cuda_12_calls = library.symbol("cudaInitDevice") != nullptr;
   if (version.major == 0 && !has_cuda_12_calls) {
     version.major = library.symbol("cudaCtxResetPersistingL2Cache") != nullptr ? 11 : 10;
   }
   if (version.major < 12 && !has_cuda_12_calls) return {};
-  Flaw flaw = ask_for_number(library, symbol, version);
+  Flaw flaw = ask_version(library, Component::runtime, version);
   return version.major == 0 ? flaw : Flaw{};
-}
-
-Flaw ask_nvrtc(const Library& library, Version& version) {
-  constexpr const char* symbol = "nvrtcVersion";
-  const auto ask = reinterpret_cast<int (*)(int*, int*)>(library.symbol(symbol));
-  if (ask == nullptr) return lacks(symbol);
-  Version answer;
-  if (const int code = ask(&answer.major, &answer.minor); code != 0 || answer.major <= 0) {
-    return gave_no_version(symbol, code);
-  }
-  version = answer;
-  return {};
 }
 
 void prepare_nvrtc(Opened& opened, Finding& finding, const discovery::Machine& machine) {
   Candidate& candidate = finding.candidate;
   const Version expected = candidate.version;
-  finding.flaw = ask_nvrtc(opened.library, candidate.version);
+  finding.flaw = ask_version(opened.library, Component::nvrtc, candidate.version);
   if (!finding.flaw && candidate.version != expected) find_companions(finding, machine);
   if (finding.flaw || candidate.builtins_path.empty()) return;
   std::string reason;
@@ -102,19 +95,14 @@ std::optional<Opened> open_finding(Finding& finding, const discovery::Machine& m
     return std::nullopt;
   }
   Opened opened{*library, {}};
-  switch (candidate.component) {
-    case Component::driver:
-      finding.flaw = ask_for_number(*library, "cuDriverGetVersion", candidate.version);
-      if (!finding.flaw && finding.needs_own_compilers)
-        open_driver_compilers(opened, finding, machine);
-      break;
-    case Component::runtime:
-      finding.flaw = ask_runtime(*library, candidate.version);
-      break;
-    case Component::nvrtc:
-      prepare_nvrtc(opened, finding, machine);
-      break;
+  if (candidate.component == Component::runtime) {
+    finding.flaw = ask_runtime(*library, candidate.version);
+  } else if (candidate.component == Component::nvrtc) {
+    prepare_nvrtc(opened, finding, machine);
+  } else {
+    finding.flaw = ask_version(*library, candidate.component, candidate.version);
   }
+  if (!finding.flaw && finding.needs_own_compilers) open_driver_compilers(opened, finding, machine);
   if (!finding.flaw) return opened;
   opened.close();
   return std::nullopt;

@@ -5,12 +5,14 @@
 
 #include <cstdint>
 
+#include "api/libraries.hpp"
+
 namespace hitch {
 
 inline constexpr std::int32_t codes_per_domain = 1 << 24;
 
 constexpr cuhitch_status make_status(std::int32_t domain, std::int32_t code) {
-  if (domain < CUHITCH_DOMAIN_SELF || domain > CUHITCH_DOMAIN_NVRTC || code < 0 ||
+  if ((domain != CUHITCH_DOMAIN_SELF && !is_library_number(domain)) || code < 0 ||
       code >= codes_per_domain) {
     return CUHITCH_ERROR_INVALID_ARGUMENT;
   }

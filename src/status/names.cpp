@@ -23,6 +23,7 @@ struct Message {
 // The driver and the runtime share most numbers. The first row that fits is used.
 constexpr std::int32_t both = 0;
 constexpr std::int32_t driver = CUHITCH_DOMAIN_DRIVER;
+constexpr std::int32_t runtime = CUHITCH_DOMAIN_RUNTIME;
 constexpr std::int32_t nvrtc = CUHITCH_DOMAIN_NVRTC;
 
 // clang-format off
@@ -91,7 +92,8 @@ constexpr Message messages[] = {
 
 const char* written_message(std::int32_t domain, std::int32_t code) {
   for (const Message& message : messages) {
-    const bool fits = message.domain == domain || (message.domain == both && domain != nvrtc);
+    const bool fits = message.domain == domain ||
+                      (message.domain == both && (domain == driver || domain == runtime));
     if (fits && message.code == code) return message.text;
   }
   return nullptr;

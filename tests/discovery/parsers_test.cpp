@@ -12,7 +12,7 @@ using Kind = discovery::Flaw::Kind;
 std::string meaning(std::string_view name, System system) {
   const auto parsed = discovery::parse_library_name(name, system);
   if (!parsed) return "no";
-  return std::string(parsed->is_builtins ? "builtins" : names_of(parsed->component).key) + " " +
+  return std::string(parsed->is_builtins ? "builtins" : row_of(parsed->component).name) + " " +
          to_string(parsed->version) + (parsed->release.empty() ? "" : " " + parsed->release);
 }
 

@@ -117,7 +117,7 @@ TEST(Ranking, DriverOfTheKernelModulesReleaseWins) {
 class RandomCase {
  public:
   explicit RandomCase(unsigned seed) : random(seed) {
-    const auto component = static_cast<Component>(1 + below(3));
+    const auto component = static_cast<Component>(CUHITCH_LIBRARY_DRIVER + below(3));
     for (int index = below(9); index >= 0; --index) {
       const int place = below(9);
       Finding finding = file(component, std::to_string(index), version(),

@@ -33,6 +33,8 @@ def plan_of(tmp_path):
         api, include = tmp_path / "src/api", tmp_path / "include/cuhitch"
         api.mkdir(parents=True, exist_ok=True)
         include.mkdir(parents=True, exist_ok=True)
+        for table in (ROOT / "src/api").glob("*.ini"):
+            shutil.copy(table, api)
         (api / "driver.tsv").write_text(RELEASES)
         (api / "nvrtc.tsv").write_text(RELEASES)
         (api / "runtime.tsv").write_text(RELEASES + STATUS + runtime)

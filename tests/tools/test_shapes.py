@@ -1,7 +1,10 @@
 """Releases after the one whose shape the mirror has."""
 
+import shutil
+
 import pytest
 
+from dev.places import ROOT
 from generator.abi import facts
 from generator.emitters import adapters, mirror_headers, slots
 from generator.model import GeneratorError, Version
@@ -47,6 +50,8 @@ def plan_of(tmp_path):
         heading = "\t".join(["releases", *releases]) + "\n"
         rows = [row("typedef", "cudaError_t", "12.0-", "int"), *runtime.splitlines(keepends=True)]
         known = [text for text in rows if text.split("\t")[2].split("-")[0] in releases]
+        for table in (ROOT / "src/api").glob("*.ini"):
+            shutil.copy(table, api)
         (api / "driver.tsv").write_text(heading)
         (api / "nvrtc.tsv").write_text(heading)
         (api / "runtime.tsv").write_text(heading + "".join(known))

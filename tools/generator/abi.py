@@ -48,4 +48,5 @@ def facts(plan: Plan) -> set[str]:
     found |= {_function(name, f.signature) for name, f in plan.flat.functions.items()}
     for api in (plan.flat, *(library.shape for library in plan.libraries.values())):
         found.update(_types(api, plan.overlay.renumbered))
+    found |= {f"library {name}: {row.number}" for name, row in plan.rows.items()}
     return found

@@ -24,7 +24,6 @@ from generator.overlay import Overlay
 from generator.shape import extend
 from generator.syntax import parse_declaration, parse_signature, parse_type
 
-LIBRARIES = ("driver", "runtime", "nvrtc")
 NOTHING = "-"
 ANONYMOUS = "_"
 

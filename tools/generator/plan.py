@@ -8,8 +8,9 @@ from itertools import takewhile
 from pathlib import Path
 
 from generator.compatibility import Comparison
-from generator.description import LIBRARIES, Library, read_library
+from generator.description import Library, read_library
 from generator.flat import read_flat_api
+from generator.libraries import Cuda, Mirrored, Row, mirrored_rows, read_cuda, read_rows
 from generator.model import Api, Function, GeneratorError, Type, Version
 from generator.overlay import Overlay, Rule, read_overlay
 
@@ -63,10 +64,21 @@ class Export:
 class Plan:
     """What every emitter starts from."""
 
-    libraries: dict[str, Library]
+    rows: dict[str, Row]
+    cuda: Cuda
+    libraries: dict[str, Library]  # Those of the mirror.
     overlay: Overlay
     exports: list[Export]
     flat: Api
+
+    @property
+    def mirrored(self) -> dict[str, Mirrored]:
+        return mirrored_rows(self.rows)
+
+    @property
+    def domains(self) -> dict[str, str]:
+        """The library of each type of status."""
+        return {row.status: name for name, row in self.mirrored.items()}
 
 
 def supported_versions(library: Library) -> list[Version]:
@@ -235,8 +247,9 @@ def _strangers(libraries: list[Library], overlay: Overlay) -> Iterator[str]:
 def make_plan(root: Path) -> Plan:
     """Reads a source tree, and fails on any difference that its overlay leaves open."""
     folder = root / "src" / "api"
+    rows = read_rows(folder)
     overlay = read_overlay(folder / "overlay.txt")
-    libraries = [read_library(folder, name, overlay) for name in LIBRARIES]
+    libraries = [read_library(folder, name, overlay) for name in mirrored_rows(rows)]
     problems = sorted(_strangers(libraries, overlay))
     exports: list[Export] = []
     for library in libraries:
@@ -249,4 +262,5 @@ def make_plan(root: Path) -> Plan:
         advice = "explain each of these in overlay.txt, whose head lists the forms:"
         raise GeneratorError("\n  ".join([advice, *problems]))
     flat = read_flat_api(root / "include" / "cuhitch")
-    return Plan({library.name: library for library in libraries}, overlay, exports, flat)
+    by_name = {library.name: library for library in libraries}
+    return Plan(rows, read_cuda(folder), by_name, overlay, exports, flat)

@@ -84,7 +84,7 @@ def emit(plan: Plan) -> str:
                 used.setdefault(key, set()).update(route.rule.symbols)
                 prototypes.add(_prototype(export, route))
     lines = [f"// {NOTICE}", "#pragma once"]
-    lines += [f"#include <{name}>" for name in ("cuda.h", "cuda_runtime_api.h", "nvrtc.h")]
+    lines += [f"#include <{name}>" for row in plan.mirrored.values() for name in row.headers]
     for (library, release), symbols in sorted(used.items()):
         declarations = _OldDeclarations(plan, library, release)
         for symbol in sorted(symbols):

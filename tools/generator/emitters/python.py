@@ -24,7 +24,6 @@ _SCALARS = {
         for name in ("short", "int", "long", "long long")
     },
 }
-_DOMAINS = {"CUresult": "driver", "cudaError_t": "runtime", "nvrtcResult": "nvrtc"}
 
 
 def _tag(name: str) -> str:
@@ -75,7 +74,14 @@ def _module(tables: Mapping[str, Mapping[str, object]]) -> str:
 def emit_flat(plan: Plan) -> str:
     api = plan.flat
     functions = {name: _signature(api, item.signature) for name, item in api.functions.items()}
-    return _module({"FUNCTIONS": functions, "RECORDS": _records([api]), "CONSTANTS": api.numbers()})
+    return _module(
+        {
+            "FUNCTIONS": functions,
+            "RECORDS": _records([api]),
+            "CONSTANTS": api.numbers(),
+            "LIBRARIES": {name: row.number for name, row in plan.rows.items()},
+        }
+    )
 
 
 def _type_names(api: Api) -> dict[str, Type]:
@@ -94,13 +100,14 @@ def _is_opaque(api: Api, type_: Type) -> bool:
 
 def emit_mirror(plan: Plan) -> str:
     apis = [library.shape for library in plan.libraries.values()]
+    domains = plan.domains
     exports: dict[str, object] = {}
     functions: dict[str, object] = {}
     for export in plan.exports:
         function = export.function
         suffix = export.symbol.removeprefix(function.symbol)
         for name in dict.fromkeys([function.name + suffix, export.symbol]):
-            exports[name] = (export.name, _DOMAINS.get(function.signature.result.base))
+            exports[name] = (export.name, domains.get(function.signature.result.base))
             functions[name] = _signature(export.library.shape, function.signature)
     aliases: dict[str, object] = {}
     callbacks: dict[str, object] = {}

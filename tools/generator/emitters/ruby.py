@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from generator.model import SCALAR_SIZES, Api, Record, Signature, Type, is_nested
 from generator.plan import Plan
 
-_STATUS_TYPES = ("cuhitch_status", "CUresult", "cudaError_t", "nvrtcResult")
 # The flat API cannot give a thread its former context back, so the gem borrows these.
 _BORROWED = ("cuCtxGetCurrent", "cuCtxSetCurrent")
 # Vectors of `long`, whose size depends on the platform.
@@ -48,11 +47,14 @@ def _parameter(api: Api, declared: Type) -> str:
     return ":pointer"
 
 
-def _function(api: Api, name: str, symbol: str, signature: Signature) -> str:
-    is_status = signature.result.base in _STATUS_TYPES
-    result = ":status" if is_status else _parameter(api, signature.result)
+def _function(
+    api: Api, name: str, symbol: str, signature: Signature, domains: dict[str, str]
+) -> str:
+    """`domains` says whose status each type of result is."""
+    domain = domains.get(signature.result.base)
+    result = ":status" if domain else _parameter(api, signature.result)
     params = ", ".join(f"{p.name}: {_parameter(api, p.type)}" for p in signature.params)
-    return f'{name}: ["{symbol}", {result}, {{ {params} }}]'
+    return f'{name}: ["{symbol}", {result}, {{ {params} }}{f", :{domain}" if domain else ""}]'
 
 
 def _fields(api: Api, record: Record, start: int = 0) -> Iterator[str]:
@@ -97,11 +99,13 @@ def _constants(api: Api) -> Iterator[str]:
 
 def _mirrored(plan: Plan) -> Iterator[tuple[str, str]]:
     """Each export under its symbol, and under the name that C source uses for it."""
+    domains = plan.domains
     for export in plan.exports:
         function = export.function
         names = [function.name] * (export.symbol == function.symbol) + [export.symbol]
         for name in names:
-            yield name, _function(export.library.shape, name, export.name, function.signature)
+            api = export.library.shape
+            yield name, _function(api, name, export.name, function.signature, domains)
 
 
 def _file(module: str, tables: dict[str, Iterable[str]], preface: str = "") -> str:
@@ -117,12 +121,14 @@ def _file(module: str, tables: dict[str, Iterable[str]], preface: str = "") -> s
 
 def emit_flat(plan: Plan) -> str:
     api = plan.flat
-    functions = [_function(api, name, name, f.signature) for name, f in api.functions.items()]
+    own = {"cuhitch_status": "self"}
+    functions = [_function(api, name, name, f.signature, own) for name, f in api.functions.items()]
     functions += [row for name, row in _mirrored(plan) if name in _BORROWED]
     tables: dict[str, Iterable[str]] = {
         "FUNCTIONS": functions,
         "STRUCTS": _structs(api),
         "CONSTANTS": _constants(api),
+        "LIBRARIES": (f"{name}: {row.number}" for name, row in plan.rows.items()),
     }
     return _file("Flat", tables, "    FOLDER = __dir__")
 

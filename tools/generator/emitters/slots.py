@@ -18,13 +18,11 @@ _BY_HAND = {
     *("cudaDeviceReset", "cuDevicePrimaryCtxReset", "cuDevicePrimaryCtxRelease"),
     *("cuCtxDestroy", "cuCtxDetach"),
 }
-_STATUS_TYPES = ("CUresult", "cudaError_t", "nvrtcResult")
 _RELEASES = re.compile(r"(?<!AddMem)Free(?!Node)|Destroy|Unload|Release|Unregister|Close|Detach")
-_INCLUDES = ("cuda.h", "cuda_profiler_api.h", "cuda_runtime_api.h", "nvrtc.h")
 
 
-def _file(includes: list[str], lines: list[str]) -> str:
-    mirror = [f"#include <{name}>" for name in _INCLUDES]
+def _file(plan: Plan, includes: list[str], lines: list[str]) -> str:
+    mirror = [f"#include <{name}>" for row in plan.mirrored.values() for name in row.headers]
     return "\n".join([f"// {NOTICE}", *mirror, *(f'#include "{n}"' for n in includes), *lines, ""])
 
 
@@ -43,17 +41,17 @@ def emit_exports(plan: Plan) -> str:
         signature = export.function.signature
         if export.function.name in _BY_HAND:
             continue
-        if signature.result.base not in _STATUS_TYPES:
+        if signature.result.base not in plan.domains:
             raise GeneratorError(f"{export.symbol} returns no status; write it in src/mirror")
         call = ", ".join([export.name, *arguments(signature)])
         lines.append(f"{signature.declare(export.name)} {{ HITCH_FORWARD({call}); }}")
-    return _file(["mirror/forward.hpp"], lines)
+    return _file(plan, ["mirror/forward.hpp"], lines)
 
 
 def emit_stubs(plan: Plan) -> str:
     stubs = [f"  HITCH_STUB({export.name})," for export in plan.exports]
     lines = ["hitch::dispatch::Address hitch::dispatch::slots[] = {", *stubs, "};"]
-    return _file(["dispatch/stub.hpp"], lines)
+    return _file(plan, ["dispatch/stub.hpp"], lines)
 
 
 def _export_row(export: Export) -> str:
@@ -128,4 +126,4 @@ def emit_tables(plan: Plan) -> str:
         "std::span<const Marker> runtime_markers() { return marker_rows; }",
         "}",
     ]
-    return _file(["api/adapters.hpp", "dispatch/tables.hpp"], lines)
+    return _file(plan, ["api/adapters.hpp", "dispatch/tables.hpp"], lines)

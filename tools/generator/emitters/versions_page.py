@@ -8,7 +8,6 @@ from itertools import groupby
 from generator.model import Version
 from generator.plan import Export, Plan, Route
 
-_TITLES = {"runtime": "Runtime", "driver": "Driver", "nvrtc": "NVRTC"}
 _INTRODUCTION = """\
 # What each CUDA version has
 
@@ -55,8 +54,8 @@ def _section(exports: list[Export]) -> Iterator[str]:
 
 def emit(plan: Plan) -> str:
     lines = [_INTRODUCTION]
-    for name, title in _TITLES.items():
-        library = plan.libraries[name]
+    for name, library in plan.libraries.items():
+        title = plan.rows[name].label
         lines += [f"## {title}\n", f"Headers read: {', '.join(map(str, library.releases))}.\n"]
         lines += _section(
             [e for e in plan.exports if e.library is library and e.symbol == e.function.symbol]

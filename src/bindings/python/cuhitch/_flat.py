@@ -12,7 +12,7 @@ import sys
 from cuhitch import _flat_declarations
 from cuhitch._declarations import Types
 from cuhitch._errors import Error, OutOfMemoryError, class_for
-from cuhitch._flat_declarations import CONSTANTS, FUNCTIONS, RECORDS
+from cuhitch._flat_declarations import CONSTANTS, FUNCTIONS, LIBRARIES, RECORDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def name_of(value: int, family: dict[str, int]) -> str:
     return next(name for name, number in family.items() if number == value)
 
 
-DOMAINS = constants("DOMAIN")
+DOMAINS = constants("DOMAIN") | LIBRARIES
 
 
 def decode(text: bytes) -> str:

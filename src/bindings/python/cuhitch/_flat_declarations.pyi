@@ -4,3 +4,4 @@ from cuhitch._declarations import Records, Signatures
 FUNCTIONS: Signatures
 RECORDS: Records
 CONSTANTS: dict[str, int]
+LIBRARIES: dict[str, int]

@@ -17,17 +17,15 @@ from cuhitch._flat import (
     share_sys_path,
     unchecked,
 )
+from cuhitch._flat_declarations import LIBRARIES
 from cuhitch._resource import Record, Resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Literal, TypeAlias
-
-    Library: TypeAlias = Literal["driver", "runtime", "nvrtc"]
+    from typing import Any
 
 __version__ = decode(unchecked.version())
 
-_LIBRARIES = constants("LIBRARY")
 REPORT_FLAGS = constants("REPORT")
 
 
@@ -40,18 +38,18 @@ class LibraryInfo(Record):
     version: str
 
 
-def load(library: Library) -> LibraryInfo:
+def load(library: str) -> LibraryInfo:
     """Loads a library now, and searches afresh if an earlier attempt failed."""
     share_sys_path()
-    api.library_load(_checks.choice(library, "library", _LIBRARIES))
+    api.library_load(_checks.choice(library, "library", LIBRARIES))
     info = library_info(library)
     assert info is not None
     return info
 
 
-def library_info(library: Library) -> LibraryInfo | None:
+def library_info(library: str) -> LibraryInfo | None:
     """Describes a library if it is loaded. Loads nothing."""
-    number = _checks.choice(library, "library", _LIBRARIES)
+    number = _checks.choice(library, "library", LIBRARIES)
     info = get_struct("library_info", api.library_get_info, number)
     if not info.loaded:
         return None
@@ -59,14 +57,14 @@ def library_info(library: Library) -> LibraryInfo | None:
     return LibraryInfo(path=os.fsdecode(info.path), version=version)
 
 
-def loaded(library: Library) -> bool:
+def loaded(library: str) -> bool:
     """Whether a library has been loaded."""
     return library_info(library) is not None
 
 
-def pin(library: Library, path: _checks.Path | None) -> None:
+def pin(library: str, path: _checks.Path | None) -> None:
     """Takes exactly this file. "none" acts as if the library were absent; None removes the pin."""
-    number = _checks.choice(library, "library", _LIBRARIES)
+    number = _checks.choice(library, "library", LIBRARIES)
     api.library_pin(number, None if path is None else _checks.path(path, "path"))
 
 

@@ -8,7 +8,8 @@ module Cuhitch
       const_set(name.name.delete_prefix("CUHITCH_"), value)
     end
     @info_structs = {}
-    @groups = {}
+    @groups = { "LIBRARY" => Built::Flat::LIBRARIES,
+                "DOMAIN" => { self: DOMAIN_SELF, **Built::Flat::LIBRARIES }.freeze }
 
     class << self
       def function(name) = DECLARATIONS.function(name)

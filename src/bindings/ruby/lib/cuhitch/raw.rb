@@ -9,24 +9,22 @@ module Cuhitch
   module Raw
     TABLES = Built::Mirror
     DECLARATIONS = Declarations.new(TABLES)
-    DOMAINS = { /\Anvrtc/ => Native::DOMAIN_NVRTC, /\Acuda/ => Native::DOMAIN_RUNTIME,
-                /\Acu/ => Native::DOMAIN_DRIVER }.freeze
     # Ruby warns if two threads define the same constant.
     LOCK = Mutex.new
     DEFINED = {} # rubocop:disable Style/MutableConstant
-    private_constant :TABLES, :DECLARATIONS, :DOMAINS, :LOCK, :DEFINED
+    private_constant :TABLES, :DECLARATIONS, :LOCK, :DEFINED
 
     class << self
       # Calls a function that returns a code, and raises unless that is success.
       def check(name, *arguments)
         name = Convert.name(name, "name").to_sym
-        symbol, result = TABLES::FUNCTIONS.fetch(name) do
+        symbol, _, _, domain = TABLES::FUNCTIONS.fetch(name) do
           raise ArgumentError, "the mirror has no function #{name}"
         end
-        raise ArgumentError, "#{name} returns no code: call Raw.#{name}" unless result == :status
+        raise ArgumentError, "#{name} returns no code: call Raw.#{name}" unless domain
 
         code = DECLARATIONS.function(name).call(*arguments)
-        raise error(name, symbol, code) unless code.zero?
+        raise error(name, symbol, domain, code) unless code.zero?
       end
 
       def functions = TABLES::FUNCTIONS.keys
@@ -55,9 +53,8 @@ module Cuhitch
 
       def declared?(name) = TABLES::CONSTANTS.key?(name) || TABLES::STRUCT_NAMES.key?(name)
 
-      def error(name, symbol, code)
-        _, domain = DOMAINS.find { |prefix, _| prefix.match?(name) }
-        status = Native.function(:cuhitch_status_make).call(domain, code)
+      def error(name, symbol, domain, code)
+        status = Native.function(:cuhitch_status_make).call(Native.group("DOMAIN")[domain], code)
         Errors.last(name, status, symbol: symbol.delete_prefix("cuhitch_"))
       end
     end
