@@ -11,6 +11,7 @@ from pathlib import Path
 
 from generator.emitters import (
     adapters,
+    earlier_sizes,
     error_names,
     export_lists,
     library_tables,
@@ -32,6 +33,7 @@ EMITTERS: dict[str, Callable[[Plan], str]] = {
     "cuda-versions.md": versions_page.emit,
     "cuhitch.def": export_lists.emit_module_definition,
     "cuhitch.map": export_lists.emit_version_script,
+    "earlier_sizes.inc": earlier_sizes.emit,
     "error_names.inc": error_names.emit,
     "flat.rb": ruby.emit_flat,
     "library_tables.hpp": library_tables.emit,
@@ -55,6 +57,7 @@ def make_rule(target: Path, root: Path) -> str:
     inputs += [
         *root.glob("src/api/*.tsv"),
         *root.glob("src/api/*.ini"),
+        root / "src/api/abi.lock",
         root / "src/api/overlay.txt",
     ]
     escaped = [path.as_posix().replace(" ", "\\ ") for path in [target, *inputs]]

@@ -21,11 +21,13 @@ def _refuse(problem: str, lines: set[str]) -> None:
 
 def update(root: Path, *, check: bool, rewrite: bool) -> None:
     lock, version = root / "src/api/abi.lock", root / "src/api/abi_version.txt"
-    current = facts(make_plan(root))
     locked = set(lock.read_text(encoding="utf-8").splitlines()) - {HEADING}
+    current = facts(make_plan(root), locked)
     if not rewrite:
         _refuse(
-            "these are locked; restore them, and give a new shape a new name:", locked - current
+            "these are locked; restore them, give a new shape a new name, and put a new member "
+            "after its struct's last size, not into padding:",
+            locked - current,
         )
     if check:
         _refuse("these are not in the lock yet; run tools/lock_abi.py:", current - locked)

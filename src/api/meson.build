@@ -12,14 +12,16 @@ generated_api = custom_target(
     'cuhitch.def',
     'cuhitch.map',
     'library_tables.hpp',
+    'earlier_sizes.inc',
   ],
   command: generate,
   depfile: 'api.d',
   install: is_windows,
-  install_dir: [false, false, false, false, false, false, get_option('libdir'), false, false],
+  install_dir: [false, false, false, false, false, false, get_option('libdir'), false, false, false],
 )
 
 generated_headers += [generated_api[0], generated_api[1], generated_api[2], generated_api[8]]
+generated_headers += generated_api[9]
 sources += [generated_api[3], generated_api[4], generated_api[5]]
 
 if is_windows

@@ -97,19 +97,20 @@ bool needs_only_its_lease(const device::BufferUse& use, const device::Context& c
   return explain_refusal(converted.verdict, parameter, argument, subject(kernel, index));
 }
 
-// A caller built against a later release has longer structs, and so another stride.
+// For structs of any size. The copies have the present one.
 Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
                                                      const cuhitch_argument* given) {
   std::vector<cuhitch_argument> arguments(kernel.signature->size());
   for (std::size_t index = 0; index < arguments.size(); ++index) {
-    const char* start = reinterpret_cast<const char*>(given) + (index * given->struct_size);
     cuhitch_argument& argument = arguments[index];
-    const Result<> read = read_struct_bytes(start, &argument, sizeof argument, "the argument");
+    const Result<> read = read_struct_bytes(item_of(given, index), &argument,
+                                            sizes_of<cuhitch_argument>, "the argument");
     if (!read) return about_argument(kernel, index, read.failure());
-    if (argument.struct_size != given->struct_size) {
+    if (argument.struct_size != struct_size_of(given)) {
       return fail(CUHITCH_ERROR_INVALID_ARGUMENT, subject(kernel, index),
                   ": its struct_size differs from that of the first");
     }
+    argument.struct_size = sizeof argument;
   }
   return arguments;
 }
@@ -165,7 +166,8 @@ Result<> convert_and_queue(Lease<Kernel>& kernel, const cuhitch_launch_config& c
   HeldBuffers buffers(rooms);
   std::size_t index = 0;
   for (const Shortcut& shortcut : kernel->shortcuts) {
-    const cuhitch_argument& argument = arguments[index];
+    cuhitch_argument room;  // NOLINT(*-member-init)
+    const cuhitch_argument& argument = widened(item_of(arguments, index), room);
     std::uint64_t& bits = rooms[index].bits;
     values[index] = &bits;
     if (argument.kind == CUHITCH_ARGUMENT_BUFFER && shortcut.takes_buffer()) {
@@ -198,10 +200,14 @@ bool takes_count(const Kernel& kernel, std::uint64_t count) {
 }
 
 bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
-  if (count > most_on_stack || (count != 0 && arguments == nullptr)) [[unlikely]]
+  if (count == 0) return true;
+  if (count > most_on_stack || arguments == nullptr) [[unlikely]]
     return false;
-  for (std::size_t index = 0; index < count; ++index) {
-    if (arguments[index].struct_size != sizeof *arguments) [[unlikely]]
+  const std::uint32_t size = struct_size_of(arguments);
+  if (!is_known_size<cuhitch_argument>(size)) [[unlikely]]
+    return false;
+  for (std::size_t index = 1; index < count; ++index) {
+    if (struct_size_of(item_of(arguments, index)) != size) [[unlikely]]
       return false;
   }
   return true;
@@ -228,10 +234,11 @@ bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
                                            const cuhitch_launch_config* config,
                                            const cuhitch_argument* arguments, std::uint64_t count) {
   if (Lease<Kernel> kernel(handle); kernel && takes_count(*kernel, count) && config != nullptr &&
-                                    config->struct_size == sizeof *config &&
+                                    is_known_size<cuhitch_launch_config>(struct_size_of(config)) &&
                                     are_usual(arguments, count)) [[likely]] {
     if (const auto hold = device::ContextHold::take_if_current(kernel->context())) [[likely]] {
-      return launch_from_stack(kernel, *config, arguments);
+      cuhitch_launch_config room;  // NOLINT(*-member-init)
+      return launch_from_stack(kernel, widened(config, room), arguments);
     }
   }
   return launch_any(handle, config, arguments, count);

@@ -8,13 +8,12 @@ namespace {
 // Far above any struct, and low enough to catch a size that was never set.
 constexpr std::uint32_t largest_struct = 4096;
 
-Result<std::uint32_t> checked_struct_size(const void* given, std::size_t least, const char* name) {
+Result<std::uint32_t> checked_struct_size(const void* given, StructSizes sizes, const char* name) {
   HITCH_TRY(require(given, name));
-  std::uint32_t size = 0;
-  std::memcpy(&size, given, sizeof size);
-  if (size < least || size > largest_struct) {
+  const std::uint32_t size = struct_size_of(given);
+  if (size < sizes.first || size > largest_struct) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the struct_size of ", name, " is ", size,
-                "; set it to the struct's size, ", least);
+                "; set it to the struct's size, ", sizes.present);
   }
   return size;
 }
@@ -44,21 +43,22 @@ Result<> require_known_flags(std::uint32_t flags, std::uint32_t known) {
               "flags has bits that mean nothing here: ", TextPart::hex(flags & ~known));
 }
 
-Result<> read_struct_bytes(const void* given, void* copy, std::size_t size, const char* name) {
-  HITCH_LET(given_size, checked_struct_size(given, size, name));
+Result<> read_struct_bytes(const void* given, void* copy, StructSizes sizes, const char* name) {
+  HITCH_LET(given_size, checked_struct_size(given, sizes, name));
   const std::string_view bytes(static_cast<const char*>(given), given_size);
-  if (bytes.find_first_not_of('\0', size) != std::string_view::npos) {
+  if (bytes.find_first_not_of('\0', sizes.present) != std::string_view::npos) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, name,
                 " sets fields that this release of cuhitch does not know; a newer one is needed");
   }
-  std::memcpy(copy, given, size);
+  std::memset(copy, 0, sizes.present);
+  bytes.copy(static_cast<char*>(copy), sizes.present);
   return {};
 }
 
-Result<> write_struct_bytes(void* given, const void* value, std::size_t size, const char* name) {
-  HITCH_LET(given_size, checked_struct_size(given, size, name));
+Result<> write_struct_bytes(void* given, const void* value, StructSizes sizes, const char* name) {
+  HITCH_LET(given_size, checked_struct_size(given, sizes, name));
   std::memset(given, 0, given_size);
-  std::memcpy(given, value, size);
+  std::memcpy(given, value, std::min<std::size_t>(given_size, sizes.present));
   std::memcpy(given, &given_size, sizeof given_size);
   return {};
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from dev.places import ROOT
-from generator.emitters import adapters, slots, versions_page
+from generator.emitters import adapters, earlier_sizes, slots, versions_page
 from generator.model import GeneratorError, Version
 from generator.plan import make_plan
 
@@ -174,6 +174,7 @@ def test_the_abi_lock_is_current():
     [
         ("A = 1", "A = 2", "constant A: 1"),
         ("int32_t a;", "int32_t b; int32_t a;", "member struct s.a: int32_t at 4"),
+        ("int32_t a;", "", "struct_size of s: 8, with 2 members"),
         ("s* value", "s* value, int32_t more", "function f: int32_t (s*)"),
         ("f(", "h(", "function f: int32_t (s*)"),
     ],
@@ -191,6 +192,27 @@ def test_the_abi_lock_grows_and_raises_the_version(locked):
     assert "member struct s.b: int32_t at 8" in locked.lock("--check")
     assert (locked.lock(), locked.version()) == ("", 2)
     assert (locked.lock("--check"), locked.lock(), locked.version()) == ("", "", 2)
+
+
+PADDED = "typedef struct p { uint32_t struct_size; uint64_t a; int32_t b; } p;"
+
+
+@pytest.mark.parametrize("neighbour", ["struct_size;", "b;"])
+def test_the_abi_lock_refuses_a_member_in_padding(locked, neighbour):
+    locked.declare(FLAT + PADDED)
+    assert locked.lock() == ""
+    locked.declare(FLAT + PADDED.replace(neighbour, f"{neighbour} int32_t c;"))
+    assert "struct_size of p: 24, with 3 members" in locked.lock()
+    locked.declare(FLAT + PADDED.replace("b;", "b; uint64_t c;"))
+    assert locked.lock() == ""
+
+
+def test_the_library_is_told_every_earlier_size_of_a_struct(locked):
+    assert "<s>" not in earlier_sizes.emit(make_plan(locked.root))
+    for added, option in (("int32_t b;", []), ("int32_t b; int32_t c;", ["--rewrite"])):
+        locked.declare(FLAT.replace("int32_t a;", f"int32_t a; {added}"))
+        assert locked.lock(*option) == ""
+    assert "index_sequence<8, 12> earlier_sizes<s>" in earlier_sizes.emit(make_plan(locked.root))
 
 
 def test_the_command_fails_and_writes_nothing_when_a_real_line_is_missing(tmp_path):

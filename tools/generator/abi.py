@@ -10,6 +10,7 @@ from generator.compatibility import members_in_use
 from generator.description import NOTHING
 from generator.model import Api, Signature, is_nested
 from generator.plan import Plan
+from generator.struct_sizes import grows, sizes
 
 
 def _function(name: str, signature: Signature) -> str:
@@ -31,7 +32,7 @@ def _types(api: Api, unstable: Iterable[str]) -> Iterator[str]:
     for name, record in api.records.items():
         if record.header == NOTHING or (is_nested(name) and " ." not in name):
             continue
-        if name in passed and record.fields[0].name != "struct_size":
+        if name in passed and not grows(record):
             yield f"size {name}: {record.size}, aligned to {record.align}"
         for member in members_in_use(api, record):
             yield f"member {name}.{member.name}: {member.type} at {member.offset}"
@@ -43,9 +44,10 @@ def _types(api: Api, unstable: Iterable[str]) -> Iterator[str]:
             yield f"constant {name}: {value}"
 
 
-def facts(plan: Plan) -> set[str]:
+def facts(plan: Plan, lock: Iterable[str]) -> set[str]:
     found = {_function(export.name, export.function.signature) for export in plan.exports}
     found |= {_function(name, f.signature) for name, f in plan.flat.functions.items()}
+    found |= {str(size) for size in sizes(plan.flat, lock)}
     for api in (plan.flat, *(library.shape for library in plan.libraries.values())):
         found.update(_types(api, plan.overlay.renumbered))
     found |= {f"library {name}: {row.number}" for name, row in plan.rows.items()}

@@ -70,6 +70,7 @@ class Plan:
     overlay: Overlay
     exports: list[Export]
     flat: Api
+    root: Path
 
     @property
     def mirrored(self) -> dict[str, Mirrored]:
@@ -263,4 +264,4 @@ def make_plan(root: Path) -> Plan:
         raise GeneratorError("\n  ".join([advice, *problems]))
     flat = read_flat_api(root / "include" / "cuhitch")
     by_name = {library.name: library for library in libraries}
-    return Plan(rows, read_cuda(folder), by_name, overlay, exports, flat)
+    return Plan(rows, read_cuda(folder), by_name, overlay, exports, flat, root)
