@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dev.places import ROOT
@@ -21,6 +22,9 @@ _BY_INTERPRETER = {"python3": "python", "ruby": "ruby", "bash": "shell", "sh": "
 
 
 def language(path: str) -> str | None:
+    # What a release left stays as it was recorded.
+    if fnmatchcase(path, "tests/released/[0-9]*"):
+        return None
     for name, endings in _BY_ENDING.items():
         if path.endswith(endings):
             return name

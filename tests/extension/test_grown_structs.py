@@ -1,0 +1,39 @@
+"""Programs built against 1.0.0's headers, on a library whose structs have gained a member."""
+
+import os
+
+import pytest
+
+from dev.places import CUDA_RELEASES, ROOT
+
+RELEASE = ROOT / "tests/released/1.0.0"
+STRUCTS = {
+    "cuhitch_argument": "kernel.h",
+    "cuhitch_compile_settings": "program.h",
+    "cuhitch_device_info": "device.h",
+    "cuhitch_launch_config": "kernel.h",
+}
+
+
+@pytest.fixture(scope="module")
+def library(tree):
+    for name, header in STRUCTS.items():
+        tree.replace(
+            f"include/cuhitch/{header}", f"}} {name};", f"  uint64_t added[8];\n}} {name};"
+        )
+    tree.tool("lock_abi.py")
+    return tree.build()
+
+
+@pytest.mark.parametrize("example", ["compile.c", "saxpy.c", "streams.c"])
+def test_an_example_of_the_first_release_prints_the_same(tree, library, example):
+    source = RELEASE / "examples" / example
+    options = [f"-I{RELEASE}/include", "-fstack-protector-all", library]
+    env = {
+        "LD_LIBRARY_PATH": library.parent,
+        "CUHITCH_DRIVER": f"{os.environ['CUHITCH_TEST_BUILD']}/tests/fakes/libfake_driver.so",
+        "CUHITCH_NVRTC": CUDA_RELEASES / "13.0/lib/libnvrtc.so.13",
+        "CUHITCH_CACHE_DIR": tree.root / "cache",
+    }
+    output = tree.run(tree.compile(source.stem, source, *options), env=env)
+    assert output == source.with_name(f"{example}.txt").read_text()
