@@ -22,6 +22,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 PINS = Path(__file__).with_name("cuda_wheels.txt")
+RELEASE_OF_MAJOR = {"11": "11.8", "12": "12.9", "13": "13.0"}
 UNPINNED = "-"
 STAMP = ".wheels"
 WHEEL_TAGS = {

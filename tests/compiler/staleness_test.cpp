@@ -119,17 +119,20 @@ NVRTC_TEST(Key, CoversTheCurrentFolderOnlyWhereTheCodeRecordsIt) {
 }
 
 #ifndef _WIN32
-NVRTC_TEST(Key, CoversTheExactNvrtc) {
-  for (const int minor : {4, 9}) {
-    const int status = in_child([&] {
-      const std::string lib = release_folder("12." + std::to_string(minor) + "/lib");
-      fs::remove("lib");
-      fs::create_directory_symlink(lib, "lib");
-      set_variable("CUHITCH_NVRTC", folder / "lib/libnvrtc.so.12");
-      return stores(build(storing("70000 + __CUDACC_VER_MINOR__")), 70000 + minor);
-    });
-    EXPECT_EQ(status, 0) << minor;
-  }
+TEST(Key, CoversTheExactNvrtc) {
+  const std::map<int, std::string> libraries{{4, support::in_releases("12.4/lib")},
+                                             {9, support::in_releases("12.9/lib")}};
+  run([&](const support::TemporaryFolder& folder) {
+    for (const int minor : {4, 9}) {
+      const int status = in_child([&] {
+        fs::remove("lib");
+        fs::create_directory_symlink(libraries.at(minor), "lib");
+        set_variable("CUHITCH_NVRTC", folder / "lib/libnvrtc.so.12");
+        return stores(build(storing("70000 + __CUDACC_VER_MINOR__")), 70000 + minor);
+      });
+      EXPECT_EQ(status, 0) << minor;
+    }
+  });
 }
 #endif
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 
 #ifndef _WIN32
@@ -18,6 +19,7 @@
 #include "platform/library.hpp"
 #include "platform/paths.hpp"
 #include "support/process.hpp"
+#include "support/releases.hpp"
 #include "support/temporary_folder.hpp"
 
 // A test in a process of its own, whose current folder is `folder`. The cache is on, in "cache".

@@ -1,17 +1,19 @@
-test(
-  'adapters',
-  executable(
-    'adapters_test',
-    'devices_test.cpp',
-    'graphs_test.cpp',
-    'memory_test.cpp',
-    'overlay_test.cpp',
-    dependencies: [internal_dep, support_dep],
-  ),
-  protocol: 'gtest',
-  env: recording_env,
-  depends: recording_fakes,
-)
+if has_recording_fakes
+  test(
+    'adapters',
+    executable(
+      'adapters_test',
+      'devices_test.cpp',
+      'graphs_test.cpp',
+      'memory_test.cpp',
+      'overlay_test.cpp',
+      dependencies: [internal_dep, support_dep],
+    ),
+    protocol: 'gtest',
+    env: recording_env,
+    depends: recording_fakes,
+  )
+endif
 
 gpu_program = executable(
   'mirror_gpu_test',

@@ -15,27 +15,25 @@ test(
   timeout: 300,
 )
 
-if has_scenario_releases
-  test(
-    'doctor',
-    executable('doctor_test', 'problems_test.cpp', dependencies: [internal_dep, support_dep]),
-    protocol: 'gtest',
-    env: doctor_env,
-    depends: fake_driver,
-    timeout: 300,
-  )
+test(
+  'doctor',
+  executable('doctor_test', 'problems_test.cpp', dependencies: [internal_dep, support_dep]),
+  protocol: 'gtest',
+  env: doctor_env,
+  depends: fake_driver,
+  timeout: 300,
+)
 
-  no_system_cuda = shared_module(
-    'no_system_cuda',
-    '../fakes/no_system_cuda.c',
-    c_args: '-D_GNU_SOURCE',
-  )
-  test(
-    'doctor-command',
-    python,
-    args: [doctor_pytest, '--junitxml=doctor-command.xml', files('test_doctor_command.py')],
-    env: doctor_env + {'CUHITCH_TEST_NO_SYSTEM_CUDA': no_system_cuda.full_path()},
-    depends: [cuhitch_command, fake_driver, no_system_cuda],
-    timeout: 300,
-  )
-endif
+no_system_cuda = shared_module(
+  'no_system_cuda',
+  '../fakes/no_system_cuda.c',
+  c_args: '-D_GNU_SOURCE',
+)
+test(
+  'doctor-command',
+  python,
+  args: [doctor_pytest, '--junitxml=doctor-command.xml', files('test_doctor_command.py')],
+  env: doctor_env + {'CUHITCH_TEST_NO_SYSTEM_CUDA': no_system_cuda.full_path()},
+  depends: [cuhitch_command, fake_driver, no_system_cuda],
+  timeout: 300,
+)

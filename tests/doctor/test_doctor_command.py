@@ -12,6 +12,12 @@ import pytest
 RELEASES = Path(os.environ["CUHITCH_TEST_RELEASES"])
 
 
+def in_releases(file):
+    if not (RELEASES / file.partition("/")[0]).exists():
+        pytest.skip("needs a CUDA release that tools/test --all fetches")
+    return RELEASES / file
+
+
 def cuhitch(*words, **variables):
     env = {"LD_PRELOAD": os.environ["CUHITCH_TEST_NO_SYSTEM_CUDA"], **variables}
     command = [os.environ["CUHITCH_TEST_COMMAND"], *words]
@@ -59,7 +65,7 @@ def test_the_advice_names_the_setting_that_rules_out_every_toolkit():
 
 
 def test_a_compile_too_passes_over_an_nvrtc_with_the_builtins_of_another_release(tmp_path):
-    shutil.copy(RELEASES / "12.4/lib/libnvrtc.so.12", tmp_path)
+    shutil.copy(in_releases("12.4/lib/libnvrtc.so.12"), tmp_path)
     builtins = "libnvrtc-builtins.so.12.9"
     (tmp_path / builtins).symlink_to(RELEASES / "12.9/lib" / builtins)
     places = f"{tmp_path}:{RELEASES / '12.9'}"
@@ -155,7 +161,7 @@ def test_log_shows_what_the_report_shows(tmp_path):
 
 
 def test_truncated_driver_on_the_real_library_path_crashes_nothing(tmp_path):
-    with (RELEASES / "conda/driver-575/lib/libcuda.so.1").open("rb") as driver:
+    with in_releases("conda/driver-575/lib/libcuda.so.1").open("rb") as driver:
         (tmp_path / "libcuda.so.1").write_bytes(driver.read(1 << 20))
     found = report(LD_LIBRARY_PATH=tmp_path, CUDA_HOME=RELEASES / "12.9")
     assert "truncated" in found["driver"]["candidates"][0]["reason"]
@@ -163,7 +169,7 @@ def test_truncated_driver_on_the_real_library_path_crashes_nothing(tmp_path):
 
 
 def test_the_cure_for_nvrtc_11_0_works():
-    home = RELEASES / "conda/11.0"
+    home = in_releases("conda/11.0")
     problem = report(CUDA_HOME=home)["problems"][0]
     assert problem["code"] == "missing-builtins"
     assert "first in LD_LIBRARY_PATH" in problem["advice"]

@@ -75,7 +75,7 @@ TEST_F(BadFiles, NoLibraryAtAll) {
 }
 
 TEST_F(BadFiles, AnotherLibrary) {
-  expect_passed_over(support::read_whole_file(releases + "/conda/stub/lib/libcuda.so"),
+  expect_passed_over(support::read_whole_file(support::in_releases("conda/stub/lib/libcuda.so")),
                      "another library: libcuda.so.1");
   expect_passed_over(with(real.find("cudaRuntimeGetVersion"), '_'),
                      "it lacks cudaRuntimeGetVersion");
@@ -97,7 +97,8 @@ TEST_F(BadFiles, NoRegularFile) {
 }
 
 TEST_F(BadFiles, CutNvrtcAndCutBuiltinsLoseToAWholeOne) {
-  const std::string whole = support::read_whole_file(releases + "/12.0/lib/libnvrtc.so.12");
+  const std::string whole =
+      support::read_whole_file(support::in_releases("12.0/lib/libnvrtc.so.12"));
   root.write("a/libnvrtc.so.12", std::string_view(whole).substr(0, 1U << 20U));
   put("b/libnvrtc.so.12", "12.9/lib/libnvrtc.so.12");
   root.write("b/libnvrtc-builtins.so.12.9", real.substr(0, 5000));

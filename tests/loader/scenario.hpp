@@ -12,6 +12,7 @@
 #include "doctor/report.hpp"
 #include "loader/configuration.hpp"
 #include "support/process.hpp"
+#include "support/releases.hpp"
 #include "support/temporary_folder.hpp"
 
 using support::contains;
@@ -42,7 +43,7 @@ class Scenario : public testing::Test {
 
   // A symbolic link would lead the search back to the releases.
   void put(const std::string& path, const std::string& release_file) const {
-    const auto from = std::filesystem::canonical(releases + "/" + release_file);
+    const auto from = std::filesystem::canonical(support::in_releases(release_file));
     root.make_folder(std::filesystem::path(path).parent_path());
     std::error_code error;
     std::filesystem::create_hard_link(from, root / path, error);
@@ -57,7 +58,7 @@ class Scenario : public testing::Test {
   // cudart, NVRTC and its builtins, by their sonames alone.
   void put_libraries(const std::string& folder, const std::string& release) const {
     const std::string from = release + "/lib/";
-    for (const auto& file : std::filesystem::directory_iterator(releases + "/" + from)) {
+    for (const auto& file : std::filesystem::directory_iterator(support::in_releases(from))) {
       const std::string name = file.path().filename();
       put(std::filesystem::path(folder) / name, from + name);
     }

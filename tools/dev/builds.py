@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from dev import cross, googletest, install, needs
-from dev.places import BUILDS, CUDA_RELEASES, ROOT
+from dev import cross, googletest, install, needs, scope
+from dev.places import BUILDS, ROOT
 from dev.process import cores, run
 
 
@@ -52,17 +52,17 @@ def command(folder: Path) -> Path:
 def configure_with_tests(name: str, *options: str) -> Path:
     """Like configure, after getting all that the tests need to be built."""
     needs.python_tools()
-    needs.fetch_cuda_releases()
-    CUDA_RELEASES.mkdir(parents=True, exist_ok=True)
+    releases = needs.releases()
     if not any(option.startswith("-Dgoogletest_source=") for option in options):
         options = (*googletest.options(), *options)
-    options = ("-Dtests=true", f"-Dtest_releases={CUDA_RELEASES}", *options)
-    return configure(name, *options, depends_on=sorted(needs.releases_at_hand()))
+    options = ("-Dtests=true", f"-Dtest_releases={releases}", *options)
+    return configure(name, *options, depends_on=sorted(needs.releases_in(releases)))
 
 
 def native() -> Path:
     needs.python_headers()
-    return configure_with_tests("native", "-Dbuildtype=plain", "-Dwerror=true")
+    name = "short" if scope.current.is_short else "native"
+    return configure_with_tests(name, "-Dbuildtype=plain", "-Dwerror=true")
 
 
 def _configure_cross(platform: cross.Platform, *options: str) -> Path:

@@ -20,7 +20,6 @@ from dev.places import ROOT
 from dev.process import CommandError, attempt, say
 
 LOCAL_ENVIRONMENT = ROOT / ".venv"
-_WHEEL_RELEASES = {"11": "11.8", "12": "12.9", "13": "13.0"}
 _WHEEL_NAMES = ("nvidia-cuda-nvrtc", "nvidia-cuda-runtime")
 
 
@@ -47,8 +46,8 @@ def _build() -> Path:
 def release_to_fetch(driver_version: str | None, wanted_version: str | None) -> str:
     """NVRTC 12 knows more GPUs than 11 or 13, and only a driver of 11 cannot run its output."""
     if wanted_version:
-        return _WHEEL_RELEASES.get(wanted_version, wanted_version)
-    return _WHEEL_RELEASES["11" if (driver_version or "").startswith("11") else "12"]
+        return fetch_cuda.RELEASE_OF_MAJOR.get(wanted_version, wanted_version)
+    return fetch_cuda.RELEASE_OF_MAJOR["11" if (driver_version or "").startswith("11") else "12"]
 
 
 def _wheels(release: str) -> list[str]:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from dev import scope
 from dev.places import CACHE, ROOT
 from dev.process import CommandError, attempt, in_ci, run, say
 
@@ -51,13 +52,13 @@ def _has_debian_package(name: str) -> bool:
 
 
 def apt(*packages: str) -> None:
-    """Installs Debian packages, but only as root or in CI: elsewhere the system is the user's."""
+    """Installs Debian packages as root or in CI, unless the run is short: else says to do so."""
     absent = [name for name in packages if not _has_debian_package(name)]
     if not absent:
         return
     cure = f"install {' '.join(absent)} (Debian's names) with the system's package manager"
     is_root = os.geteuid() == 0
-    if not shutil.which("apt-get") or not (is_root or in_ci()):
+    if scope.current.is_short or not shutil.which("apt-get") or not (is_root or in_ci()):
         raise MissingError(cure)
     announce(" ".join(absent), "apt")
     apt_get = [] if is_root else ["sudo", "-n"]

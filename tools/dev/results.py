@@ -10,6 +10,8 @@ from enum import Enum
 from pathlib import Path
 from xml.etree import ElementTree
 
+from dev import scope
+
 
 class Outcome(Enum):
     PASSED = "passed"
@@ -26,6 +28,8 @@ class Case:
 
 _SOURCE_LINE = re.compile(r"^\S+:\d+\n")
 _SKIP_STATUS = 77
+# What GoogleTest, minitest and pytest end with when a filter leaves them no test.
+_NO_MATCH_STATUSES = (0, 1, 5)
 
 
 def _case(element: ElementTree.Element) -> Case:
@@ -50,6 +54,9 @@ def from_report(name: str, report: Path, status: int, output: str) -> list[Case]
         cases = [_case(element) for element in ElementTree.parse(report).iter("testcase")]
     except (OSError, ElementTree.ParseError):
         cases = []
+    else:
+        if not cases and scope.current.pattern and status in _NO_MATCH_STATUSES:
+            return []
     if not cases and status == 0:
         return [Case(name, Outcome.FAILED, f"{output}\nIt reported no test.")]
     if not cases:

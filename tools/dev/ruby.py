@@ -9,13 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from dev import builds, install, needs, results
-from dev.places import CUDA_RELEASES, ROOT
+from dev import builds, install, name_filter, needs, results, scope
+from dev.places import ROOT
 from dev.process import attempt, cores
 from dev.results import Case
 
 _LIB = "src/bindings/ruby/lib"
-_RELEASE = CUDA_RELEASES / "13.0/lib"
 _FAKES = {
     "CUHITCH_DRIVER": "tests/fakes/libfake_driver.so",
     "CUHITCH_TEST_OLD_DRIVER": "tests/fakes/libfake_old_driver.so",
@@ -40,6 +39,7 @@ def _run(ruby: str, options: list[str], env: dict[str, str]) -> list[Case]:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.xml"
         command = [ruby, "-w", "tests/bindings/ruby/run.rb", *options, f"--junitxml={report}"]
+        command += name_filter.for_minitest(scope.current.pattern)
         cache = {"CUHITCH_CACHE_DIR": scratch, "CUHITCH_CACHE_MAX_MB": "0"}
         status, output = attempt(*command, env=env | cache)
         cases = results.from_report(name, report, status, output)
@@ -47,24 +47,26 @@ def _run(ruby: str, options: list[str], env: dict[str, str]) -> list[Case]:
 
 
 def _suites(driver: str, folder: Path, env: dict[str, str]) -> Iterator[Case]:
-    """The tests as they are, and with a garbage collection at every allocation."""
+    """The tests as they are and, unless the run is short, with a collection at every allocation."""
     ruby = interpreter()
     env = env | gem_env(folder) | {"RUBY": ruby}
+    runs = [[driver]] if scope.current.is_short else [[driver], [driver, "--stress"]]
     with ThreadPoolExecutor(cores()) as pool:
-        for cases in pool.map(lambda o: _run(ruby, o, env), [[driver], [driver, "--stress"]]):
+        for cases in pool.map(lambda o: _run(ruby, o, env), runs):
             yield from cases
 
 
 def with_fake_driver() -> Iterator[Case]:
     folder = builds.native()
-    if not _RELEASE.is_dir():
-        raise install.MissingError(needs.fetch_cuda_releases() or f"there is no {_RELEASE}")
+    release = needs.releases() / "13.0/lib"
+    if not release.is_dir():
+        raise install.MissingError(needs.fetch_cuda_releases() or f"there is no {release}")
     builds.build(folder, *_FAKES.values())
     env = {
         **{name: str(folder / file) for name, file in _FAKES.items()},
         **dict.fromkeys(["CUHITCH_PATH", "CUHITCH_CUDA_VERSION", "CUHITCH_LOG"], ""),
-        "CUHITCH_RUNTIME": str(_RELEASE / "libcudart.so.13"),
-        "CUHITCH_NVRTC": str(_RELEASE / "libnvrtc.so.13"),
+        "CUHITCH_RUNTIME": str(release / "libcudart.so.13"),
+        "CUHITCH_NVRTC": str(release / "libnvrtc.so.13"),
         "FAKE_CUDA_DEVICES": "2",
     }
     return _suites("fake", folder, env)
@@ -72,5 +74,5 @@ def with_fake_driver() -> Iterator[Case]:
 
 def with_gpu() -> Iterator[Case]:
     """Leaves the search to the library, with the fetched releases in reach of it."""
-    fetched = sorted(str(folder.parent) for folder in CUDA_RELEASES.glob("1*/lib/libnvrtc.so.*"))
+    fetched = sorted(str(folder.parent) for folder in needs.releases().glob("1*/lib/libnvrtc.so.*"))
     return _suites("gpu", builds.native(), {"CUHITCH_PATH": os.pathsep.join(fetched)})

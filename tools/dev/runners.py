@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dev import builds, needs, results
+from dev import builds, name_filter, needs, results, scope
 from dev.process import CommandError, attempt, cores
 from dev.results import Case, Outcome
 
@@ -43,6 +43,8 @@ def _cases(entry: dict[str, Any], reports: dict[str, Path | None]) -> list[Case]
     if entry["result"] == "TIMEOUT":
         return [Case(name, Outcome.FAILED, f"{output}\nIt ran out of time.")]
     report = reports[name]
+    if entry["stdout"].strip() == name_filter.LEFT_OUT:
+        return []
     if not report:
         status = 0 if entry["result"] == "EXPECTEDFAIL" else entry["returncode"]
         return results.from_status(name, status or int(entry["is_fail"]), output)
@@ -55,15 +57,22 @@ def _cases(entry: dict[str, Any], reports: dict[str, Path | None]) -> list[Case]
 def meson(folder: Path, *options: str, env: Mapping[str, str] | None = None) -> list[Case]:
     """Builds and runs the tests that these options of `meson test` select."""
     reports = _fresh_reports(folder)
-    log = folder / "meson-logs/cases.json"
-    log.unlink(missing_ok=True)
+    # Meson adds a wrapper's name to the log's.
+    logs = "meson-logs/cases*.json"
+    for log in folder.glob(logs):
+        log.unlink()
     command = ["meson", "test", "--logbase=cases", f"--num-processes={cores()}", *options]
+    command += name_filter.for_meson(scope.current.pattern)
     status, output = attempt(*command, env=env, cwd=folder)
-    lines = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
+    lines = [line for log in folder.glob(logs) for line in log.read_text("utf-8").splitlines()]
     cases = [case for line in lines for case in _cases(json.loads(line), reports)]
-    if status != 0 and all(case.outcome is not Outcome.FAILED for case in cases):
+    # A program that the filter left no test may have failed in Meson's eyes.
+    is_explained = any(case.outcome is Outcome.FAILED for case in cases) or (
+        scope.current.pattern and any(json.loads(line)["is_fail"] for line in lines)
+    )
+    if status != 0 and not is_explained:
         raise CommandError(" ".join(command), output)
-    return cases or [Case(" ".join(options), Outcome.FAILED, "Meson has no such tests.")]
+    return cases if lines else [Case(" ".join(options), Outcome.FAILED, "Meson has no such tests.")]
 
 
 def pytest(
@@ -77,6 +86,7 @@ def pytest(
             "pytest",
             "-q",
             "--tb=short",
+            *name_filter.for_pytest(scope.current.pattern),
         ]
         status, output = attempt(*command, f"{_JUNIT_OPTION}{report}", *arguments, env=env)
         return results.from_report("pytest", report, status, output)

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from dev import builds, cross, install, needs, packages, results, ruby, runners, tidy
@@ -31,20 +32,32 @@ def _native() -> Iterable[Case]:
     yield from runners.meson(folder, "--no-suite=gpu", "--no-suite=python")
 
 
+def _with_extension_if_built(suite: str) -> Iterable[Case]:
+    if needs.python_headers():
+        return runners.meson(builds.native(), suite)
+    cure = "the Python extension needs Python.h: install python3-dev (Debian's name)"
+    skip = Case("Python extension", Outcome.SKIPPED, cure)
+    return [skip, *runners.meson(builds.native(), suite, "--no-suite=extension")]
+
+
 def _python() -> Iterable[Case]:
     if sys.version_info[:2] < (3, 11):
         raise install.MissingError(
             "the package needs Python 3.11 or newer: run tools/test with one"
         )
-    return runners.meson(builds.native(), "--suite=python")
+    return _with_extension_if_built("--suite=python")
+
+
+def has_gpu() -> bool:
+    return attempt("nvidia-smi", "--list-gpus")[1].startswith("GPU ")
 
 
 def _gpu() -> Iterable[Case]:
     # The tests look for a GPU through cuhitch, whose own fault must not pass for the lack of one.
-    has_gpu = attempt("nvidia-smi", "--list-gpus")[1].startswith("GPU ")
-    for run in (lambda: runners.meson(builds.native(), "--suite=gpu"), ruby.with_gpu):
+    is_there = has_gpu()
+    for run in (partial(_with_extension_if_built, "--suite=gpu"), ruby.with_gpu):
         for case in run():
-            is_blind = has_gpu and re.search("no GPU|cuhitch_device_count", case.detail)
+            is_blind = is_there and re.search("no GPU|cuhitch_device_count", case.detail)
             yield from results.forbid_skips([case]) if is_blind else [case]
 
 

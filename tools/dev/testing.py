@@ -1,4 +1,9 @@
-"""Gets what the tests need, and runs them in stages."""
+"""Gets what the tests need, and runs them in stages.
+
+With no STAGE and without --all, the run is short: native, python, ruby and, if there is a GPU, gpu,
+on one CUDA release of each major. It installs no system package. Otherwise the stages run in full:
+they fetch every release and, as root or with CI=true, install the Debian packages that they need.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +13,11 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from dev import results
+from dev import name_filter, results, scope
 from dev.install import MissingError
 from dev.process import CommandError, in_ci
 from dev.results import Case, Outcome
-from dev.stages import STAGES, Stage
+from dev.stages import STAGES, Stage, has_gpu
 
 _SHOWN_FAILURES = 20
 _SHOWN_LINES = 60
@@ -26,9 +31,10 @@ def _cases_of(stage: Stage) -> list[Case]:
         cases.append(Case(stage.name, Outcome.SKIPPED, str(error)))
     except CommandError as error:
         cases.append(Case(stage.name, Outcome.FAILED, str(error)))
-    if not cases:
+    if not cases and not scope.current.pattern:
         return [Case(stage.name, Outcome.FAILED, "It ran no test.")]
-    return results.forbid_skips(cases) if in_ci() and not stage.may_skip_in_ci else cases
+    may_skip = scope.current.is_short or stage.may_skip_in_ci or not in_ci()
+    return cases if may_skip else results.forbid_skips(cases)
 
 
 def _abridged(text: str) -> str:
@@ -51,6 +57,17 @@ def _explain(cases: list[Case]) -> None:
             print(textwrap.indent(_abridged(case.detail), "    "))
 
 
+def _unmet(cases: list[Case]) -> list[Case]:
+    """A run that was narrowed must still run something."""
+    if any(case.outcome is not Outcome.SKIPPED for case in cases):
+        return []
+    if pattern := scope.current.pattern:
+        return [Case(f"-k {pattern}", Outcome.FAILED, "No test that ran has this in its name.")]
+    if scope.current.is_short:
+        return [Case("tools/test", Outcome.FAILED, "No test could run: see the reasons above.")]
+    return []
+
+
 def run_stages(stages: Sequence[Stage]) -> int:
     """Runs every stage, whatever became of the earlier ones, and returns the exit status."""
     everything: list[Case] = []
@@ -61,11 +78,15 @@ def run_stages(stages: Sequence[Stage]) -> int:
         _explain(cases)
         print(f"  in {time.monotonic() - start:.0f} s: {results.totals(cases)}", flush=True)
         everything += cases
+    unmet = _unmet(everything)
+    _explain(unmet)
+    everything += unmet
     print(results.totals(everything))
     return int(any(case.outcome is Outcome.FAILED for case in everything))
 
 
-def main() -> int:
+def choose(words: Sequence[str] | None = None) -> tuple[list[Stage], scope.Scope]:
+    """What a command line asks for."""
     stages = {stage.name: stage for stage in STAGES}
     parser = argparse.ArgumentParser(
         prog="tools/test",
@@ -73,8 +94,27 @@ def main() -> int:
         epilog="stages:\n" + "\n".join(f"  {stage.name:<12}{stage.summary}" for stage in STAGES),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("stages", nargs="*", metavar="STAGE", help="by default, all")
-    names = parser.parse_args().stages
-    if unknown := [name for name in names if name not in stages]:
+    parser.add_argument("stages", nargs="*", metavar="STAGE", help="run these, in full")
+    parser.add_argument("--all", action="store_true", help="run every stage, in full")
+    parser.add_argument(
+        "-k", dest="pattern", help="run only the tests whose names hold this text, in any case"
+    )
+    asked = parser.parse_intermixed_args(words)
+    if unknown := [name for name in asked.stages if name not in stages]:
         parser.error(f"there is no stage {unknown[0]}; choose from {', '.join(stages)}")
-    return run_stages([stages[name] for name in names or stages])
+    if asked.all and asked.stages:
+        parser.error("give either --all or stages")
+    if asked.pattern is not None and not name_filter.is_valid(asked.pattern):
+        parser.error(f"-k takes a piece of a name, not wildcards or operators: '{asked.pattern}'")
+    names = list(stages) if asked.all else asked.stages
+    is_short = not names
+    if is_short:
+        names = ["native", "python", "ruby", *(["gpu"] if has_gpu() else [])]
+    return [stages[name] for name in names], scope.Scope(is_short, asked.pattern)
+
+
+def main() -> int:
+    stages, scope.current = choose()
+    if scope.current.is_short:
+        print("This is the short run; tools/test --all runs everything.", flush=True)
+    return run_stages(stages)

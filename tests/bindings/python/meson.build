@@ -39,7 +39,7 @@ foreach suite, driver : drivers
       ],
       env: driver['env'] + pytest_env,
       depends: [python_package, driver['depends']],
-      suite: suite,
+      suite: [suite, path],
       timeout: 300,
     )
   endforeach

@@ -2,6 +2,7 @@
 # are the oldest that can be had, and declare the symbols of 11.0 and 11.4 too.
 recording_fakes = []
 recording_env = isolated_env
+has_recording_fakes = true
 foreach fake : [
   ['runtime', 11000, '11.7'],
   ['runtime', 11080, '11.8'],
@@ -18,6 +19,10 @@ foreach fake : [
   ['driver', 13000, '13.0'],
   ['driver', 13020, '13.2'],
 ]
+  if not fs.is_dir(cuda_releases / fake[2] / 'include')
+    has_recording_fakes = false
+    break
+  endif
   # A cudart of 11 tells its version by its file name alone.
   release = '@0@.@1@'.format(fake[1] / 1000, fake[1] % 1000 / 10)
   library = shared_module(

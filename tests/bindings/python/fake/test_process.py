@@ -128,22 +128,22 @@ def install_nvrtc(release, folder):
 
 
 def test_wheels_on_sys_path_are_found_even_if_it_grew_after_the_import(python, tmp_path):
-    install_nvrtc("12.4", tmp_path / "packages/nvidia/cuda_nvrtc/lib")
+    install_nvrtc("12.9", tmp_path / "packages/nvidia/cuda_nvrtc/lib")
     code = """
         import cuhitch, sys
-        cuhitch.set_cuda_version("12.4")
+        cuhitch.set_cuda_version("12.9")
         sys.path.append(sys.argv[1])
         cuhitch.compile("__global__ void k() {}", arch="sm_80")
         print(cuhitch.library_info("nvrtc").version)
     """
-    assert python(code, tmp_path / "packages", CUHITCH_NVRTC="") == "12.4"
+    assert python(code, tmp_path / "packages", CUHITCH_NVRTC="") == "12.9"
 
 
 def test_the_current_folder_is_not_searched_but_an_added_path_is(python, tmp_path):
-    install_nvrtc("12.4", tmp_path / "nvidia/cuda_nvrtc/lib")
+    install_nvrtc("12.9", tmp_path / "nvidia/cuda_nvrtc/lib")
     code = """
         import cuhitch, os
-        cuhitch.set_cuda_version("12.4")
+        cuhitch.set_cuda_version("12.9")
         found = cuhitch.report(init=False)["nvrtc"]["candidates"]
         print(any(os.getcwd() in candidate["path"] for candidate in found))
     """
