@@ -1,45 +1,75 @@
-# Each folder adds to these, and may include only the folders before it.
-sources = []
 generated_headers = []
 internal_includes = [public_includes, include_directories('.')]
 system_deps = []
 shared_link_args = []
 shared_link_depends = []
 
-subdir('api')
-subdir('platform')
-subdir('status')
-subdir('handles')
-subdir('discovery')
-subdir('loader')
-subdir('dispatch')
-subdir('mirror')
-subdir('image')
-subdir('source')
-subdir('cache')
-subdir('device')
-subdir('compiler')
-subdir('kernel')
-subdir('doctor')
+# Each folder may include only those before it.
+folders = [
+  'api',
+  'platform',
+  'status',
+  'handles',
+  'discovery',
+  'loader',
+  'dispatch',
+  'mirror',
+  'image',
+  'source',
+  'cache',
+  'device',
+  'compiler',
+  'kernel',
+  'doctor',
+]
+
+# A folder adds its files to one of two lists. Hot is what a launch, a mirror call, an allocation, a
+# copy, or the hashing and lexing for a cache hit runs through. The rest is optimised for size.
+hot_parts = {}
+cold_parts = {}
+foreach folder : folders
+  hot_sources = []
+  sources = []
+  subdir(folder)
+  hot_parts += hot_sources.length() > 0 ? {folder + '_hot': hot_sources} : {}
+  cold_parts += sources.length() > 0 ? {folder: sources} : {}
+endforeach
+
+library_args = ['-DCUHITCH_RELEASE="@0@"'.format(meson.project_version())]
+# In a DLL these drop nothing, and the linker's time grows with the square of the sections.
+if not is_windows
+  library_args += cpp.get_supported_arguments(
+    '-ffunction-sections',
+    '-fdata-sections',
+    '-fno-semantic-interposition',
+  )
+endif
+for_size = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : []
+
+# Each part is a unity unit, so an edit compiles one folder again. The hot ones come first, since
+# the linker keeps the first copy of an inline function.
+library_objects = []
+foreach parts : [[hot_parts, []], [cold_parts, for_size]]
+  foreach name, part_sources : parts[0]
+    library_objects += static_library(
+      'hitch_' + name,
+      part_sources,
+      generated_headers,
+      cpp_args: library_args,
+      include_directories: internal_includes,
+      dependencies: system_deps,
+      gnu_symbol_visibility: is_windows ? '' : 'inlineshidden',
+      override_options: parts[1],
+      pic: true,
+      build_by_default: false,
+    ).extract_all_objects(recursive: false)
+  endforeach
+endforeach
 
 cuhitch_static = static_library(
   'cuhitch',
-  sources,
-  # Last, so that in a unity build the macros of windows.h reach no other file.
-  system_sources,
-  generated_headers,
-  cpp_args: [
-    '-DCUHITCH_RELEASE="@0@"'.format(meson.project_version()),
-    # In a DLL these drop nothing, and the linker's time grows with the square of the sections.
-    is_windows ? [] : cpp.get_supported_arguments(
-      '-ffunction-sections',
-      '-fdata-sections',
-      '-fno-semantic-interposition',
-    ),
-  ],
-  include_directories: internal_includes,
+  objects: library_objects,
   dependencies: system_deps,
-  gnu_symbol_visibility: is_windows ? '' : 'inlineshidden',
   pic: true,
   install: true,
 )
@@ -59,7 +89,7 @@ shared_link_args += cpp.get_supported_link_arguments(
 # No link_language: with it Meson adds -lstdc++, which undoes -static-libstdc++.
 cuhitch_shared = shared_library(
   'cuhitch',
-  objects: cuhitch_static.extract_all_objects(recursive: false),
+  objects: library_objects,
   link_args: shared_link_args,
   link_depends: shared_link_depends,
   dependencies: system_deps,

@@ -22,7 +22,8 @@ generated_api = custom_target(
 
 generated_headers += [generated_api[0], generated_api[1], generated_api[2], generated_api[8]]
 generated_headers += generated_api[9]
-sources += [generated_api[3], generated_api[4], generated_api[5]]
+hot_sources += generated_api[3]
+sources += [generated_api[4], generated_api[5]]
 
 if is_windows
   shared_link_args += generated_api[6].full_path()

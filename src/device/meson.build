@@ -1,4 +1,4 @@
-sources += files(
+hot_sources += files(
   'buffer.cpp',
   'buffer_exports.cpp',
   'capture.cpp',

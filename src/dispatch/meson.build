@@ -2,10 +2,10 @@ sources += files(
   'binding.cpp',
   'exports.cpp',
   'failure.cpp',
-  'refusal.cpp',
   'runtime_error.cpp',
   'stub.cpp',
   'trace.cpp',
 )
+hot_sources += files('refusal.cpp')
 
 subdir('adapters')

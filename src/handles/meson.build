@@ -1,1 +1,1 @@
-sources += files('handles.cpp')
+hot_sources += files('handles.cpp')

@@ -1,12 +1,2 @@
-sources += files(
-  'catalogue.cpp',
-  'conversion.cpp',
-  'exports.cpp',
-  'graph.cpp',
-  'jit.cpp',
-  'kernel.cpp',
-  'launch.cpp',
-  'limits.cpp',
-  'linker.cpp',
-  'module.cpp',
-)
+hot_sources += files('conversion.cpp', 'exports.cpp', 'graph.cpp', 'launch.cpp', 'limits.cpp')
+sources += files('catalogue.cpp', 'jit.cpp', 'kernel.cpp', 'linker.cpp', 'module.cpp')

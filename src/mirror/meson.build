@@ -9,4 +9,4 @@ mirror_headers_dep = declare_dependency(
   include_directories: mirror_includes,
 )
 
-sources += files('last_error.cpp', 'standalone.cpp')
+hot_sources += files('last_error.cpp', 'standalone.cpp')

@@ -1,6 +1,7 @@
 sources += files('files.cpp', 'paths.cpp')
+# These come last, so that in a unity build the macros of windows.h reach no other file.
 if is_windows
-  system_sources = files(
+  sources += files(
     'windows/access.cpp',
     'windows/files.cpp',
     'windows/library.cpp',
@@ -10,7 +11,7 @@ if is_windows
   )
   system_deps += [dependency('threads'), cpp.find_library('advapi32')]
 else
-  system_sources = files(
+  sources += files(
     'posix/files.cpp',
     'posix/library.cpp',
     'posix/process.cpp',

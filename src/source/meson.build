@@ -1,4 +1,4 @@
-sources += files(
+hot_sources += files(
   'ascii_names.cpp',
   'dependencies.cpp',
   'includes.cpp',

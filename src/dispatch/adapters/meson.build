@@ -1,4 +1,4 @@
-sources += files(
+hot_sources += files(
   'contexts.cpp',
   'device_properties.cpp',
   'edges.cpp',
