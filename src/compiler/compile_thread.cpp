@@ -71,32 +71,6 @@ class Admission {
   }
 };
 
-// Exit handlers run last first, and NVRTC registers its own all through its first compile. To stay
-// ahead of them, ours is registered again and again, less often as time goes by.
-class ExitWatch {
- public:
-  ExitWatch() : thread_([this] { repeat(); }) {}
-  ExitWatch(const ExitWatch&) = delete;
-  ExitWatch& operator=(const ExitWatch&) = delete;
-  ~ExitWatch() {
-    is_over_ = true;
-    thread_.join();
-    platform::at_exit(before_exit);
-  }
-
- private:
-  void repeat() const {
-    constexpr int rounds_at_each_pace = 1000;
-    for (int round = 0; !is_over_ && !is_exiting; ++round) {
-      platform::at_exit(before_exit);
-      std::this_thread::sleep_for(pause * (1 + (round / rounds_at_each_pace)));
-    }
-  }
-
-  std::atomic<bool> is_over_{false};
-  std::thread thread_;
-};
-
 }  // namespace
 
 Result<> check_not_exiting() {
@@ -110,13 +84,13 @@ Result<> run_on_compile_thread(bool is_first, const std::function<void()>& work)
   Result<> outcome;
   const auto admit_and_work = [&] {
     const Admission admission;
-    // Not earlier: a child forked during this call would inherit the C library's lock.
-    if (is_first) platform::at_exit(before_exit);
     outcome = check_not_exiting();
     if (!outcome) return;
-    std::optional<ExitWatch> watch;
-    if (is_first) watch.emplace();
     work();
+    // Exit handlers run last first, and NVRTC registers its own all through its first compile.
+    // One registered before that would only keep the compile running on destroyed objects. This
+    // is inside the admission, since a child forked meanwhile would inherit the C library's lock.
+    if (is_first) platform::at_exit(before_exit);
   };
   std::error_code error;
   for (const std::size_t size : stack_sizes) {

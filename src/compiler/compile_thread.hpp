@@ -1,4 +1,4 @@
-// Where NVRTC runs: on a thread with a stack of its own, and never across an exit or a fork.
+// Where NVRTC runs: on a thread with a stack of its own, with an eye on exit and fork.
 #pragma once
 
 #include <functional>
@@ -10,8 +10,8 @@ namespace hitch::compiler {
 // Fails with CUHITCH_ERROR_EXITING once NVRTC may have run its destructors.
 Result<> check_not_exiting();
 
-// Runs `work` and waits for it. exit() and fork() in other threads wait for it too. `is_first` says
-// that this NVRTC has not yet finished a compile of this kind.
+// Runs `work` and waits for it, as does fork() in other threads. `is_first` says that this NVRTC
+// has not yet finished a compile of this kind; exit() waits for all that start after such a one.
 Result<> run_on_compile_thread(bool is_first, const std::function<void()>& work);
 
 }  // namespace hitch::compiler

@@ -8,6 +8,18 @@
 #include "compiler/with_nvrtc.hpp"
 #include "platform/threads.hpp"
 
+namespace {
+std::atomic<int> exit_handler_count{0};
+}
+
+// NOLINTBEGIN(*-reserved-identifier,readability-identifier-naming): the linker's names.
+extern "C" int __real_atexit(void (*handler)());
+extern "C" int __wrap_atexit(void (*handler)()) {
+  ++exit_handler_count;
+  return __real_atexit(handler);
+}
+// NOLINTEND(*-reserved-identifier,readability-identifier-naming)
+
 namespace with_nvrtc {
 namespace {
 
@@ -31,7 +43,7 @@ void compile_on_and_on(bool warm) {
   }).detach();
   // This one, that one, and NVRTC's.
   while (finished < (warm ? 1 : 0) ||
-         std::distance(fs::directory_iterator("/proc/self/task"), {}) < (warm ? 3 : 4)) {
+         std::distance(fs::directory_iterator("/proc/self/task"), {}) < 3) {
     if (!warm && finished > 0) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -81,8 +93,12 @@ NVRTC_TEST(Lifetime, AChildForkedDuringACompileCanCompile) {
   for (int round = 0; round < 2; ++round) EXPECT_EQ(in_child([] { return compiles(70002); }), 0);
 }
 
-NVRTC_TEST(Lifetime, ExitWaitsForTheFirstCompile) {
-  compile_on_and_on(false);
+NVRTC_TEST(Lifetime, OnlyTheFirstCompileRegistersAnExitHandler) {
+  cuhitch::check(cuhitch_library_load(CUHITCH_LIBRARY_NVRTC));
+  const int before = exit_handler_count;
+  EXPECT_TRUE(compiles(70001));
+  EXPECT_TRUE(compiles(70002));
+  EXPECT_EQ(exit_handler_count - before, 1);
 }
 
 NVRTC_TEST(Lifetime, ExitWaitsForALaterCompile) {

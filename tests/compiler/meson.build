@@ -47,7 +47,7 @@ nvrtc_test = executable(
   'lifetime_test.cpp',
   'staleness_test.cpp',
   dependencies: [internal_dep, support_dep],
-  link_args: ['-Wl,--wrap=write', '-Wl,--wrap=pthread_create'],
+  link_args: ['-Wl,--wrap=atexit', '-Wl,--wrap=write', '-Wl,--wrap=pthread_create'],
 )
 
 # The suites that each release runs. Some do not depend on the release.
