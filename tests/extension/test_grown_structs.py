@@ -22,6 +22,8 @@ def library(tree):
             f"include/cuhitch/{header}", f"}} {name};", f"  uint64_t added[8];\n}} {name};"
         )
     tree.tool("lock_abi.py")
+    # Without werror: the initialisers in the library leave the new members out.
+    tree.run("meson", "setup", tree.build_folder, "-Dbuildtype=plain")
     return tree.build()
 
 

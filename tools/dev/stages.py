@@ -77,6 +77,13 @@ def _install() -> Iterable[Case]:
     return runners.pytest("tests/install", env=_places(folder))
 
 
+def _released() -> Iterable[Case]:
+    folder = builds.native()
+    builds.build(folder)
+    ruby.interpreter()
+    return runners.pytest("tests/released", env=_places(folder))
+
+
 def _mirror() -> Iterable[Case]:
     folder = builds.native()
     builds.build(folder)
@@ -157,6 +164,7 @@ STAGES = (
     Stage("ruby", "the gem, with the fake driver and real NVRTC", ruby.with_fake_driver),
     Stage("gpu", "real kernels on a real GPU", _gpu, may_skip_in_ci=True),
     Stage("install", "the installed files, and each way to build against them", _install),
+    Stage("released", "what earlier releases promised, on today's build", _released),
     Stage("mirror", "the mirror against NVIDIA's headers and libraries, and its cost", _mirror),
     Stage("sanitizers", "the suite asan under ASan and UBSan, and tsan under TSan", _sanitizers),
     Stage("windows", "the DLL and the command, built with mingw-w64, under Wine", _windows),
