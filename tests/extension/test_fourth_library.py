@@ -1,6 +1,7 @@
 """A library is added by a row of src/api/libraries.ini, and by nothing else."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -23,7 +24,11 @@ SOURCE = Path(__file__).with_name("made_up_library.c")
 @pytest.fixture(scope="module")
 def extended(tree):
     tree.append("src/api/libraries.ini", ROW)
-    tree.build("all")
+    tree.build("src/command/cuhitch", "ruby")
+    tree.run("meson", "configure", tree.build_folder, "-Dpython=true")
+    tree.build("python")
+    package = "src/bindings/python/cuhitch"
+    shutil.copytree(tree.root / package, tree.build_folder / package, dirs_exist_ok=True)
     return tree
 
 
