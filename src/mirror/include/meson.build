@@ -20,6 +20,7 @@ generated_mirror_headers = custom_target(
 install_headers(
   'builtin_types.h',
   'channel_descriptor.h',
+  'cuComplex.h',
   'cuda_runtime.h',
   'cuhitch_driver_inline.h',
   'cuhitch_launch_overloads.h',
