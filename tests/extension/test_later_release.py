@@ -44,10 +44,23 @@ def describe_14(tree):
 @pytest.fixture(scope="module")
 def extended(tree):
     describe_14(tree)
+    tree.replace("src/api/cuda.ini", "newest = 13", "newest = 14")
+    tree.replace("src/api/cuda.ini", "[drivers]\n", "[drivers]\n14 = 700\n")
+    files = "files.13 = libcudart.so.13 cudart64_13.dll\n"
+    tree.replace("src/api/libraries.ini", files, files + files.replace("13", "14"))
     tree.append("src/api/overlay.txt", OVERLAY)
     tree.append("src/dispatch/adapters/memory.cpp", ADAPTER)
     tree.tool("lock_abi.py")
     return tree
+
+
+@pytest.fixture(scope="module")
+def program(extended):
+    headers = Path("src/mirror/include")
+    library = extended.build(headers / HEADER)
+    folders = ["include", headers, extended.build_folder / headers]
+    options = [*(f"-I{folder}" for folder in folders), library, f"-Wl,-rpath,{library.parent}"]
+    return extended.compile("program", HERE / "calls_of_13.c", *options)
 
 
 def test_the_lock_keeps_every_line_and_gains_what_is_new(extended):
@@ -59,3 +72,18 @@ def test_the_lock_keeps_every_line_and_gains_what_is_new(extended):
         "member struct cudaMemInfo.free: size_t at 8",
         "member struct cudaMemInfo.total: size_t at 0",
     }
+
+
+@pytest.mark.parametrize("minor", [0, 3])
+def test_a_program_for_13_runs_on_14(extended, program, minor):
+    options = ["-shared", "-fPIC", "-Wl,-soname,libcudart.so.14", f"-DMADE_UP_VERSION=140{minor}0"]
+    runtime = extended.compile(f"cuda-{minor}/libcudart.so.14", HERE / "runtime_14.c", *options)
+    output = extended.run(program, env={"CUHITCH_RUNTIME": runtime, "CUHITCH_DRIVER": "none"})
+    changed, added, dropped = output.splitlines()
+    assert changed == "0: 400 of 900"
+    assert added == "0: 42"
+    assert dropped.startswith("cudaErrorSharedObjectSymbolNotFound: ")
+    assert (
+        "cudaDeviceSynchronize: was removed in version 14.0 (wait for each stream); "
+        f"loaded 14.{minor} from {runtime}"
+    ) in dropped

@@ -108,7 +108,7 @@ def test_fails_on_what_a_later_release_changes(plan_of, runtime, overlay, compla
 )
 def test_an_explained_change_leaves_the_header_and_the_lock_alone(plan_of, runtime, overlay):
     before, after = plan_of(runtime, releases=("12.0", "13.0")), plan_of(runtime, overlay)
-    assert (header(after), facts(after)) == (header(before), facts(before))
+    assert (header(after), facts(after, ())) == (header(before), facts(before, ()))
 
 
 def test_what_a_later_release_adds_is_added(plan_of):
@@ -116,7 +116,7 @@ def test_what_a_later_release_adds_is_added(plan_of):
     runtime += enumerator("A", "12.0-", 1) + enumerator("B", "14.0-", 2)
     runtime += row("constant", "C", "14.0-", 3)
     before, after = plan_of(runtime, releases=("12.0", "13.0")), plan_of(runtime, "grew S")
-    assert facts(before) ^ facts(after) == {
+    assert facts(before, ()) ^ facts(after, ()) == {
         "constant B: 2",
         "constant C: 3",
         "function cuhitch_g: cudaError_t (int)",
@@ -145,7 +145,7 @@ def test_a_new_record_is_laid_out_around_the_frozen_one_that_it_holds(plan_of):
     with pytest.raises(GeneratorError, match=r"g differs .*struct T has 16 bytes, not 12"):
         plan_of(runtime, "adapter f 14- adapt f")
     plan = plan_of(runtime, "adapter f 14- adapt f\nadapter g 14- adapt g")
-    assert "member struct T.n: int at 8" in facts(plan)
+    assert "member struct T.n: int at 8" in facts(plan, ())
 
 
 def test_an_adapter_gets_the_later_layout(plan_of):

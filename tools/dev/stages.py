@@ -93,6 +93,12 @@ def _mirror() -> Iterable[Case]:
     return runners.pytest("tests/mirror", env=_places(folder))
 
 
+def _extension() -> Iterable[Case]:
+    needs.python_tools()
+    ruby.interpreter()
+    return runners.pytest("tests/extension", env={"PYTHONPATH": str(ROOT / "tools")})
+
+
 def _sanitizers() -> Iterable[Case]:
     for suite, sanitizers in (("asan", "address,undefined"), ("tsan", "thread")):
         options = ["-Dbuildtype=plain", f"-Db_sanitize={sanitizers}", "-Db_lundef=false"]
@@ -166,6 +172,7 @@ STAGES = (
     Stage("install", "the installed files, and each way to build against them", _install),
     Stage("released", "what earlier releases promised, on today's build", _released),
     Stage("mirror", "the mirror against NVIDIA's headers and libraries, and its cost", _mirror),
+    Stage("extension", "copies of the tree that gain a CUDA release or a library", _extension),
     Stage("sanitizers", "the suite asan under ASan and UBSan, and tsan under TSan", _sanitizers),
     Stage("windows", "the DLL and the command, built with mingw-w64, under Wine", _windows),
     Stage("aarch64", "the library, built for Arm, under qemu-user", _aarch64),
