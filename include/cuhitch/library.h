@@ -31,6 +31,10 @@ CUHITCH_API const char* cuhitch_version(void);
 /* A number that grows whenever the interface gains something. */
 CUHITCH_API int32_t cuhitch_abi_version(void);
 
+/* The number that the calls below take, for a name such as "cublas", in any letter case. Loads
+ * nothing. CUHITCH_ERROR_INVALID_ARGUMENT lists the names. */
+CUHITCH_API cuhitch_status cuhitch_library_lookup(const char* name, int32_t* library);
+
 /* Loads a library now, and searches afresh if an earlier attempt failed. Blocks on the file system.
  * CUHITCH_ERROR_LIBRARY_NOT_FOUND says which files were passed over, and why. */
 CUHITCH_API cuhitch_status cuhitch_library_load(int32_t library);

@@ -17,7 +17,7 @@ struct Version {
   auto operator<=>(const Version&) const = default;
 };
 
-enum class VersionForm : std::uint8_t { none, pair, number };
+enum class VersionForm : std::uint8_t { none, pair, number, property };
 
 struct VersionCall {
   const char* function;

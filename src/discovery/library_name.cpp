@@ -52,7 +52,7 @@ Version windows_version(int digits) {
 }
 
 bool read_windows_ending(std::string_view rest, LibraryName& name) {
-  if (name.component != Component::driver) {
+  if (name.component != Component::driver && name.component != Component::nvml) {
     const auto digits = take_number(rest);
     if (!digits || (take(rest, "_") && !take_number(rest))) return false;
     name.version = row_of(name.component).has_cuda_numbering
@@ -74,7 +74,7 @@ std::optional<LibraryName> parse_library_name(std::string_view name, platform::S
   const std::string lower = is_windows ? lower_case(name) : std::string();
   const auto read = [&](const char* stem, LibraryName parsed) -> std::optional<LibraryName> {
     std::string_view rest = is_windows ? std::string_view(lower) : name;
-    if (!take(rest, stem)) return std::nullopt;
+    if (!take(rest, is_windows ? lower_case(stem) : stem)) return std::nullopt;
     if (is_windows ? read_windows_ending(rest, parsed) : read_linux_ending(rest, parsed)) {
       return parsed;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "discovery/scanning.hpp"
 #include "discovery/survey.hpp"
 #include "loader/configuration.hpp"
 #include "platform/paths.hpp"
@@ -44,9 +45,28 @@ void add_once(std::vector<std::string>& paths, const std::string& path) {
 Result<hitch::Component> loader::component_of(std::int32_t library) {
   if (!is_library_number(library)) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "library is ", library,
-                "; pass CUHITCH_LIBRARY_DRIVER, CUHITCH_LIBRARY_RUNTIME or CUHITCH_LIBRARY_NVRTC");
+                "; pass CUHITCH_LIBRARY_DRIVER, CUHITCH_LIBRARY_RUNTIME, CUHITCH_LIBRARY_NVRTC or "
+                "a number from cuhitch_library_lookup");
   }
   return static_cast<Component>(library);
+}
+
+cuhitch_status cuhitch_library_lookup(const char* name, int32_t* library) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_TRY(hitch::clear_output(library, "library"));
+    HITCH_TRY(hitch::require(name, "name"));
+    const std::string wanted = hitch::discovery::lower_case(name);
+    std::string names;
+    for (const hitch::LibraryRow& row : hitch::library_rows) {
+      if (wanted == row.name) {
+        *library = hitch::library_number(row.component);
+        return {};
+      }
+      names += hitch::concat(names.empty() ? "" : ", ", row.name);
+    }
+    return hitch::fail(CUHITCH_ERROR_INVALID_ARGUMENT, "no library is named \"", name,
+                       "\"; the names are ", names);
+  });
 }
 
 cuhitch_status cuhitch_library_load(int32_t library) {

@@ -33,6 +33,10 @@ Flaw ask_version(const Library& library, Component component, Version& version) 
   int code = 0;
   if (call.form == VersionForm::pair) {
     code = reinterpret_cast<int (*)(int*, int*)>(address)(&answer.major, &answer.minor);
+  } else if (call.form == VersionForm::property) {
+    const auto get = reinterpret_cast<int (*)(int, int*)>(address);
+    code = get(0, &answer.major);
+    if (code == 0) code = get(1, &answer.minor);
   } else {
     int number = 0;
     code = reinterpret_cast<int (*)(int*)>(address)(&number);

@@ -98,7 +98,7 @@ def _choice(keys: dict[str, str], key: str, default: str, other: str) -> bool:
 def _version_call(text: str) -> VersionCall:
     if not text:
         return VersionCall()
-    if not re.fullmatch(r"\w+ (pair|number [1-9]\d* [1-9]\d*)", text):
+    if not re.fullmatch(r"\w+ (pair|property|number [1-9]\d* [1-9]\d*)", text):
         raise ValueError(f"version cannot be '{text}'")
     function, form, *factors = text.split()
     return VersionCall(function, form, tuple(map(int, factors)))

@@ -128,7 +128,7 @@ def test_an_argument_of_the_wrong_type_raises_type_error(call):
         lambda: Stream(priority=2**32),
         lambda: MemoryPool().attribute("colour"),
         lambda: cuhitch.compile("", options=["-G\0-DHIDDEN"]),
-        lambda: cuhitch.load("cublas"),
+        lambda: cuhitch.load("cublah"),
     ],
 )
 def test_a_value_that_c_would_cut_short_raises_value_error(call):
