@@ -1,4 +1,5 @@
-/* Buffers: memory that knows its size and its context. A range that does not lie within the buffer
+/** @file
+ * Buffers: memory that knows its size and its context. A range that does not lie within the buffer
  * is CUHITCH_ERROR_OUT_OF_RANGE, and nothing is touched. An empty buffer or range is valid. */
 #ifndef CUHITCH_BUFFER_H
 #define CUHITCH_BUFFER_H
@@ -7,92 +8,111 @@
 
 CUHITCH_BEGIN_DECLARATIONS
 
-/* Flags for pinned memory. */
+/** Flags for pinned memory. */
 enum {
-  /* Pinned for every context. */
+  /** Pinned for every context. */
   CUHITCH_PINNED_PORTABLE = 1,
-  /* Kernels can use it in place. */
+  /** Kernels can use it in place. */
   CUHITCH_PINNED_MAPPED = 2,
-  /* Faster for the device to read, very slow for the host to. Not for registered memory. */
+  /** Faster for the device to read, very slow for the host to. Not for registered memory. */
   CUHITCH_PINNED_WRITE_COMBINED = 4
 };
 
+/** What a buffer is, and where. */
 typedef struct cuhitch_buffer_info {
   uint32_t struct_size;
-  /* A CUHITCH_MEMORY_ kind. */
+  /** A CUHITCH_MEMORY_ kind. */
   int32_t kind;
   int32_t device;
-  /* The address as a kernel and as the host use it; null for one that cannot. */
+  /** The address as a kernel and as the host use it; null for one that cannot. */
   void* device_address;
   void* host_address;
   uint64_t size;
 } cuhitch_buffer_info;
 
-/* Allocates device, managed or pinned memory, whose content is undefined. Only pinned memory takes
- * flags. May block. Fails with the driver's code 2 when memory runs out. */
+/** Allocates device, managed or pinned memory, whose content is undefined. Only pinned memory takes
+ * flags. Fails with the driver's code 2 when memory runs out. May block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_create(int32_t kind, uint64_t size, uint32_t flags,
                                                  cuhitch_buffer* buffer);
 
-/* Allocates device memory for work queued on the stream from now on. Pool 0 is the current pool of
+/** Allocates device memory for work queued on the stream from now on. Pool 0 is the current pool of
  * the stream's device. CUHITCH_ERROR_FUNCTION_NOT_FOUND on a driver older than CUDA 11.2, and
- * CUHITCH_ERROR_INVALID_STATE while the stream is capturing. */
+ * CUHITCH_ERROR_INVALID_STATE while the stream is capturing. May block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_create_async(cuhitch_pool pool, uint64_t size,
                                                        cuhitch_stream stream,
                                                        cuhitch_buffer* buffer);
 
-/* Pins the caller's host memory until the buffer is destroyed. The caller keeps owning it, and
+/** Pins the caller's host memory until the buffer is destroyed. The caller keeps owning it, and
  * keeps it alive that long. May block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_register(void* host, uint64_t size, uint32_t flags,
                                                    cuhitch_buffer* buffer);
 
-/* Makes a handle for another library's device, managed or pinned memory, which that library keeps
- * owning. Refuses ordinary host memory, and a size that the driver knows to be too large. */
+/** Makes a handle for another library's device, managed or pinned memory, which that library keeps
+ * owning. Refuses ordinary host memory, and a size that the driver knows to be too large. Never
+ * blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_wrap(void* address, uint64_t size,
                                                cuhitch_buffer* buffer);
 
-/* Makes a handle for a part of a buffer. It owns no memory: once the memory's owner is destroyed,
- * using the view is CUHITCH_ERROR_INVALID_HANDLE. */
+/** Makes a handle for a part of a buffer. It owns no memory: once the memory's owner is destroyed,
+ * using the view is CUHITCH_ERROR_INVALID_HANDLE. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_view(cuhitch_buffer buffer, uint64_t offset,
                                                uint64_t size, cuhitch_buffer* view);
 
-/* Frees or unregisters the memory, if the buffer owns it. Unless it is a view or a module's
- * global, blocks until the work queued in its context is done, without spoiling a capture. */
+/** Frees or unregisters the memory, if the buffer owns it. Unless it is a view or a module's
+ * global, waits until the work queued in its context is done, without spoiling a capture. May
+ * block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_destroy(cuhitch_buffer buffer);
 
-/* Destroys a buffer from cuhitch_buffer_create_async without blocking: its memory is freed after
+/** Destroys a buffer from cuhitch_buffer_create_async without waiting: its memory is freed after
  * the stream's queued work. A buffer from elsewhere, or a bad stream, is refused and the buffer
  * stays usable. On a stream that is capturing it acts as cuhitch_buffer_destroy. Like that, it
- * leaves cuhitch_last_error() alone. */
+ * leaves cuhitch_last_error() alone. May block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_destroy_async(cuhitch_buffer buffer,
                                                         cuhitch_stream stream);
 
+/** Describes a buffer. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_get_info(cuhitch_buffer buffer,
                                                    cuhitch_buffer_info* info);
 
-/* These four run after the work on each buffer's default stream, and block until they are done.
- * Ranges that overlap are CUHITCH_ERROR_INVALID_ARGUMENT. */
+/** Copies host memory into the buffer, after the work on its default stream, and waits until that
+ * is done. Ranges that overlap are CUHITCH_ERROR_INVALID_ARGUMENT. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_write(cuhitch_buffer buffer, uint64_t offset,
                                                 const void* host, uint64_t size);
+
+/** Copies from the buffer to host memory, by the rules of cuhitch_buffer_write. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_read(cuhitch_buffer buffer, uint64_t offset, void* host,
                                                uint64_t size);
+
+/** Copies from the source into the buffer, after the work on the default stream of each, by the
+ * rules of cuhitch_buffer_write. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_copy(cuhitch_buffer buffer, uint64_t offset,
                                                cuhitch_buffer source, uint64_t source_offset,
                                                uint64_t size);
+
+/** Sets every byte of a range, after the work on the buffer's default stream. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_fill(cuhitch_buffer buffer, uint64_t offset,
                                                uint8_t value, uint64_t size);
 
-/* The same four, queued on a stream. The caller keeps the host memory alive until the copy is done.
- * A copy to or from host memory that is not pinned may block, and one from host memory to host
- * memory blocks even if both are pinned. */
+/** Queues cuhitch_buffer_write on a stream. The caller keeps the host memory alive until the copy
+ * is done. A copy to or from host memory that is not pinned may wait for the stream, and one from
+ * host memory to host memory waits even if both are pinned. May block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_write_async(cuhitch_buffer buffer, uint64_t offset,
                                                       const void* host, uint64_t size,
                                                       cuhitch_stream stream);
+
+/** Queues cuhitch_buffer_read on a stream, by the rules of cuhitch_buffer_write_async. May
+ * block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_read_async(cuhitch_buffer buffer, uint64_t offset,
                                                      void* host, uint64_t size,
                                                      cuhitch_stream stream);
+
+/** Queues cuhitch_buffer_copy on a stream, by the rules of cuhitch_buffer_write_async. May
+ * block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_copy_async(cuhitch_buffer buffer, uint64_t offset,
                                                      cuhitch_buffer source, uint64_t source_offset,
                                                      uint64_t size, cuhitch_stream stream);
+
+/** Queues cuhitch_buffer_fill on a stream. Blocks only if the queue is full. */
 CUHITCH_API cuhitch_status cuhitch_buffer_fill_async(cuhitch_buffer buffer, uint64_t offset,
                                                      uint8_t value, uint64_t size,
                                                      cuhitch_stream stream);

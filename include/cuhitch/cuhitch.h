@@ -1,13 +1,16 @@
-/* The flat API of cuhitch: CUDA 11, 12 or 13, found when the program runs.
+/** @file
+ * The flat API of cuhitch: CUDA 11, 12 or 13, found when the program runs.
  *
  * Rules that hold for every function, unless its comment says otherwise:
  *
- * - It may be called from any thread, and does not wait for the GPU.
+ * - It may be called from any thread. The last sentence of its comment says whether it blocks,
+ *   once the driver is loaded and the context exists.
  * - It returns CUHITCH_OK or a status, and cuhitch_last_error() then says why. A failure leaves
  *   nothing to free, and writes 0 to a handle or count output.
  * - It copies what it needs of its arguments. A null output is CUHITCH_ERROR_INVALID_ARGUMENT.
  * - A handle is a checked number. One that is made up, destroyed or of another kind is
  *   CUHITCH_ERROR_INVALID_HANDLE; one whose context is gone is CUHITCH_ERROR_CONTEXT_LOST.
+ *   A handle is below 2 to the 53, so a double holds it exactly.
  * - The caller owns each handle that it receives, and passes it to the matching _destroy function.
  *   That function accepts 0, is safe while other threads use the handle, and leaves
  *   cuhitch_last_error() alone, so that a finalizer can call it. The handle ends even if the driver

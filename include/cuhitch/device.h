@@ -1,4 +1,5 @@
-/* Devices. A device is its index, from 0 to the count less one; any other is
+/** @file
+ * Devices. A device is its index, from 0 to the count less one; any other is
  * CUHITCH_ERROR_OUT_OF_RANGE. */
 #ifndef CUHITCH_DEVICE_H
 #define CUHITCH_DEVICE_H
@@ -7,7 +8,7 @@
 
 CUHITCH_BEGIN_DECLARATIONS
 
-/* How the host waits for a device: one of the first four. The last two are accepted, but NVIDIA
+/** How the host waits for a device: one of the first four. The last two are accepted, but NVIDIA
  * has deprecated them: the driver acts as if they were always set. */
 enum {
   CUHITCH_DEVICE_SCHEDULE_AUTO = 0,
@@ -18,7 +19,7 @@ enum {
   CUHITCH_DEVICE_LOCAL_MEMORY_RESIZE = 16
 };
 
-/* The same on every CUDA version. Sizes are in bytes; the last five fields are 1 or 0. */
+/** The same on every CUDA version. Sizes are in bytes; the last five fields are 1 or 0. */
 typedef struct cuhitch_device_info {
   uint32_t struct_size;
   int32_t index;
@@ -53,52 +54,55 @@ typedef struct cuhitch_device_info {
   int32_t supports_pools;
 } cuhitch_device_info;
 
-/* The number of devices. With no driver or no device it fails, and writes 0. */
+/** The number of devices. With no driver or no device it fails, and writes 0. May block. */
 CUHITCH_API cuhitch_status cuhitch_device_count(int32_t* count);
 
-/* The device of the thread's current context, or 0 if it has none. */
+/** The device of the thread's current context, or 0 if it has none. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_get_current(int32_t* device);
 
-/* Makes the device's primary context current in this thread, as cudaSetDevice does. Blocks while
- * that context is created. */
+/** Makes the device's primary context current in this thread, as cudaSetDevice does. Waits while
+ * that context is created. May block. */
 CUHITCH_API cuhitch_status cuhitch_device_set_current(int32_t device);
 
-/* A context as NVIDIA's libraries know it: the thread's current one if it is on this device,
- * otherwise the primary one, which is created if need be. The caller does not own it. */
+/** A context as NVIDIA's libraries know it: the thread's current one if it is on this device,
+ * otherwise the primary one, which is created if need be. The caller does not own it. May block. */
 CUHITCH_API cuhitch_status cuhitch_device_get_context(int32_t device, void** native);
 
-/* Describes a device without creating a context on it. */
+/** Describes a device without creating a context on it. May block. */
 CUHITCH_API cuhitch_status cuhitch_device_get_info(int32_t device, cuhitch_device_info* info);
 
-/* Any attribute, by the number that NVIDIA gives it. The driver refuses one that it does not
- * know. */
+/** Any attribute, by the number that NVIDIA gives it. The driver refuses one that it does not know.
+ * Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_get_attribute(int32_t device, int32_t attribute,
                                                         int32_t* value);
 
-/* The CUHITCH_DEVICE_ flags of the primary context, which neither call creates. Two _SCHEDULE_
- * flags at once are CUHITCH_ERROR_INVALID_ARGUMENT. */
+/** The CUHITCH_DEVICE_ flags of the primary context, which this does not create. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_get_flags(int32_t device, uint32_t* flags);
+
+/** Sets the flags of the primary context, without creating it. Two _SCHEDULE_ flags at once are
+ * CUHITCH_ERROR_INVALID_ARGUMENT. May block. */
 CUHITCH_API cuhitch_status cuhitch_device_set_flags(int32_t device, uint32_t flags);
 
-/* Free and total memory in bytes. Creates the primary context if need be. */
+/** Free and total memory in bytes. Creates the primary context if need be. May block. */
 CUHITCH_API cuhitch_status cuhitch_device_get_memory(int32_t device, uint64_t* free_size,
                                                      uint64_t* total_size);
 
-/* Blocks until all work on the device is done: that of the current context if it is on this device,
- * otherwise that of the primary one. Reports a kernel's fault. */
+/** Waits until all work on the device is done: that of the current context if it is on this device,
+ * otherwise that of the primary one. Reports a kernel's fault. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_synchronize(int32_t device);
 
-/* Frees everything in the primary context, other libraries' objects too. Blocks. Handles into it
- * then fail with CUHITCH_ERROR_CONTEXT_LOST, and can still be destroyed. */
+/** Frees everything in the primary context, other libraries' objects too. Handles into it then fail
+ * with CUHITCH_ERROR_CONTEXT_LOST, and can still be destroyed. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_reset(int32_t device);
 
-/* Writes 1 if kernels on the device can be given access to the peer's memory, otherwise 0. */
+/** Writes 1 if kernels on the device can be given access to the peer's memory, otherwise 0. Never
+ * blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_can_access_peer(int32_t device, int32_t peer,
                                                           int32_t* possible);
 
-/* Gives (1) or takes away (0) that access, one way, between the two primary contexts. It does not
- * cover memory from pools. May block. Asking for what already holds succeeds, and for what is not
- * possible is CUHITCH_ERROR_INVALID_ARGUMENT. */
+/** Gives (1) or takes away (0) that access, one way, between the two primary contexts. It does not
+ * cover memory from pools. Asking for what already holds succeeds, and for what is not possible is
+ * CUHITCH_ERROR_INVALID_ARGUMENT. May block. */
 CUHITCH_API cuhitch_status cuhitch_device_set_peer_access(int32_t device, int32_t peer,
                                                           int32_t enabled);
 

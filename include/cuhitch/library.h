@@ -1,4 +1,5 @@
-/* Finding and loading NVIDIA's libraries. Each is loaded on first use, so all of this is optional.
+/** @file
+ * Finding and loading NVIDIA's libraries. Each is loaded on first use, so all of this is optional.
  * Nothing here initialises CUDA, so the process can still fork. */
 #ifndef CUHITCH_LIBRARY_H
 #define CUHITCH_LIBRARY_H
@@ -7,68 +8,73 @@
 
 CUHITCH_BEGIN_DECLARATIONS
 
-/* Each equals its CUHITCH_DOMAIN_, so a status's domain names the library that gave it. */
-enum { CUHITCH_LIBRARY_DRIVER = 2, CUHITCH_LIBRARY_RUNTIME = 3, CUHITCH_LIBRARY_NVRTC = 4 };
+/** Each equals its CUHITCH_DOMAIN_, so a status's domain names the library that gave it. */
+enum CUHITCH_INT32 {
+  CUHITCH_LIBRARY_DRIVER = 2,
+  CUHITCH_LIBRARY_RUNTIME = 3,
+  CUHITCH_LIBRARY_NVRTC = 4
+};
 
-/* What to print to standard error. */
+/** What to print to standard error. */
 enum { CUHITCH_LOG_SEARCH = 1, CUHITCH_LOG_CALLS = 2 };
 
+/** Which file of a library is loaded. */
 typedef struct cuhitch_library_info {
   uint32_t struct_size;
-  /* 1 or 0. With 0, so is every field below. */
+  /** 1 or 0. With 0, so is every field below. */
   int32_t loaded;
-  /* The CUDA version; for the driver, the newest that it supports. The minor is -1 where it cannot
+  /** The CUDA version; for the driver, the newest that it supports. The minor is -1 where it cannot
    * be known. */
   int32_t version_major;
   int32_t version_minor;
-  /* Never freed. */
+  /** Never freed. */
   const char* path;
 } cuhitch_library_info;
 
-/* This library's release, as "major.minor.patch". Never freed. */
+/** This library's release, as "major.minor.patch". Never freed. Never blocks. */
 CUHITCH_API const char* cuhitch_version(void);
 
-/* A number that grows whenever the interface gains something. */
+/** A number that grows whenever the interface gains something. Never blocks. */
 CUHITCH_API int32_t cuhitch_abi_version(void);
 
-/* The number that the calls below take, for a name such as "cublas", in any letter case. Loads
- * nothing. CUHITCH_ERROR_INVALID_ARGUMENT lists the names. */
+/** The number that the other cuhitch_library_ calls take, for a name such as "cublas", in any
+ * letter case. Loads nothing. CUHITCH_ERROR_INVALID_ARGUMENT lists the names. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_library_lookup(const char* name, int32_t* library);
 
-/* Loads a library now, and searches afresh if an earlier attempt failed. Blocks on the file system.
- * CUHITCH_ERROR_LIBRARY_NOT_FOUND says which files were passed over, and why. */
+/** Loads a library now, and searches afresh if an earlier attempt failed.
+ * CUHITCH_ERROR_LIBRARY_NOT_FOUND says which files were passed over, and why. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_library_load(int32_t library);
 
-/* Says whether a library is loaded, and which. Loads nothing. */
+/** Says whether a library is loaded, and which. Loads nothing. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_library_get_info(int32_t library, cuhitch_library_info* info);
 
-/* Takes exactly this file, or with "none" acts as if the library were absent; null removes the pin.
- * Overrides CUHITCH_DRIVER, CUHITCH_RUNTIME or CUHITCH_NVRTC. CUHITCH_ERROR_ALREADY_LOADED once
- * that library is loaded. */
+/** Takes exactly this file, or with "none" acts as if the library were absent; null removes the
+ * pin. Overrides CUHITCH_DRIVER, CUHITCH_RUNTIME or CUHITCH_NVRTC. CUHITCH_ERROR_ALREADY_LOADED
+ * once that library is loaded. May block. */
 CUHITCH_API cuhitch_status cuhitch_library_pin(int32_t library, const char* path);
 
-/* Adds a toolkit root or a library folder to search, after those in CUHITCH_PATH.
- * CUHITCH_ERROR_ALREADY_LOADED once the runtime or NVRTC is loaded. */
+/** Adds a toolkit root or a library folder to search, after those in CUHITCH_PATH.
+ * CUHITCH_ERROR_ALREADY_LOADED once the runtime or NVRTC is loaded. May block. */
 CUHITCH_API cuhitch_status cuhitch_search_add_path(const char* path);
 
-/* Adds a folder of Python packages, such as an entry of sys.path, in which to look for NVIDIA's
- * wheels. A relative one is left out. Fails as cuhitch_search_add_path does. */
+/** Adds a folder of Python packages, such as an entry of sys.path, in which to look for NVIDIA's
+ * wheels. A relative one is left out. Fails as cuhitch_search_add_path does. May block. */
 CUHITCH_API cuhitch_status cuhitch_search_add_python_path(const char* path);
 
-/* Takes only this toolkit version, such as "12" or "12.4"; null removes the setting. Overrides
- * CUHITCH_CUDA_VERSION. Fails as cuhitch_search_add_path does. */
+/** Takes only this toolkit version, such as "12" or "12.4"; null removes the setting. Overrides
+ * CUHITCH_CUDA_VERSION. Fails as cuhitch_search_add_path does. May block. */
 CUHITCH_API cuhitch_status cuhitch_search_set_cuda_version(const char* version);
 
-/* Chooses what is logged: CUHITCH_LOG_ flags, or 0. Overrides CUHITCH_LOG. */
+/** Chooses what is logged: CUHITCH_LOG_ flags, or 0. Overrides CUHITCH_LOG. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_log_set(uint32_t flags);
 
-/* 1 if the mirror can make this call here, such as "cudaMallocAsync", otherwise 0. Loads the
- * library that it belongs to. */
+/** 1 if the mirror can make this call here, such as "cudaMallocAsync", otherwise 0. Loads the
+ * library that it belongs to. May block. */
 CUHITCH_API int32_t cuhitch_has_function(const char* name);
 
-/* The address of exactly this symbol in a library, which is loaded if need be. No adapter stands in
- * between, so the caller must know that version's prototype. CUHITCH_ERROR_FUNCTION_NOT_FOUND if
- * it is absent. */
+/** The address of exactly this symbol in a library, which is loaded if need be. No adapter stands
+ * in between, so the caller must know that version's prototype. CUHITCH_ERROR_FUNCTION_NOT_FOUND if
+ * it is absent. May block. */
 CUHITCH_API cuhitch_status cuhitch_library_get_symbol(int32_t library, const char* symbol,
                                                       void** address);
 

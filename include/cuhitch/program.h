@@ -1,4 +1,5 @@
-/* Compiling CUDA C++ with NVRTC. A program is the result, and belongs to no context. */
+/** @file
+ * Compiling CUDA C++ with NVRTC. A program is the result, and belongs to no context. */
 #ifndef CUHITCH_PROGRAM_H
 #define CUHITCH_PROGRAM_H
 
@@ -6,73 +7,79 @@
 
 CUHITCH_BEGIN_DECLARATIONS
 
+/** Flags for a compile. */
 enum {
-  /* Neither reads nor writes the kernel cache. */
+  /** Neither reads nor writes the kernel cache. */
   CUHITCH_COMPILE_NO_CACHE = 1
 };
 
-/* Every field but the first may be zero. */
+/** Every field but the first may be zero. */
 typedef struct cuhitch_compile_settings {
   uint32_t struct_size;
   uint32_t flags;
-  /* The source's file name in the log; "program.cu" if null. A quoted #include looks in its folder
+  /** The source's file name in the log; "program.cu" if null. A quoted #include looks in its folder
    * first, which for a bare name is the current one. */
   const char* name;
-  /* Such as "sm_80", or "compute_80" for PTX alone. Null asks the thread's device, and so
+  /** Such as "sm_80", or "compute_80" for PTX alone. Null asks the thread's device, and so
    * initialises CUDA. */
   const char* arch;
-  /* NVRTC's options. They win over the defaults, and over arch. */
+  /** NVRTC's options. They win over the defaults, and over arch. */
   const char* const* options;
   uint64_t option_count;
   const char* const* include_dirs;
   uint64_t include_dir_count;
-  /* Name expressions to instantiate, such as "scale<float>". */
+  /** Name expressions to instantiate, such as "scale<float>". */
   const char* const* names;
   uint64_t name_count;
-  /* Headers in memory: three arrays of header_count items. */
+  /** Headers in memory: three arrays of header_count items. */
   const char* const* header_names;
   const void* const* header_sources;
   const uint64_t* header_sizes;
   uint64_t header_count;
 } cuhitch_compile_settings;
 
+/** Where a program came from, and what it is for. */
 typedef struct cuhitch_program_info {
   uint32_t struct_size;
-  /* 1 if it came from the kernel cache, otherwise 0. */
+  /** 1 if it came from the kernel cache, otherwise 0. */
   int32_t cached;
-  /* What it was compiled for: "sm_90", or "compute_90" if it has PTX alone. */
+  /** What it was compiled for: "sm_90", or "compute_90" if it has PTX alone. */
   char arch[32];
   int32_t nvrtc_major;
   int32_t nvrtc_minor;
 } cuhitch_program_info;
 
-/* Compiles source text, or finds it in the kernel cache. The text is UTF-8, or UTF-16 with a byte
- * order mark; settings may be null. Blocks. A source that does not compile fails with NVRTC's code
- * 6, and cuhitch_last_error_log() has the log. CUHITCH_ERROR_UNSUPPORTED_ARCH says which NVRTC to
- * install. Text that is no source is CUHITCH_ERROR_INVALID_SOURCE or CUHITCH_ERROR_TOO_LARGE. */
+/** Compiles source text, or finds it in the kernel cache. The text is UTF-8, or UTF-16 with a byte
+ * order mark; settings may be null. A source that does not compile fails with NVRTC's code 6, and
+ * cuhitch_last_error_log() has the log. CUHITCH_ERROR_UNSUPPORTED_ARCH says which NVRTC to install.
+ * Text that is no source is CUHITCH_ERROR_INVALID_SOURCE or CUHITCH_ERROR_TOO_LARGE. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_program_compile(const void* source, uint64_t source_size,
                                                    const cuhitch_compile_settings* settings,
                                                    cuhitch_program* program);
 
-/* Modules loaded from the program stay valid. */
+/** Modules loaded from the program stay valid. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_program_destroy(cuhitch_program program);
 
+/** Describes a program. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_program_get_info(cuhitch_program program,
                                                     cuhitch_program_info* info);
 
-/* The machine code. CUHITCH_ERROR_INVALID_STATE, with the reason, if the program has none. */
+/** The machine code. CUHITCH_ERROR_INVALID_STATE, with the reason, if the program has none. Never
+ * blocks. */
 CUHITCH_API cuhitch_status cuhitch_program_get_cubin(cuhitch_program program, void* out,
                                                      uint64_t capacity, uint64_t* size);
 
-/* The PTX text. CUHITCH_ERROR_INVALID_STATE, with the reason, if the program has none. */
+/** The PTX text. CUHITCH_ERROR_INVALID_STATE, with the reason, if the program has none. Never
+ * blocks. */
 CUHITCH_API cuhitch_status cuhitch_program_get_ptx(cuhitch_program program, char* out,
                                                    uint64_t capacity, uint64_t* size);
 
-/* The compiler's warnings, or an empty text. */
+/** The compiler's warnings, or an empty text. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_program_get_log(cuhitch_program program, char* out,
                                                    uint64_t capacity, uint64_t* size);
 
-/* The symbol that one of the settings' names became. CUHITCH_ERROR_NAME_NOT_FOUND lists them. */
+/** The symbol that one of the settings' names became. CUHITCH_ERROR_NAME_NOT_FOUND lists them.
+ * Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_program_get_lowered_name(cuhitch_program program,
                                                             const char* name, char* out,
                                                             uint64_t capacity, uint64_t* size);

@@ -1,4 +1,5 @@
-/* Statuses, and the thread's last failure. Nothing here loads a library or initialises CUDA. */
+/** @file
+ * Statuses, and the thread's last failure. Nothing here loads a library or initialises CUDA. */
 #ifndef CUHITCH_STATUS_H
 #define CUHITCH_STATUS_H
 
@@ -6,16 +7,16 @@
 
 CUHITCH_BEGIN_DECLARATIONS
 
-/* Whose code a status carries. */
-enum {
+/** Whose code a status carries. */
+enum CUHITCH_INT32 {
   CUHITCH_DOMAIN_SELF = 1,
   CUHITCH_DOMAIN_DRIVER = 2,
   CUHITCH_DOMAIN_RUNTIME = 3,
   CUHITCH_DOMAIN_NVRTC = 4
 };
 
-/* Success, and the whole statuses of CUHITCH_DOMAIN_SELF. */
-enum {
+/** Success, and the whole statuses of CUHITCH_DOMAIN_SELF. */
+enum CUHITCH_INT32 {
   CUHITCH_OK = 0,
   CUHITCH_ERROR_INVALID_ARGUMENT = 0x01000001,
   CUHITCH_ERROR_INVALID_HANDLE = 0x01000002,
@@ -39,27 +40,31 @@ enum {
   CUHITCH_ERROR_INTERNAL = 0x01000014
 };
 
-/* The status for a code of the given domain. Code 0 gives CUHITCH_OK in every domain. An unknown
- * domain, or a code outside 0 to 0xffffff, gives CUHITCH_ERROR_INVALID_ARGUMENT. */
+/** The status for a code of the given domain. Code 0 gives CUHITCH_OK in every domain. An unknown
+ * domain, or a code outside 0 to 0xffffff, gives CUHITCH_ERROR_INVALID_ARGUMENT. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_status_make(int32_t domain, int32_t code);
 
-/* The two parts of a status. Both are 0 for CUHITCH_OK. */
+/** Whose code the status carries: a CUHITCH_DOMAIN_, or 0 for CUHITCH_OK. Never blocks. */
 CUHITCH_API int32_t cuhitch_status_domain(cuhitch_status status);
+
+/** The status's code within its domain; 0 for CUHITCH_OK. Never blocks. */
 CUHITCH_API int32_t cuhitch_status_code(cuhitch_status status);
 
-/* The constant's name, such as "cudaErrorMemoryAllocation". Never null; never freed. */
+/** The constant's name, such as "cudaErrorMemoryAllocation". Never null; never freed. Never
+ * blocks. */
 CUHITCH_API const char* cuhitch_status_name(cuhitch_status status);
 
-/* What the status means, with advice for the common ones. Never null; never freed. */
+/** What the status means, with advice for the common ones. Never null; never freed. Never
+ * blocks. */
 CUHITCH_API const char* cuhitch_status_message(cuhitch_status status);
 
-/* This thread's last failure: which call, why, and what to do. Empty before the first one; a
+/** This thread's last failure: which call, why, and what to do. Empty before the first one; a
  * success does not clear it. The library owns the text, which lasts until the thread's next
- * failure. */
+ * failure. Never blocks. */
 CUHITCH_API const char* cuhitch_last_error(void);
 
-/* The compiler's, linker's or module loader's log of this thread's last failure, or an empty text.
- * It lasts as long as cuhitch_last_error(), which ends with it. */
+/** The compiler's, linker's or module loader's log of this thread's last failure, or an empty text.
+ * It lasts as long as cuhitch_last_error(), which ends with it. Never blocks. */
 CUHITCH_API const char* cuhitch_last_error_log(void);
 
 CUHITCH_END_DECLARATIONS

@@ -10,10 +10,21 @@
 
 namespace hitch {
 
+// What a pointer points to. Only a mangled name tells.
+struct Pointee {
+  std::int32_t element_type = CUHITCH_ELEMENT_UNKNOWN;
+  // 4 for a float4.
+  std::uint32_t lanes = 1;
+  std::int32_t access = CUHITCH_ACCESS_UNKNOWN;
+
+  bool operator==(const Pointee&) const = default;
+};
+
 struct Parameter {
   std::int32_t kind = CUHITCH_PARAMETER_UNKNOWN;
   std::uint32_t size = 0;
   std::uint32_t offset = 0;
+  Pointee pointee{};
 
   bool operator==(const Parameter&) const = default;
 };

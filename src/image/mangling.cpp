@@ -16,41 +16,125 @@ struct Spelling {
   std::string_view code;
   std::int32_t kind;
   std::uint32_t size;
+  std::int32_t element_type = CUHITCH_ELEMENT_UNKNOWN;
+  std::uint32_t lanes = 1;
 };
+
+// Device code has the long of the host that it is compiled for.
+constexpr std::int32_t long_element =
+    sizeof(long) == 8 ? CUHITCH_ELEMENT_INT64 : CUHITCH_ELEMENT_INT32;
+constexpr std::int32_t unsigned_long_element =
+    sizeof(long) == 8 ? CUHITCH_ELEMENT_UINT64 : CUHITCH_ELEMENT_UINT32;
 
 // The sign of char and wchar_t, and the size of long and wchar_t, depend on the host.
 constexpr std::array<Spelling, 27> builtin_types{{
-    {"a", CUHITCH_PARAMETER_SIGNED, 1},    {"s", CUHITCH_PARAMETER_SIGNED, 2},
-    {"i", CUHITCH_PARAMETER_SIGNED, 4},    {"l", CUHITCH_PARAMETER_SIGNED, 0},
-    {"x", CUHITCH_PARAMETER_SIGNED, 8},    {"h", CUHITCH_PARAMETER_UNSIGNED, 1},
-    {"t", CUHITCH_PARAMETER_UNSIGNED, 2},  {"j", CUHITCH_PARAMETER_UNSIGNED, 4},
-    {"m", CUHITCH_PARAMETER_UNSIGNED, 0},  {"y", CUHITCH_PARAMETER_UNSIGNED, 8},
-    {"Du", CUHITCH_PARAMETER_UNSIGNED, 1}, {"Ds", CUHITCH_PARAMETER_UNSIGNED, 2},
-    {"Di", CUHITCH_PARAMETER_UNSIGNED, 4}, {"c", CUHITCH_PARAMETER_INTEGER, 1},
-    {"w", CUHITCH_PARAMETER_INTEGER, 0},   {"b", CUHITCH_PARAMETER_BOOL, 1},
-    {"f", CUHITCH_PARAMETER_FLOAT, 4},     {"d", CUHITCH_PARAMETER_FLOAT, 8},
-    {"DF16_", CUHITCH_PARAMETER_FLOAT, 2}, {"DF16b", CUHITCH_PARAMETER_BFLOAT16, 2},
-    {"Dn", CUHITCH_PARAMETER_POINTER, 8},  {"v", CUHITCH_PARAMETER_UNKNOWN, 0},
-    {"n", CUHITCH_PARAMETER_UNKNOWN, 0},   {"o", CUHITCH_PARAMETER_UNKNOWN, 0},
-    {"e", CUHITCH_PARAMETER_UNKNOWN, 0},   {"g", CUHITCH_PARAMETER_UNKNOWN, 0},
+    {"a", CUHITCH_PARAMETER_SIGNED, 1, CUHITCH_ELEMENT_INT8},
+    {"s", CUHITCH_PARAMETER_SIGNED, 2, CUHITCH_ELEMENT_INT16},
+    {"i", CUHITCH_PARAMETER_SIGNED, 4, CUHITCH_ELEMENT_INT32},
+    {"l", CUHITCH_PARAMETER_SIGNED, 0, long_element},
+    {"x", CUHITCH_PARAMETER_SIGNED, 8, CUHITCH_ELEMENT_INT64},
+    {"h", CUHITCH_PARAMETER_UNSIGNED, 1, CUHITCH_ELEMENT_UINT8},
+    {"t", CUHITCH_PARAMETER_UNSIGNED, 2, CUHITCH_ELEMENT_UINT16},
+    {"j", CUHITCH_PARAMETER_UNSIGNED, 4, CUHITCH_ELEMENT_UINT32},
+    {"m", CUHITCH_PARAMETER_UNSIGNED, 0, unsigned_long_element},
+    {"y", CUHITCH_PARAMETER_UNSIGNED, 8, CUHITCH_ELEMENT_UINT64},
+    {"Du", CUHITCH_PARAMETER_UNSIGNED, 1, CUHITCH_ELEMENT_UINT8},
+    {"Ds", CUHITCH_PARAMETER_UNSIGNED, 2, CUHITCH_ELEMENT_UINT16},
+    {"Di", CUHITCH_PARAMETER_UNSIGNED, 4, CUHITCH_ELEMENT_UINT32},
+    {"c", CUHITCH_PARAMETER_INTEGER, 1, CUHITCH_ELEMENT_INT8},
+    {"w", CUHITCH_PARAMETER_INTEGER, 0},
+    {"b", CUHITCH_PARAMETER_BOOL, 1, CUHITCH_ELEMENT_BOOL},
+    {"f", CUHITCH_PARAMETER_FLOAT, 4, CUHITCH_ELEMENT_FLOAT32},
+    {"d", CUHITCH_PARAMETER_FLOAT, 8, CUHITCH_ELEMENT_FLOAT64},
+    {"DF16_", CUHITCH_PARAMETER_FLOAT, 2, CUHITCH_ELEMENT_FLOAT16},
+    {"DF16b", CUHITCH_PARAMETER_BFLOAT16, 2, CUHITCH_ELEMENT_BFLOAT16},
+    {"Dn", CUHITCH_PARAMETER_POINTER, 8},
+    {"v", CUHITCH_PARAMETER_UNKNOWN, 0},
+    {"n", CUHITCH_PARAMETER_UNKNOWN, 0},
+    {"o", CUHITCH_PARAMETER_UNKNOWN, 0},
+    {"e", CUHITCH_PARAMETER_UNKNOWN, 0},
+    {"g", CUHITCH_PARAMETER_UNKNOWN, 0},
     {"z", CUHITCH_PARAMETER_UNKNOWN, 0},
 }};
 
-constexpr std::array<Spelling, 2> number_classes{{
-    {"__half", CUHITCH_PARAMETER_FLOAT, 2},
-    {"__nv_bfloat16", CUHITCH_PARAMETER_BFLOAT16, 2},
+constexpr std::array<Spelling, 6> number_classes{{
+    {"__half", CUHITCH_PARAMETER_FLOAT, 2, CUHITCH_ELEMENT_FLOAT16},
+    {"__nv_bfloat16", CUHITCH_PARAMETER_BFLOAT16, 2, CUHITCH_ELEMENT_BFLOAT16},
+    {"__half2", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT16, 2},
+    {"__nv_bfloat162", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_BFLOAT16, 2},
+    {"__nv_fp8_e4m3", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E4M3},
+    {"__nv_fp8_e5m2", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E5M2},
 }};
 
+// With a digit from 1 to 4, each is one of CUDA's vector types.
+constexpr std::array<std::pair<std::string_view, std::int32_t>, 12> vector_stems{{
+    {"char", CUHITCH_ELEMENT_INT8},
+    {"uchar", CUHITCH_ELEMENT_UINT8},
+    {"short", CUHITCH_ELEMENT_INT16},
+    {"ushort", CUHITCH_ELEMENT_UINT16},
+    {"int", CUHITCH_ELEMENT_INT32},
+    {"uint", CUHITCH_ELEMENT_UINT32},
+    {"long", long_element},
+    {"ulong", unsigned_long_element},
+    {"longlong", CUHITCH_ELEMENT_INT64},
+    {"ulonglong", CUHITCH_ELEMENT_UINT64},
+    {"float", CUHITCH_ELEMENT_FLOAT32},
+    {"double", CUHITCH_ELEMENT_FLOAT64},
+}};
+
+struct Item {
+  Parameter parameter{};
+  // What a pointer to this type would point to.
+  Pointee as_pointee{CUHITCH_ELEMENT_UNKNOWN, 1, CUHITCH_ACCESS_WRITABLE};
+};
+
+using Items = std::vector<Item>;
+
+Signature signature_of(const Items& items) {
+  Signature signature;
+  for (const Item& item : items) signature.push_back(item.parameter);
+  return signature;
+}
+
 struct Type {
-  enum class Form : std::uint8_t { single, pack, function };
+  enum class Form : std::uint8_t { single, pack, function, complex_template };
 
   Form form = Form::single;
   // The type itself, a pack's types, or a function's parameters.
-  Signature items = Signature(1);
+  Items items = Items(1);
 };
 
 Type spelled_type(const Spelling& spelling) {
-  return {Type::Form::single, {{spelling.kind, spelling.size}}};
+  const Pointee as_pointee{spelling.element_type, spelling.lanes, CUHITCH_ACCESS_WRITABLE};
+  return {Type::Form::single, {{{spelling.kind, spelling.size}, as_pointee}}};
+}
+
+// `path` has the namespaces that the symbol spells out.
+Type class_type(std::string_view path) {
+  const auto* known = std::ranges::find(number_classes, path, &Spelling::code);
+  if (known != number_classes.end()) return spelled_type(*known);
+  if (path == "complex" || path.ends_with("::complex")) return {Type::Form::complex_template};
+  // CUDA 13 has double4_16a and double4_32a.
+  if (path.ends_with("4_16a") || path.ends_with("4_32a")) path.remove_suffix(4);
+  for (const auto& [stem, element_type] : vector_stems) {
+    if (path.size() != stem.size() + 1 || !path.starts_with(stem)) continue;
+    if (const auto lanes = static_cast<std::uint32_t>(path.back() - '0'); lanes - 1 < 4) {
+      return spelled_type({{}, CUHITCH_PARAMETER_UNKNOWN, 0, element_type, lanes});
+    }
+  }
+  return {};
+}
+
+Type complex_type(const std::vector<Type>& arguments) {
+  if (arguments.size() != 1 || arguments[0].form != Type::Form::single) return {};
+  const Pointee& part = arguments[0].items[0].as_pointee;
+  const auto pair = [](std::int32_t element_type) {
+    return spelled_type({{}, CUHITCH_PARAMETER_UNKNOWN, 0, element_type});
+  };
+  if (part.element_type == CUHITCH_ELEMENT_FLOAT16) return pair(CUHITCH_ELEMENT_COMPLEX32);
+  if (part.element_type == CUHITCH_ELEMENT_FLOAT32) return pair(CUHITCH_ELEMENT_COMPLEX64);
+  if (part.element_type == CUHITCH_ELEMENT_FLOAT64) return pair(CUHITCH_ELEMENT_COMPLEX128);
+  return {};
 }
 
 struct Name {
@@ -77,7 +161,7 @@ class Parser {
       template_arguments_ = *function.arguments;
       type();  // A template's symbol has the return type too.
     }
-    return parameter_list("");
+    return signature_of(parameter_list(""));
   }
 
  private:
@@ -122,7 +206,7 @@ class Parser {
     return type;
   }
 
-  void append(Signature& list, const Type& type) {
+  void append(Items& list, const Type& type) {
     if (type.form == Type::Form::function) {
       list.emplace_back();
     } else {
@@ -142,10 +226,12 @@ class Parser {
   // Reads one part of a name, and says whether later parts of the symbol can refer to the result.
   bool name_part(Name& name, bool is_first) {
     name.arguments.reset();
+    const bool is_complex = name.type.form == Type::Form::complex_template;
     name.type = {};
     if (!is_first && take("I")) {
       name.arguments.emplace();
       while (list_goes_on()) name.arguments->push_back(template_argument());
+      if (is_complex) name.type = complex_type(*name.arguments);
       return true;
     }
     if (is_first && take("T")) {
@@ -161,8 +247,7 @@ class Parser {
     const std::string_view text = identifier();
     while (take("B")) identifier();
     name.text.append(is_first ? "" : "::").append(is_in_std ? "std::" : "").append(text);
-    const auto* known = std::ranges::find(number_classes, name.text, &Spelling::code);
-    if (known != number_classes.end()) name.type = spelled_type(*known);
+    name.type = class_type(name.text);
     return true;
   }
 
@@ -209,8 +294,8 @@ class Parser {
   }
 
   // Reads to `end`, which is "E" or the end of the symbol.
-  Signature parameter_list(std::string_view end) {
-    Signature list;
+  Items parameter_list(std::string_view end) {
+    Items list;
     if (rest_.empty()) give_up();
     take("v");
     while (end.empty() ? !rest_.empty() : list_goes_on()) append(list, type());
@@ -225,28 +310,38 @@ class Parser {
 
   // A reference is passed as a pointer.
   Type pointer_type() {
-    const Type target = type();
-    const bool is_pack = target.form == Type::Form::pack;
-    return {is_pack ? Type::Form::pack : Type::Form::single,
-            Signature(is_pack ? target.items.size() : 1, {CUHITCH_PARAMETER_POINTER, 8})};
+    Type target = type();
+    if (target.form == Type::Form::function) target = {Type::Form::single, {{{}, {}}}};
+    // An array of pointers is an array of addresses.
+    const Pointee address{CUHITCH_ELEMENT_UINT64, 1, CUHITCH_ACCESS_WRITABLE};
+    for (Item& item : target.items)
+      item = {{CUHITCH_PARAMETER_POINTER, 8, 0, item.as_pointee}, address};
+    return target;
   }
 
   Type array_type() {
     if (next_is_one_of("T")) expression();
     while (next_is_one_of("0123456789")) rest_.remove_prefix(1);
     if (!take("_")) return give_up();
-    type();
-    return {};
+    const Type element = type();
+    if (element.form != Type::Form::single) return {};
+    return {Type::Form::single, {{{}, element.items[0].as_pointee}}};
+  }
+
+  Type qualified_type() {
+    bool is_const = false;
+    for (; next_is_one_of("rVK"); rest_.remove_prefix(1)) is_const = rest_[0] == 'K';
+    Type qualified = type();
+    if (!is_const || qualified.form == Type::Form::function) return qualified;
+    for (Item& item : qualified.items) item.as_pointee.access = CUHITCH_ACCESS_READ_ONLY;
+    return qualified;
   }
 
   Type any_type() {
     for (const Spelling& builtin : builtin_types) {
       if (take(builtin.code)) return spelled_type(builtin);
     }
-    if (next_is_one_of("rVK")) {
-      while (next_is_one_of("rVK")) rest_.remove_prefix(1);
-      return remember(type());
-    }
+    if (next_is_one_of("rVK")) return remember(qualified_type());
     if (take("P") || take("R") || take("O")) return remember(pointer_type());
     if (take("F") || take("DoF")) return remember(function_type());
     if (take("A")) return remember(array_type());
@@ -289,7 +384,7 @@ std::optional<Signature> mangled_type_parameters(std::string_view symbol) {
   if (!parser.succeeded() || !name.arguments || name.arguments->size() != 1) return std::nullopt;
   const Type& argument = name.arguments->front();
   if (argument.form != Type::Form::function) return std::nullopt;
-  return argument.items;
+  return signature_of(argument.items);
 }
 
 std::string unmangled_name(std::string_view symbol) {

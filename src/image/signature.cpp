@@ -35,6 +35,7 @@ void refine(Signature& known, const std::optional<Signature>& details) {
   for (std::size_t index = 0; index < known.size(); ++index) {
     const std::int32_t kind = (*details)[index].kind;
     if (kind != CUHITCH_PARAMETER_UNKNOWN) known[index].kind = kind;
+    known[index].pointee = (*details)[index].pointee;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cuhitch/linker.h>
 #include <cuhitch/module.h>
 
+#include "kernel/elements.hpp"
 #include "kernel/graph.hpp"
 #include "kernel/launch.hpp"
 #include "kernel/linker.hpp"
@@ -152,8 +153,22 @@ cuhitch_status cuhitch_kernel_get_parameter_info(cuhitch_kernel kernel, int32_t 
   return guard(__func__, [&]() -> Result<> {
     HITCH_LET(held, lease<Kernel>(kernel));
     HITCH_LET(parameter, held->parameter(index));
+    const hitch::Pointee& pointee = parameter.pointee;
     return hitch::write_struct(
-        info, cuhitch_parameter_info{0, parameter.kind, parameter.size, parameter.offset}, "info");
+        info,
+        cuhitch_parameter_info{0, parameter.kind, parameter.size, parameter.offset,
+                               pointee.element_type, pointee.access, accepted_elements(pointee)},
+        "info");
+  });
+}
+
+cuhitch_status cuhitch_kernel_check_array(cuhitch_kernel kernel, int32_t index,
+                                          int32_t element_type, int32_t read_only) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_LET(held, lease<Kernel>(kernel));
+    HITCH_LET(parameter, held->parameter(index));
+    return check_array(parameter.pointee, element_type, read_only != 0,
+                       hitch::concat("argument ", index + 1, " of ", held->name));
   });
 }
 

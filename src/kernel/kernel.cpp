@@ -46,6 +46,7 @@ Result<LaunchLimits> find_limits(const Kernel& kernel, std::int32_t device) {
   for (const auto& [attribute, limit] : of_device) {
     HITCH_TRY(store(device::device_attribute(device, attribute), *limit));
   }
+  HITCH_TRY(store(device::compute_capability(device), limits.capability));
   // A device that has no opt-in may report 0 for it.
   limits.shared_memory = std::max(limits.shared_memory, without_opt_in);
   HITCH_TRY(store(kernel.attribute(CUHITCH_KERNEL_MAX_THREADS_PER_BLOCK), limits.kernel_threads));

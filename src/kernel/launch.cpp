@@ -14,6 +14,7 @@
 #include "kernel/conversion.hpp"
 #include "kernel/graph.hpp"
 #include "kernel/kernel.hpp"
+#include "kernel/launch_attributes.hpp"
 #include "status/arguments.hpp"
 
 namespace hitch {
@@ -115,28 +116,32 @@ Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
   return arguments;
 }
 
-CUresult call_driver(const Kernel& kernel, const cuhitch_launch_config& config, CUstream stream,
-                     void** values) {
-  return HITCH_RAW(cuLaunchKernel, kernel.native, config.grid[0], config.grid[1], config.grid[2],
-                   config.block[0], config.block[1], config.block[2], config.shared_memory, stream,
-                   values, nullptr);
-}
-
 // The opt-in belongs to the function, so another handle or the mirror may have taken it back.
 [[gnu::cold, gnu::noinline]] Result<> recover(Kernel& kernel, const cuhitch_launch_config& config,
                                               CUstream stream, void** values, CUresult code) {
+  HITCH_LET(attributes, LaunchAttributes::read(kernel, config));
   if (code == CUDA_ERROR_INVALID_VALUE && config.shared_memory != 0) {
     HITCH_LET(allowed, kernel.attribute(CUHITCH_KERNEL_MAX_DYNAMIC_SHARED_MEMORY));
     if (std::cmp_greater(config.shared_memory, allowed)) {
       HITCH_TRY(kernel.opt_in(config.shared_memory));
-      code = call_driver(kernel, config, stream, values);
+      code = attributes.launch(kernel, config, stream, values);
       if (code == CUDA_SUCCESS) return {};
     }
   }
+  HITCH_TRY(attributes.explain(kernel, config, code));
   const Failure failure = dispatch::driver_failure("cuLaunchKernel", code);
   return fail(failure.status(), "cannot launch ", kernel.name, " with a grid of ", config.grid[0],
               " x ", config.grid[1], " x ", config.grid[2], " and blocks of ", config.block[0],
               " x ", config.block[1], " x ", config.block[2], ": ", failure.message());
+}
+
+[[gnu::noinline]] Result<> launch_with_attributes(Kernel& kernel,
+                                                  const cuhitch_launch_config& config,
+                                                  CUstream stream, void** values) {
+  HITCH_LET(attributes, LaunchAttributes::read(kernel, config));
+  const CUresult code = attributes.launch(kernel, config, stream, values);
+  if (code == CUDA_SUCCESS) return {};
+  return recover(kernel, config, stream, values, code);
 }
 
 // With the kernel's context current, as for the next two.
@@ -151,7 +156,10 @@ Result<> queue(Lease<Kernel>& kernel, const cuhitch_launch_config& config, void*
     return device::explain_unusable_stream(config.stream, kernel->context());
   }
   HITCH_TRY(kernel->allow_shared_memory(config.shared_memory));
-  if (const CUresult code = call_driver(*kernel, config, stream.native(), values)) [[unlikely]] {
+  if (config.attribute_count != 0) [[unlikely]] {
+    HITCH_TRY(launch_with_attributes(*kernel, config, stream.native(), values));
+  } else if (const CUresult code = launch_plainly(*kernel, config, stream.native(), values))
+      [[unlikely]] {
     HITCH_TRY(recover(*kernel, config, stream.native(), values, code));
   }
   if (device::open_capture_count.load(std::memory_order_acquire) != 0) [[unlikely]] {

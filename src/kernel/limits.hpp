@@ -20,6 +20,8 @@ struct LaunchLimits {
   // What a block may have at most, and the part of it that the kernel's own variables take.
   std::uint32_t shared_memory = 0;
   std::uint32_t static_shared_memory = 0;
+  // 90 for sm_90.
+  std::uint32_t capability = 0;
 
   [[nodiscard]] std::uint32_t dynamic_shared_memory() const {
     return shared_memory > static_shared_memory ? shared_memory - static_shared_memory : 0;

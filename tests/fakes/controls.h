@@ -43,6 +43,9 @@ void fake_launch_shape(unsigned shape[7]);
 void* fake_launch_stream(void);
 int fake_launch_parameters(void* out, int capacity);
 
+/* That launch's attributes: the cluster along x, y and z, or zeros; cooperative; dependent. */
+void fake_launch_attributes(unsigned attributes[5]);
+
 /* How many kernels have had their turn in a stream, those of graphs too. A kernel does nothing. */
 int fake_kernels_run(void);
 

@@ -170,7 +170,7 @@ TEST_F(Gpu, RunsUncheckedAndOnAViewOrPinnedMemory) {
   void* address = x.info().device_address;
   float value = 6;
   const std::array<void*, 2> values{&address, &value};
-  const cuhitch_launch_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, 0};
+  const cuhitch_launch_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, 0, nullptr, 0};
   cuhitch::check(cuhitch_kernel_launch_unchecked(store.handle(), &config, values.data()));
   store.launch({}, x.view(4, 4), 7);
   EXPECT_EQ(x.to_vector<float>(), (Floats{6, 7}));
@@ -217,9 +217,8 @@ TEST_F(Gpu, CapturesThePerThreadStreamsOfTwoThreadsApart) {
   const cuhitch::Graph outer = own.capture([&] {
     Module::load(program).kernel("saxpy").launch({1, 1, 0, own}, 1, x, x, 1);
     std::thread([&] {
-      inner = own.capture([&] {
-        Module::load(program).kernel("saxpy").launch({1, 1, 0, own}, 2, x, x, 1);
-      });
+      inner = own.capture(
+          [&] { Module::load(program).kernel("saxpy").launch({1, 1, 0, own}, 2, x, x, 1); });
     }).join();
   });
   outer.launch();

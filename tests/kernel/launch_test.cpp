@@ -56,7 +56,8 @@ class FakeLaunch : public samples::DriverTest {
   int objects_ = 0;
 };
 
-constexpr cuhitch_launch_config one_thread{sizeof one_thread, {1, 1, 1}, {1, 1, 1}, 0, 0};
+constexpr cuhitch_launch_config one_thread{sizeof one_thread, {1, 1, 1}, {1, 1, 1}, 0, 0,
+                                           nullptr,           0};
 
 TEST_F(FakeLaunch, PassesTheConfigurationAndEachConvertedValue) {
   enum class Small : std::uint8_t { two = 2 };
@@ -79,8 +80,7 @@ TEST_F(FakeLaunch, TakesMoreArgumentsThanFitOnTheStack) {
   [&]<int... index>(std::integer_sequence<int, index...>) {
     kernel("many").launch({}, buffer, index...);
     EXPECT_EQ(last_parameters(), bytes_of(buffer.info().device_address, index...));
-  }
-  (std::make_integer_sequence<int, 39>());
+  }(std::make_integer_sequence<int, 39>());
 }
 
 TEST_F(FakeLaunch, RefusesAWrongArgumentBeforeTheDriver) {

@@ -2,6 +2,7 @@ kernel_test = executable(
   'kernel_test',
   # The one starts programs by a shell, and the other needs a GPU.
   meson.is_cross_build() ? [] : ['examples_test.cpp', 'gpu_test.cpp'],
+  'attributes_test.cpp',
   'launch_test.cpp',
   'module_test.cpp',
   dependencies: [cuhitch_dep, support_dep, dependency('threads')],
@@ -49,6 +50,7 @@ foreach release, drivers : {
   kernel_env = isolated_env + {
     'CUHITCH_NVRTC': real_nvrtc[release],
     'CUHITCH_TEST_BUILT': meson.current_build_dir(),
+    'CUHITCH_TEST_SOURCES': meson.current_source_dir(),
   }
   test(
     'kernel-gpu-' + release,
@@ -66,13 +68,22 @@ foreach release, drivers : {
   test(
     'kernel-' + release,
     kernel_test,
-    args: '--gtest_filter=-Gpu*',
+    args: '--gtest_filter=-Gpu*:FakeOldGpu*',
     protocol: 'gtest',
     env: kernel_env + {'CUHITCH_DRIVER': drivers[0].full_path()},
     depends: [kernel_examples, drivers[0]],
     timeout: 120,
   )
 endforeach
+
+test(
+  'kernel-old-gpu',
+  kernel_test,
+  args: '--gtest_filter=FakeOldGpu*',
+  protocol: 'gtest',
+  env: fake_driver_env + {'FAKE_CUDA_CAPABILITY': '86'},
+  depends: fake_driver,
+)
 
 if '12.9' in real_nvrtc and not meson.is_cross_build()
   test(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from generator.model import Api, Enum, Field, Function, GeneratorError, Record, Type, Typedef
@@ -12,8 +13,21 @@ from generator.syntax import parse_declaration, parse_signature
 _NOISE = re.compile(r"/\*.*?\*/|^\s*#(?:[^\n]*\\\n)*[^\n]*|CUHITCH_\w+_DECLARATIONS", re.S | re.M)
 _STATEMENT = re.compile(r"\s*((?:[^;{]|\{[^}]*\})+);")
 _FUNCTION = re.compile(r"CUHITCH_API (.+?) ?(\w+)\( ?(.*)\)")
-_ENUM = re.compile(r"enum \{ (.*?),? \}")
+_ENUM = re.compile(r"enum (?:CUHITCH_INT32 )?\{ (.*?),? \}")
 _RECORD = re.compile(r"typedef (struct|union) (\w+) \{ (.*); \} \2")
+_COMMENTED = re.compile(r"/\*\*((?:(?!\*/).)*)\*/\s*CUHITCH_API [^(]*?(\w+)\(", re.S)
+# The last sentence of a function's comment.
+BLOCKING = {
+    "Never blocks.": "never",
+    "Blocks only if the queue is full.": "queue",
+    "May block.": "maybe",
+    "Blocks.": "always",
+}
+
+
+def _blocking(comment: str) -> str:
+    text = " ".join(comment.replace("\n *", " ").split())
+    return next((kind for end, kind in BLOCKING.items() if text.endswith(end)), "maybe")
 
 
 def _alignment(api: Api, type_: Type) -> int:
@@ -41,7 +55,7 @@ def _record(api: Api, name: str, header: str, members: str) -> Record:
 def _add(api: Api, header: str, statement: str) -> None:
     if match := _FUNCTION.fullmatch(statement):
         signature = parse_signature(match[1], match[3])
-        api.functions[match[2]] = Function(match[2], header, match[2], "", signature)
+        api.functions[match[2]] = Function(match[2], header, match[2], "", signature, "maybe")
     elif match := _ENUM.fullmatch(statement):
         pairs = [item.split(" = ") for item in match[1].split(", ")]
         name = f"enum .{pairs[0][0]}"
@@ -71,6 +85,8 @@ def _read(api: Api, path: Path, seen: set[Path]) -> None:
                 f"{path.name}: cannot describe '{statement}'; a flat header holds functions, "
                 "typedefs, plain structs and unions, and enums whose values are literals"
             ) from None
+    for comment, name in _COMMENTED.findall(text):
+        api.functions[name] = replace(api.functions[name], blocking=_blocking(comment))
 
 
 def read_flat_api(folder: Path) -> Api:

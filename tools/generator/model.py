@@ -100,6 +100,7 @@ class Function:
     name: str  # What source code writes, "cuMemAlloc"; empty if kept only for old binaries.
     per_thread: str  # The symbol for the per-thread default stream, or empty.
     signature: Signature
+    blocking: str = ""  # In the flat API: "never", "queue", "maybe" or "always".
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -42,6 +43,10 @@ struct LaunchConfig {
   Dimensions block{};
   Count shared_memory = 0;
   StreamRef stream{};
+  // See the CUHITCH_LAUNCH_ constants.
+  std::optional<Dimensions> cluster{};
+  bool cooperative = false;
+  bool dependent = false;
 };
 
 namespace detail {
@@ -91,11 +96,21 @@ class Kernel : public detail::Owner<Kernel, cuhitch_kernel_destroy> {
  public:
   template <class... Arguments>
   void launch(const LaunchConfig& config, const Arguments&... arguments) const {
+    std::array<cuhitch_launch_attribute, 3> attributes;  // NOLINT(*-member-init)
+    std::size_t count = 0;
+    const auto add = [&](std::int32_t id, std::uint64_t x, std::uint64_t y, std::uint64_t z) {
+      attributes[count++] = {sizeof(cuhitch_launch_attribute), id, {x, y, z}};
+    };
+    if (const auto& size = config.cluster) add(CUHITCH_LAUNCH_CLUSTER, size->x, size->y, size->z);
+    if (config.cooperative) add(CUHITCH_LAUNCH_COOPERATIVE, 1, 0, 0);
+    if (config.dependent) add(CUHITCH_LAUNCH_DEPENDENT, 1, 0, 0);
     const cuhitch_launch_config flat{sizeof flat,
                                      {config.grid.x, config.grid.y, config.grid.z},
                                      {config.block.x, config.block.y, config.block.z},
                                      config.shared_memory.value,
-                                     config.stream.handle};
+                                     config.stream.handle,
+                                     count != 0 ? attributes.data() : nullptr,
+                                     count};
     const std::array<cuhitch_argument, sizeof...(Arguments)> list{
         detail::to_argument(arguments)...};
     check(cuhitch_kernel_launch(handle(), &flat, list.data(), list.size()));
@@ -107,6 +122,10 @@ class Kernel : public detail::Owner<Kernel, cuhitch_kernel_destroy> {
   }
   [[nodiscard]] cuhitch_parameter_info parameter(std::int32_t index) const {
     return detail::get<cuhitch_parameter_info>(cuhitch_kernel_get_parameter_info, handle(), index);
+  }
+  // Throws if an array of this CUHITCH_ELEMENT_ type does not suit the parameter.
+  void check_array(std::int32_t index, std::int32_t element_type, bool read_only = false) const {
+    check(cuhitch_kernel_check_array(handle(), index, element_type, read_only ? 1 : 0));
   }
   [[nodiscard]] std::int32_t attribute(std::int32_t attribute) const {
     return detail::get<std::int32_t>(cuhitch_kernel_get_attribute, handle(), attribute);

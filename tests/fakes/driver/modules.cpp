@@ -19,6 +19,7 @@ struct Function {
   fake::KernelCode code;
   int dynamic_shared_memory = 0;
   int carveout = -1;
+  int most_in_cluster = 8;
 };
 
 struct Module : fake::Resource {
@@ -38,6 +39,7 @@ struct Launch {
   std::array<unsigned, 7> shape{};
   CUstream stream = nullptr;
   std::string parameters;
+  std::array<unsigned, 5> attributes{};
 };
 
 struct Launches {
@@ -197,6 +199,8 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, i
   } else if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && value >= -1 &&
              value <= 100) {
     function.carveout = value;
+  } else if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+    function.most_in_cluster = value != 0 ? 16 : 8;
   } else {
     return CUDA_ERROR_INVALID_VALUE;
   }
@@ -241,6 +245,66 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
   });
   return CUDA_SUCCESS;
 }
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* count, CUfunction /*handle*/, int threads,
+                                                     size_t /*shared*/) {
+  FAKE_CALL_IN_CONTEXT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
+  *count = std::min(2048 / threads, 32);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction handle, unsigned grid_x, unsigned grid_y,
+                                   unsigned grid_z, unsigned block_x, unsigned block_y,
+                                   unsigned block_z, unsigned shared, CUstream stream,
+                                   void** values) {
+  FAKE_CALL_IN_CONTEXT(cuLaunchCooperativeKernel);
+  const auto most = 132ULL * std::min(2048 / (block_x * block_y * block_z), 32U);
+  if (1ULL * grid_x * grid_y * grid_z > most) return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+  FAKE_TRY(cuLaunchKernel(handle, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream,
+                          values, nullptr));
+  launches().last.attributes[3] = 1;
+  return CUDA_SUCCESS;
+}
+
+#if FAKE_VERSION >= 11080
+CUresult cuOccupancyMaxPotentialClusterSize(int* size, CUfunction handle,
+                                            const CUlaunchConfig* /*config*/) {
+  FAKE_CALL_IN_CONTEXT(cuOccupancyMaxPotentialClusterSize);
+  *size = find_function(handle).most_in_cluster;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void** values,
+                          void** /*extra*/) {
+  FAKE_CALL_IN_CONTEXT(cuLaunchKernelEx);
+  std::array<unsigned, 5> asked{};
+  for (unsigned index = 0; index < config->numAttrs; ++index) {
+    const CUlaunchAttribute& attribute = config->attrs[index];
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      asked[0] = attribute.value.clusterDim.x;
+      asked[1] = attribute.value.clusterDim.y;
+      asked[2] = attribute.value.clusterDim.z;
+    } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+      asked[3] = static_cast<unsigned>(attribute.value.cooperative);
+    } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
+      asked[4] = static_cast<unsigned>(attribute.value.programmaticStreamSerializationAllowed);
+    } else {
+      return CUDA_ERROR_INVALID_VALUE;
+    }
+  }
+  if (1LL * asked[0] * asked[1] * asked[2] > find_function(handle).most_in_cluster) {
+    return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  }
+  const auto call = [&](auto launch, auto... extra) {
+    return launch(handle, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
+                  config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream,
+                  values, extra...);
+  };
+  FAKE_TRY(asked[3] != 0 ? call(cuLaunchCooperativeKernel) : call(cuLaunchKernel, nullptr));
+  launches().last.attributes = asked;
+  return CUDA_SUCCESS;
+}
+#endif
 
 CUresult cuLinkCreate(unsigned count, CUjit_option* options, void** values, CUlinkState* handle) {
   FAKE_CALL_IN_CONTEXT(cuLinkCreate);
@@ -291,6 +355,11 @@ const char* fake_launch_name() {
 void fake_launch_shape(unsigned shape[7]) {
   const std::scoped_lock lock(state().mutex);
   std::ranges::copy(launches().last.shape, shape);
+}
+
+void fake_launch_attributes(unsigned attributes[5]) {
+  const std::scoped_lock lock(state().mutex);
+  std::ranges::copy(launches().last.attributes, attributes);
 }
 
 void* fake_launch_stream() {

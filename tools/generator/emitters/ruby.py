@@ -126,6 +126,7 @@ def emit_flat(plan: Plan) -> str:
     functions += [row for name, row in _mirrored(plan) if name in _BORROWED]
     tables: dict[str, Iterable[str]] = {
         "FUNCTIONS": functions,
+        "BLOCKING": (f"{name}: :{f.blocking}" for name, f in api.functions.items()),
         "STRUCTS": _structs(api),
         "CONSTANTS": _constants(api),
         "LIBRARIES": (f"{name}: {row.number}" for name, row in plan.rows.items()),

@@ -115,9 +115,7 @@ static bool read_keywords(PyObject* names) {
 static bool read_config(PyObject* const* values, PyObject* names, cuhitch_launch_config* config) {
   if (names == NULL || (names != last_keywords.names && !read_keywords(names))) return false;
   const Py_ssize_t* index = last_keywords.index;
-  config->struct_size = sizeof *config;
-  config->shared_memory = 0;
-  config->stream = 0;
+  *config = (cuhitch_launch_config){.struct_size = sizeof *config};
   return read_extents(values[index[GRID]], config->grid) &&
          read_extents(values[index[BLOCK]], config->block) &&
          (index[SHARED_MEMORY] < 0 ||

@@ -1,0 +1,19 @@
+// Which arrays a pointer parameter plainly means. docs/kernels.md has the same rules.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "image/contents.hpp"
+#include "status/result.hpp"
+
+namespace hitch {
+
+// Bit N is set if an array of the element type N suits such a pointer.
+std::uint64_t accepted_elements(const Pointee& pointee);
+
+// `subject` is such as "argument 2 of k".
+Result<> check_array(const Pointee& pointee, std::int32_t element_type, bool is_read_only,
+                     std::string_view subject);
+
+}  // namespace hitch
