@@ -20,11 +20,11 @@ struct alignas(64) Slot {
 
 namespace {
 
-// From the top, a handle is: 3 zero bits (so that Ruby keeps it unboxed), the kind in 4, the
-// generation in 31 and the index in 26. The kind and the generation are its tag; a slot's state has
+// From the top, a handle is: 11 zero bits (so that a double holds it exactly), the kind in 4, the
+// generation in 23 and the index in 26. The kind and the generation are its tag; a slot's state has
 // the tag in the same place.
 constexpr unsigned index_bits = 26;
-constexpr unsigned kind_shift = 57;
+constexpr unsigned kind_shift = 49;
 constexpr std::uint64_t index_mask = (std::uint64_t{1} << index_bits) - 1;
 constexpr std::uint64_t generation_mask = ((std::uint64_t{1} << kind_shift) - 1) & ~index_mask;
 constexpr std::uint64_t one_generation = index_mask + 1;

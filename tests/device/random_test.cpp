@@ -151,7 +151,7 @@ class Caller {
       // Rubbish, a generation from the far future, or another kind.
       std::uint64_t& handle = objects.*role.member;
       const std::array wrong{random_() | (1ULL << 63U), handle ^ (1ULL << 56U),
-                             handle ^ (1ULL << 57U)};
+                             handle ^ (1ULL << 49U)};
       handle = wrong.at(below(wrong.size()));
       status = call(objects);
       EXPECT_GIVES(role.destroy(handle), CUHITCH_ERROR_INVALID_HANDLE);

@@ -62,6 +62,15 @@ TEST_F(Handles, WithAnyBitChangedAreRefused) {
   EXPECT_TRUE(destroy<Stream>(handle));
 }
 
+// As in Lua and JavaScript. A stream has the highest kind.
+TEST_F(Handles, SurviveBeingHeldInADouble) {
+  for (int round = 0; round < 100; ++round) {
+    const std::uint64_t handle = make_stream();
+    EXPECT_LT(handle, std::uint64_t{1} << 53U);
+    EXPECT_TRUE(destroy<Stream>(static_cast<std::uint64_t>(static_cast<double>(handle))));
+  }
+}
+
 TEST_F(Handles, NeverComeBack) {
   std::set<std::uint64_t> seen;
   for (int round = 0; round < 3000; ++round) {
