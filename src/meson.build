@@ -36,6 +36,9 @@ foreach folder : folders
 endforeach
 
 library_args = ['-DCUHITCH_RELEASE="@0@"'.format(meson.project_version())]
+if get_option('debug') or '@0@'.format(get_option('b_sanitize')) not in ['none', '[]']
+  library_args += '-DHITCH_CHECKS_LOCKS=1'
+endif
 # In a DLL these drop nothing, and the linker's time grows with the square of the sections.
 if not is_windows
   library_args += cpp.get_supported_arguments(

@@ -48,8 +48,8 @@ CUHITCH_API cuhitch_status cuhitch_buffer_register(void* host, uint64_t size, ui
                                                    cuhitch_buffer* buffer);
 
 /** Makes a handle for another library's device, managed or pinned memory, which that library keeps
- * owning. Refuses ordinary host memory, and a size that the driver knows to be too large. Never
- * blocks. */
+ * owning. Refuses ordinary host memory, and a size that the driver knows to be too large. May
+ * block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_wrap(void* address, uint64_t size,
                                                cuhitch_buffer* buffer);
 
@@ -59,8 +59,8 @@ CUHITCH_API cuhitch_status cuhitch_buffer_view(cuhitch_buffer buffer, uint64_t o
                                                uint64_t size, cuhitch_buffer* view);
 
 /** Frees or unregisters the memory, if the buffer owns it. Unless it is a view or a module's
- * global, waits until the work queued in its context is done, without spoiling a capture. May
- * block. */
+ * global, waits until the work queued in its context is done, without spoiling a capture. Memory
+ * that a graph uses stays until the graph goes. cuhitch_drop does not wait. May block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_destroy(cuhitch_buffer buffer);
 
 /** Destroys a buffer from cuhitch_buffer_create_async without waiting: its memory is freed after
@@ -70,9 +70,18 @@ CUHITCH_API cuhitch_status cuhitch_buffer_destroy(cuhitch_buffer buffer);
 CUHITCH_API cuhitch_status cuhitch_buffer_destroy_async(cuhitch_buffer buffer,
                                                         cuhitch_stream stream);
 
-/** Describes a buffer. Never blocks. */
+/** Describes a buffer. With its address known, work that cuhitch cannot see may use the memory, so
+ * after cuhitch_drop it is not reused, and is freed later. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_get_info(cuhitch_buffer buffer,
                                                    cuhitch_buffer_info* info);
+
+/** As cuhitch_buffer_get_info, but both addresses are null, so the memory can still be reused. Never
+ * blocks. */
+CUHITCH_API cuhitch_status cuhitch_buffer_describe(cuhitch_buffer buffer,
+                                                   cuhitch_buffer_info* info);
+
+/** Waits until all work in the buffer's context is done. Blocks. */
+CUHITCH_API cuhitch_status cuhitch_buffer_synchronize(cuhitch_buffer buffer);
 
 /** Copies host memory into the buffer, after the work on its default stream, and waits until that
  * is done. Ranges that overlap are CUHITCH_ERROR_INVALID_ARGUMENT. Blocks. */

@@ -37,6 +37,7 @@
 #include <cuhitch/graph.h>
 #include <cuhitch/kernel.h>
 #include <cuhitch/library.h>
+#include <cuhitch/lifetime.h>
 #include <cuhitch/linker.h>
 #include <cuhitch/memory.h>
 #include <cuhitch/module.h>

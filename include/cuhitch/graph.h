@@ -12,14 +12,17 @@ CUHITCH_BEGIN_DECLARATIONS
  * (CUHITCH_ERROR_INVALID_STATE). Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_graph_begin_capture(cuhitch_stream stream);
 
-/** Ends the recording, even when it fails, and makes a graph of it. The caller keeps the memory
- * that the graph uses alive for as long as it launches it. CUHITCH_ERROR_INVALID_STATE if the
+/** Ends the recording, even when it fails, and makes a graph of it. The graph keeps its code and
+ * its buffers; the caller keeps host memory and bare addresses alive. CUHITCH_ERROR_INVALID_STATE if the
  * stream is not capturing. May block. */
 CUHITCH_API cuhitch_status cuhitch_graph_end_capture(cuhitch_stream stream, cuhitch_graph* graph);
 
 /** Queues the recorded work on a stream of the graph's context. Blocks only if the queue is
  * full. */
 CUHITCH_API cuhitch_status cuhitch_graph_launch(cuhitch_graph graph, cuhitch_stream stream);
+
+/** The executable graph as NVIDIA's driver knows it. The handle keeps owning it. Never blocks. */
+CUHITCH_API cuhitch_status cuhitch_graph_get_native(cuhitch_graph graph, void** native);
 
 /** Launches already queued still run. This may unload code: see cuhitch_module_destroy. May
  * block. */

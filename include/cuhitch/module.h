@@ -25,6 +25,9 @@ CUHITCH_API cuhitch_status cuhitch_module_load_file(const char* path, cuhitch_mo
  * that waits until the work queued in the context is done. May block. */
 CUHITCH_API cuhitch_status cuhitch_module_destroy(cuhitch_module module);
 
+/** The module as NVIDIA's driver knows it. The handle keeps owning it. Never blocks. */
+CUHITCH_API cuhitch_status cuhitch_module_get_native(cuhitch_module module, void** native);
+
 /** A new handle for a kernel, by its symbol or by one of the program's name expressions.
  * CUHITCH_ERROR_NAME_NOT_FOUND lists the kernels that there are. A driver may load the kernel only
  * now. May block. */

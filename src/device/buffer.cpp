@@ -1,9 +1,8 @@
 #include "device/buffer.hpp"
 
-#include <optional>
-
-#include "device/context_registry.hpp"
+#include "device/capture.hpp"
 #include "device/driver.hpp"
+#include "device/garbage.hpp"
 #include "device/memory.hpp"
 #include "device/orphans.hpp"
 #include "dispatch/calls.hpp"
@@ -21,6 +20,8 @@ class AllocatedBuffer final : public Buffer {
  public:
   using Buffer::Buffer;
 
+  void discard(std::unique_ptr<Object> self) override { discard_owner(std::move(self)); }
+
  private:
   Result<> release_native() override {
     if (extent.size == 0) return {};
@@ -31,26 +32,58 @@ class AllocatedBuffer final : public Buffer {
   }
 };
 
-class RegisteredBuffer final : public Buffer {
+// The memory is the caller's. Without a token it may be freed as soon as the handle is destroyed.
+class BorrowedBuffer final : public Buffer {
  public:
-  using Buffer::Buffer;
-  [[nodiscard]] bool is_borrowed() const override { return true; }
+  BorrowedBuffer(const Context& context, const Extent& memory, bool is_registered)
+      : Buffer(context, memory), is_registered_(is_registered) {
+    backing = Backing::borrowed;
+  }
+
+  Result<> keep(std::uint64_t keeper, std::uint64_t token) {
+    if (has_token_.exchange(true)) {
+      return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the buffer has a token already");
+    }
+    token_ = make_token(keeper, token);
+    return {};
+  }
+
+  void keep_for_graph(const Queue& queue, Lease<Object> self) override {
+    if (!has_token_) return;
+    is_in_graph_ = true;
+    Buffer::keep_for_graph(queue, std::move(self));
+  }
+  [[nodiscard]] bool is_in_graph() const { return is_in_graph_; }
+
+  void discard(std::unique_ptr<Object> self) override {
+    if (is_registered_ || (token_ && is_exposed)) {
+      discard_at_next_wait(Context(context()), std::move(self), extent.size);
+    } else if (token_ && was_queued) {
+      finish_after_work(context(), std::move(token_));
+    }
+  }
 
  private:
   Result<> release_native() override {
-    if (extent.size == 0) return {};
+    if (is_registered_ && extent.size == 0) return {};
     HITCH_TRY(wait_for_queued_work());
-    return HITCH_DRIVER(cuMemHostUnregister, extent.host_address);
+    return is_registered_ ? HITCH_DRIVER(cuMemHostUnregister, extent.host_address) : Result<>();
   }
+
+  bool is_registered_;
+  std::atomic<bool> has_token_{false};
+  std::atomic<bool> is_in_graph_{false};
+  Token token_;
 };
 
-class WrappedBuffer final : public Buffer {
+class KeptBuffer final : public Buffer {
  public:
   using Buffer::Buffer;
-  [[nodiscard]] bool is_borrowed() const override { return true; }
 
- private:
-  Result<> release_native() override { return wait_for_queued_work(); }
+  Result<> release() override { return keeper.release(); }
+  void discard(std::unique_ptr<Object> /*self*/) override {}
+
+  Lease<Object> keeper;
 };
 
 Result<> allocate(Extent& extent, std::uint32_t flags) {
@@ -80,6 +113,20 @@ Result<> publish_owner(std::unique_ptr<Buffer> buffer, cuhitch_buffer* output) {
   return publish(std::move(buffer), output);
 }
 
+// Garbage may still have the memory pinned.
+Result<> pin(void* host, std::uint64_t size, std::uint32_t flags) {
+  const RelaxedCapture relaxed;
+  const auto settle_all = [] { visit_ledgers(&Ledger::has_garbage, settle_garbage); };
+  HITCH_LET(facts, describe_address(address_of(host)));
+  if (facts.info.kind != CUHITCH_MEMORY_HOST) settle_all();
+  const CUresult code = HITCH_RAW(cuMemHostRegister, host, size, flags);
+  if (code != CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED) {
+    return dispatch::check_driver("cuMemHostRegister", code);
+  }
+  settle_all();
+  return HITCH_DRIVER(cuMemHostRegister, host, size, flags);
+}
+
 Result<ContextScope> enter_owner(const AddressFacts& facts) {
   if (facts.context != nullptr) return ContextScope::enter_native(facts.context);
   return facts.info.device < 0 ? ContextScope::enter_current()
@@ -107,17 +154,53 @@ Result<> Buffer::free_on_stream(cuhitch_stream /*stream*/) {
               "the buffer is not from cuhitch_buffer_create_async; use cuhitch_buffer_destroy");
 }
 
-Result<> destroy_buffer(cuhitch_buffer handle) {
-  std::optional<Context> lender;
-  if (const Lease<Buffer> buffer(handle); buffer && buffer->is_borrowed()) {
-    lender = buffer->context();
+void Buffer::keep_for_graph(const Queue& queue, Lease<Object> self) {
+  keep_for_capture(queue.context, queue.native(), std::move(self));
+}
+
+Result<bool> Buffer::is_reachable_from(std::int32_t /*device*/) const {
+  HITCH_LET(facts, describe_address(extent.device_address));
+  return facts.info.device_address != nullptr;
+}
+
+void Buffer::discard_owner(std::unique_ptr<Object> self) {
+  if (extent.size == 0) return;
+  if (backing == Backing::other || is_exposed) {
+    return discard_at_next_wait(Context(context()), std::move(self), capacity);
   }
-  if (!lender) return destroy<Buffer>(handle);
-  // In a forked child, the thread that has a lease or resets is gone.
-  const auto may_wait = [] { return driver_state == DriverState::ready; };
-  Result<> erased = handles::erase_and_wait(handle, Buffer::kind, may_wait);
-  if (may_wait()) wait_for_teardown_of(*lender);
-  return erased;
+  discard_memory(std::unique_ptr<Buffer>(static_cast<Buffer*>(self.release())));
+}
+
+Result<> destroy_buffer(cuhitch_buffer handle) {
+  bool is_borrowed = false;
+  if (const Lease<Buffer> buffer(handle); buffer) is_borrowed = buffer->backing == Backing::borrowed;
+  if (!is_borrowed) return destroy<Buffer>(handle);
+  // In a forked child, the thread that has a lease is gone.
+  return handles::erase_and_wait(handle, Buffer::kind, [](const Object& buffer) {
+    return driver_state == DriverState::ready &&
+           !static_cast<const BorrowedBuffer&>(buffer).is_in_graph();
+  });
+}
+
+Result<> keep_for_buffer(cuhitch_buffer handle, std::uint64_t keeper, std::uint64_t token) {
+  HITCH_LET(buffer, lease<Buffer>(handle));
+  if (buffer->backing == Backing::borrowed) {
+    return static_cast<BorrowedBuffer&>(*buffer).keep(keeper, token);
+  }
+  return fail(CUHITCH_ERROR_INVALID_ARGUMENT,
+              "the buffer is neither wrapped nor registered, so it needs nothing of the caller's");
+}
+
+Result<> publish_kept_buffer(const Context& context, CUdeviceptr address, std::uint64_t size,
+                             Lease<Object> keeper, cuhitch_buffer* output) {
+  HITCH_LET(facts, describe_address(address));
+  Extent extent{.device_address = address, .size = size};
+  if (facts.info.kind == CUHITCH_MEMORY_MANAGED) {
+    extent = {CUHITCH_MEMORY_MANAGED, address, pointer_to(address), size};
+  }
+  auto buffer = std::make_unique<KeptBuffer>(context, extent);
+  buffer->keeper = std::move(keeper);
+  return publish(std::move(buffer), output);
 }
 
 Result<BufferUse> lease_buffer(cuhitch_buffer handle) {
@@ -165,12 +248,22 @@ Result<> create_buffer(std::int32_t kind, std::uint64_t size, std::uint32_t flag
   HITCH_TRY(require_known_flags(flags, kind == CUHITCH_MEMORY_PINNED ? pinned_flags : 0));
   HITCH_TRY(require_allocatable(size));
   HITCH_LET(scope, ContextScope::enter_current());
-  release_orphans();
-  auto buffer =
-      std::make_unique<AllocatedBuffer>(scope.context(), Extent{.kind = kind, .size = size});
-  if (const auto allocated = allocate(buffer->extent, flags); !allocated) {
-    return explain_allocation(allocated.failure(), size, scope.context());
+  const Context& context = scope.context();
+  if (kind == CUHITCH_MEMORY_DEVICE && size != 0) {
+    if (auto reused = reuse_memory(context, size)) {
+      reused->extent.size = size;
+      reused->was_queued.store(false, std::memory_order_relaxed);
+      return publish(std::move(reused), output);
+    }
   }
+  release_orphans();
+  limit_garbage(context);
+  auto buffer = std::make_unique<AllocatedBuffer>(context, Extent{.kind = kind, .size = size});
+  buffer->capacity = size;
+  if (kind == CUHITCH_MEMORY_DEVICE) buffer->backing = Backing::device;
+  const auto allocated =
+      allocate_with_retry(context, [&] { return allocate(buffer->extent, flags); });
+  if (!allocated) return explain_allocation(allocated.failure(), size, context);
   return publish_owner(std::move(buffer), output);
 }
 
@@ -192,9 +285,11 @@ Result<> register_buffer(void* host, std::uint64_t size, std::uint32_t flags,
   HITCH_TRY(require_range(host, size, "host"));
   HITCH_TRY(require_known_flags(flags, register_flags));
   HITCH_LET(scope, ContextScope::enter_current());
-  auto buffer = std::make_unique<RegisteredBuffer>(
-      scope.context(), Extent{.kind = CUHITCH_MEMORY_PINNED, .host_address = host, .size = size});
-  if (size != 0) HITCH_TRY(HITCH_DRIVER(cuMemHostRegister, host, size, flags));
+  limit_garbage(scope.context());
+  auto buffer = std::make_unique<BorrowedBuffer>(
+      scope.context(), Extent{.kind = CUHITCH_MEMORY_PINNED, .host_address = host, .size = size},
+      true);
+  if (size != 0) HITCH_TRY(pin(host, size, flags));
   return publish_owner(std::move(buffer), output);
 }
 
@@ -210,7 +305,8 @@ Result<> wrap_buffer(void* address, std::uint64_t size, cuhitch_buffer* output) 
     extent = {found.info.kind, address_of(facts.info.device_address), facts.info.host_address,
               size};
   }
-  return publish(std::make_unique<WrappedBuffer>(scope.context(), extent), output);
+  limit_garbage(scope.context());
+  return publish(std::make_unique<BorrowedBuffer>(scope.context(), extent, false), output);
 }
 
 Result<> view_buffer(cuhitch_buffer handle, std::uint64_t offset, std::uint64_t size,

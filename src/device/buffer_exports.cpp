@@ -1,6 +1,7 @@
 #include <cuhitch/buffer.h>
 
 #include "device/buffer.hpp"
+#include "device/garbage.hpp"
 #include "device/memory.hpp"
 #include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
@@ -29,6 +30,13 @@ CUdeviceptr copy_address(const Extent& extent) {
   return extent.host_address != nullptr ? address_of(extent.host_address) : extent.device_address;
 }
 
+void note_use(const hitch::device::BufferUse& use, const StreamScope& stream) {
+  use.note_queued(stream.scope.context());
+  if (note_work(queue_of(stream), hitch::device::Work::with_buffers)) {
+    use.keep_for_graph(queue_of(stream));
+  }
+}
+
 // Runs `work` on a part of a buffer, with the stream's context current.
 template <class Work>
 Result<> with_part(cuhitch_buffer buffer, std::uint64_t offset, std::uint64_t size, Order order,
@@ -38,7 +46,9 @@ Result<> with_part(cuhitch_buffer buffer, std::uint64_t offset, std::uint64_t si
   const auto hold = stream.scope.also_hold(use.buffer->context());
   if (!hold) return hold.failure();
   HITCH_LET(part, part_of(use.extent(), offset, size));
-  return work(part, stream);
+  HITCH_TRY(work(part, stream));
+  if (!order.waits) note_use(use, stream);
+  return {};
 }
 
 Result<> write_part(cuhitch_buffer buffer, std::uint64_t offset, const void* host,
@@ -73,7 +83,9 @@ Result<> copy_part(cuhitch_buffer buffer, std::uint64_t offset, cuhitch_buffer s
                      if (order.waits && use.buffer->context() != stream.scope.context()) {
                        HITCH_TRY(finish_default_stream(use.buffer->context()));
                      }
-                     return copy_bytes(copy_address(part), copy_address(from), size, stream, order);
+                     HITCH_TRY(copy_bytes(copy_address(part), copy_address(from), size, stream, order));
+                     if (!order.waits) note_use(use, stream);
+                     return {};
                    });
 }
 
@@ -82,6 +94,20 @@ Result<> fill_part(cuhitch_buffer buffer, std::uint64_t offset, std::uint8_t val
   return with_part(buffer, offset, size, order, [&](const Extent& part, const StreamScope& stream) {
     return hitch::device::fill_bytes(part.device_address, value, size, stream, order);
   });
+}
+
+Result<> describe_buffer(cuhitch_buffer buffer, cuhitch_buffer_info* info, bool with_addresses) {
+  HITCH_TRY(write_struct(info, {}, "info"));
+  HITCH_LET(use, lease_buffer(buffer));
+  HITCH_TRY(hitch::device::ContextHold::take(use.buffer->context()));
+  const Extent& extent = use.extent();
+  cuhitch_buffer_info found{0, extent.kind, use.buffer->context().device, nullptr, nullptr, extent.size};
+  if (with_addresses) {
+    use.owner()->is_exposed = true;
+    found.device_address = hitch::device::pointer_to(extent.device_address);
+    found.host_address = extent.host_address;
+  }
+  return write_struct(info, found, "info");
 }
 
 Result<> choose_stream_for_free(cuhitch_buffer buffer, cuhitch_stream stream) {
@@ -134,19 +160,17 @@ cuhitch_status cuhitch_buffer_destroy_async(cuhitch_buffer buffer, cuhitch_strea
 }
 
 cuhitch_status cuhitch_buffer_get_info(cuhitch_buffer buffer, cuhitch_buffer_info* info) {
+  return guard(__func__, [&] { return describe_buffer(buffer, info, true); });
+}
+
+cuhitch_status cuhitch_buffer_describe(cuhitch_buffer buffer, cuhitch_buffer_info* info) {
+  return guard(__func__, [&] { return describe_buffer(buffer, info, false); });
+}
+
+cuhitch_status cuhitch_buffer_synchronize(cuhitch_buffer buffer) {
   return guard(__func__, [&]() -> Result<> {
-    HITCH_TRY(write_struct(info, {}, "info"));
     HITCH_LET(use, lease_buffer(buffer));
-    HITCH_TRY(hitch::device::ContextHold::take(use.buffer->context()));
-    const Extent& extent = use.extent();
-    return write_struct(info,
-                        {.struct_size = 0,
-                         .kind = extent.kind,
-                         .device = use.buffer->context().device,
-                         .device_address = hitch::device::pointer_to(extent.device_address),
-                         .host_address = extent.host_address,
-                         .size = extent.size},
-                        "info");
+    return hitch::device::synchronize(use.buffer->context());
   });
 }
 

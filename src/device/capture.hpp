@@ -1,46 +1,51 @@
-// The stream captures that cuhitch has begun and not yet ended. All of this needs the stream's
-// context current.
+// What recorded work needs, for as long as a graph can run it, whoever captured it. The driver lets
+// memory be freed and code be unloaded under a graph.
 #pragma once
 
-#include <atomic>
-#include <functional>
 #include <memory>
+#include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "device/context.hpp"
+#include "device/tokens.hpp"
 
 namespace hitch::device {
 
-// A lease that the recorded work needs, and the object that it is held for.
 struct Kept {
-  const Object* needed;
-  Lease<Object> lease;
+  std::unordered_map<const Object*, Lease<Object>> leases;
+  std::vector<Token> tokens;
+
+  // Ends the leases, in a call that may wait.
+  Result<> release();
 };
 
-struct Capture {
-  // The driver's number, which the streams that join the capture share.
-  std::uint64_t id = 0;
-  const void* origin = nullptr;
-  std::vector<Kept> kept;
-};
+// These need the stream's context current.
 
 struct CaptureState {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  // The driver's number, which the streams that join the capture share.
   cuuint64_t id = 0;
+  CUgraph graph = nullptr;
 };
 
 Result<CaptureState> capture_state(CUstream stream);
 
-// While this is 0, a launch need not ask whether its stream is being captured.
-extern constinit std::atomic<std::size_t> open_capture_count;
+// Each does nothing unless the stream is being captured.
+void keep_for_capture(const Context& context, CUstream stream, Lease<Object> lease);
+void keep_for_capture(const Context& context, CUstream stream, Token token);
 
-Result<> remember_capture(CUstream origin);
+// For a capture that cuhitch has just begun.
+Result<> remember_capture(const Context& context, CUstream origin);
 
-// The caller lets go of the leases, since that may unload a module and so must not hold the lock.
-Capture take_capture(CUstream origin);
+// For the one who ends a capture that began on this stream, and from then on knows best how long its
+// graph lives. Nothing unless cuhitch began it.
+std::optional<Kept> take_capture(CUstream origin, const CaptureState& state);
 
-// Runs `edit` under the lock, if the stream is being captured and that capture is remembered.
-void edit_capture(CUstream stream, const std::function<void(Capture&)>& edit);
+// Lets go of what was kept for graphs that are gone. Never waits for queued work.
+void release_ended_captures();
+// The same, and also for contexts that are gone.
+void release_lost_captures();
 
 // The driver's graph, which is needed only until it is instantiated.
 struct DestroyGraph {
@@ -49,8 +54,5 @@ struct DestroyGraph {
 using Recording = std::unique_ptr<std::remove_pointer_t<CUgraph>, DestroyGraph>;
 
 Result<Recording> end_recording(CUstream stream);
-
-// Ends the capture that began on this stream, if there is one, and drops what it recorded.
-void abandon_capture(CUstream stream);
 
 }  // namespace hitch::device

@@ -1,43 +1,37 @@
 #include "device/context.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "device/context_registry.hpp"
 #include "device/driver.hpp"
+#include "device/lock_order.hpp"
 #include "dispatch/calls.hpp"
+#include "platform/threads.hpp"
 #include "status/codes.hpp"
 
 namespace hitch::device {
 namespace {
 
-// After one of these the driver refuses every call in the context, frees too.
-constexpr std::array final_codes{
-    CUDA_ERROR_DEINITIALIZED,
-    CUDA_ERROR_ECC_UNCORRECTABLE,
-    CUDA_ERROR_NVLINK_UNCORRECTABLE,
-    CUDA_ERROR_CONTAINED,
-    CUDA_ERROR_ILLEGAL_ADDRESS,
-    CUDA_ERROR_LAUNCH_TIMEOUT,
-    CUDA_ERROR_CONTEXT_IS_DESTROYED,
-    CUDA_ERROR_ASSERT,
-    CUDA_ERROR_HARDWARE_STACK_ERROR,
-    CUDA_ERROR_ILLEGAL_INSTRUCTION,
-    CUDA_ERROR_MISALIGNED_ADDRESS,
-    CUDA_ERROR_INVALID_ADDRESS_SPACE,
-    CUDA_ERROR_INVALID_PC,
-    CUDA_ERROR_LAUNCH_FAILED,
-    CUDA_ERROR_TENSOR_MEMORY_LEAK,
-    CUDA_ERROR_EXTERNAL_DEVICE,
-    CUDA_ERROR_MPS_CLIENT_TERMINATED,
-};
+constinit thread_local std::uint32_t holds_of_thread = 0;
 
 bool leaves_nothing_to_release(cuhitch_status status) {
+  if (domain_of(status) == CUHITCH_DOMAIN_DRIVER) {
+    return has_ended_all_work(static_cast<CUresult>(code_of(status)));
+  }
   return status == CUHITCH_ERROR_FORKED || status == CUHITCH_ERROR_EXITING ||
-         status == CUHITCH_ERROR_CONTEXT_LOST ||
-         std::ranges::any_of(final_codes, [&](CUresult code) {
-           return status == make_status(CUHITCH_DOMAIN_DRIVER, static_cast<std::int32_t>(code));
-         });
+         status == CUHITCH_ERROR_CONTEXT_LOST;
+}
+
+// A teardown may fail and end nothing, so a new hold waits for its outcome. But the teardown may be
+// waiting for an earlier hold of this very thread.
+[[gnu::cold, gnu::noinline]] void hold_after_teardown(ContextRecord& record) {
+  const std::uint32_t barrier =
+      holds_of_thread != 0 ? ContextRecord::closed : ContextRecord::draining;
+  for (std::uint32_t holds = --record.holds;; holds = record.holds) {
+    if ((holds & barrier) != 0) {
+      platform::pause();
+    } else if (record.holds.compare_exchange_strong(holds, holds + 1)) {
+      return;
+    }
+  }
 }
 
 [[gnu::cold]] Failure lost(const Context& context) {
@@ -72,12 +66,21 @@ ContextHold ContextHold::take_unprobed(const Context& context) noexcept {
   if (record.epoch.load(std::memory_order_relaxed) != context.epoch) return {};
   ContextHold hold;
   hold.record_ = &record;
-  ++record.holds;
+  if (record.holds++ >= ContextRecord::draining) [[unlikely]] {
+    hold_after_teardown(record);
+  }
+  ++holds_of_thread;
   if (record.epoch != context.epoch) return {};
   return hold;
 }
 
+[[gnu::hot]] void ContextHold::end() noexcept {
+  --holds_of_thread;
+  record_->holds.fetch_sub(1, std::memory_order_release);
+}
+
 Result<ContextHold> ContextHold::take(const Context& context) {
+  OrderedMutex::check_hold();
   HITCH_TRY(initialise());
   ContextHold hold = take_unprobed(context);
   if (hold.record_ == nullptr) return lost(context);
@@ -100,37 +103,34 @@ Result<ContextHold> ContextHold::take(const Context& context) {
     return {};
   }
   ContextHold hold = take_unprobed(context);
+  CUcontext current = nullptr;
   unsigned long long id = 0;
-  if (hold && HITCH_RAW(cuCtxGetId, nullptr, &id) == CUDA_SUCCESS && id == context.id) [[likely]] {
+  // Asking for the id with no context current is an error, which tools would report.
+  if (hold && HITCH_RAW(cuCtxGetCurrent, &current) == CUDA_SUCCESS && current == context.native() &&
+      HITCH_RAW(cuCtxGetId, nullptr, &id) == CUDA_SUCCESS && id == context.id) [[likely]] {
     return hold;
   }
   return {};
 }
 
-// Usually one call shows both that the context lives and that it is current.
-[[gnu::flatten]] Result<ContextScope> ContextScope::enter(const Context& context) {
-  if (context.id != 0 && driver_state.load(std::memory_order_acquire) == DriverState::ready) {
-    ContextHold hold = ContextHold::take_unprobed(context);
-    unsigned long long id = 0;
-    const CUresult code =
-        hold.record_ != nullptr ? HITCH_RAW(cuCtxGetId, nullptr, &id) : CUDA_SUCCESS;
-    if (code == CUDA_SUCCESS && id == context.id) [[likely]] {
-      return ContextScope(context, std::move(hold), false);
-    }
-    if (code != CUDA_SUCCESS && code != CUDA_ERROR_INVALID_VALUE && !is_gone(code)) {
-      return dispatch::driver_failure("cuCtxGetId", code);
-    }
-  }
-  return enter_any(context);
+Result<ContextScope> ContextScope::enter(const Context& context) {
+  return enter_any(context, true);
 }
 
-Result<ContextScope> ContextScope::enter_any(const Context& context) {
+Result<ContextScope> ContextScope::enter_whole(const Context& context) {
+  return enter_any(context, false);
+}
+
+Result<ContextScope> ContextScope::enter_any(const Context& context, bool keeps_green) {
   HITCH_LET(hold, ContextHold::take(context));
   CUcontext current = nullptr;
   HITCH_TRY(HITCH_DRIVER(cuCtxGetCurrent, &current));
-  const bool must_push = current != context.native();
-  if (must_push) HITCH_TRY(HITCH_DRIVER(cuCtxPushCurrent, context.native()));
-  return ContextScope(context, std::move(hold), must_push);
+  if (current == context.native()) return ContextScope(context, std::move(hold), Entry::as_found);
+  if (keeps_green && context.record->is_primary && device_if_green(current) == context.device) {
+    return ContextScope(context, std::move(hold), Entry::green);
+  }
+  HITCH_TRY(HITCH_DRIVER(cuCtxPushCurrent, context.native()));
+  return ContextScope(context, std::move(hold), Entry::pushed);
 }
 
 Result<ContextScope> ContextScope::enter_current() {
@@ -171,7 +171,7 @@ RelaxedCapture::~RelaxedCapture() {
 
 Result<> ContextObject::release() {
   Result<> released = [&]() -> Result<> {
-    const auto scope = enter();
+    const auto scope = ContextScope::enter_whole(context_);
     if (!scope) return scope.failure();
     const RelaxedCapture relaxed;
     return release_native();

@@ -13,13 +13,19 @@
 
 namespace hitch::device {
 
+struct Ledger;
+
 // What is known of the contexts at one address. Never freed.
 struct alignas(64) ContextRecord {
   CUcontext native = nullptr;
   ContextRecord* next = nullptr;
+  Ledger* ledger = nullptr;
   // Odd while a context lives there.
   std::atomic<std::uint32_t> epoch{0};
-  // The calls that a reset must wait for.
+  // The number of calls that a teardown must wait for, and two bits: one waits for them, and one is
+  // in the driver.
+  static constexpr std::uint32_t draining = 1U << 30U;
+  static constexpr std::uint32_t closed = 1U << 31U;
   std::atomic<std::uint32_t> holds{0};
   std::atomic<std::uint64_t> id{0};
   std::atomic<std::int32_t> device{0};
@@ -43,8 +49,8 @@ struct Context {
 // Makes a reset through cuhitch wait. For the length of one call only.
 class ContextHold {
  public:
-  // Takes no lock, never waits, and costs one cheap driver call. Fails after a fork, during exit,
-  // and with CUHITCH_ERROR_CONTEXT_LOST.
+  // Takes no lock, and costs one cheap driver call. Waits only to see how a reset that is under way
+  // ends. Fails after a fork, during exit, and with CUHITCH_ERROR_CONTEXT_LOST.
   static Result<ContextHold> take(const Context& context);
 
   // The usual case alone: empty unless the context is current, and the driver has ids.
@@ -61,7 +67,7 @@ class ContextHold {
   ContextHold(const ContextHold&) = delete;
   ContextHold& operator=(const ContextHold&) = delete;
   ~ContextHold() {
-    if (record_ != nullptr) record_->holds.fetch_sub(1, std::memory_order_release);
+    if (record_ != nullptr) end();
   }
 
  private:
@@ -69,15 +75,21 @@ class ContextHold {
 
   // Empty if the context is known to be gone.
   static ContextHold take_unprobed(const Context& context) noexcept;
+  void end() noexcept;
 
   ContextRecord* record_ = nullptr;
 };
 
 // Holds a context and makes it current; the caller's is current again afterwards.
+//
+// A green context is its device's primary context with fewer resources: memory, code and events are
+// the primary one's. So it has no Context of its own, and stays current in the primary one's scope.
 class ContextScope {
  public:
-  // An object's context. Like ContextHold::take it never waits, so it may be nested.
+  // An object's context. Like ContextHold::take it may be nested.
   static Result<ContextScope> enter(const Context& context);
+  // The same, but never under a green context, whose streams end with it.
+  static Result<ContextScope> enter_whole(const Context& context);
 
   // These four wait for a reset that is under way, which in turn waits for every scope and hold.
   // So the calling thread must have none.
@@ -94,15 +106,17 @@ class ContextScope {
   ContextScope(ContextScope&& other) noexcept
       : context_(other.context_),
         hold_(std::move(other.hold_)),
-        pushed_(std::exchange(other.pushed_, false)) {}
+        entry_(std::exchange(other.entry_, Entry::as_found)) {}
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ContextScope& operator=(ContextScope&&) = delete;
   ~ContextScope() {
-    if (pushed_) pop();
+    if (entry_ == Entry::pushed) pop();
   }
 
   [[nodiscard]] const Context& context() const { return context_; }
+
+  [[nodiscard]] bool is_green() const { return entry_ == Entry::green; }
 
   // For an object that a call uses beside the scope's own. Free if it is of the same context.
   [[nodiscard]] Result<ContextHold> also_hold(const Context& other) const {
@@ -113,18 +127,20 @@ class ContextScope {
   }
 
  private:
-  ContextScope(const Context& context, ContextHold hold, bool pushed)
-      : context_(context), hold_(std::move(hold)), pushed_(pushed) {}
+  enum class Entry : std::uint8_t { as_found, pushed, green };
 
-  [[gnu::noinline]] static Result<ContextScope> enter_any(const Context& context);
+  ContextScope(const Context& context, ContextHold hold, Entry entry)
+      : context_(context), hold_(std::move(hold)), entry_(entry) {}
+
+  static Result<ContextScope> enter_any(const Context& context, bool keeps_green);
   static void pop() noexcept;
 
   Context context_;
   ContextHold hold_;
-  bool pushed_;
+  Entry entry_;
 };
 
-// By default, a free on any thread spoils every stream capture in the process. Not during this.
+// By default, an allocation or a free on any thread spoils every stream capture in the process. Not during this.
 class RelaxedCapture {
  public:
   RelaxedCapture();

@@ -1,17 +1,18 @@
 #include "device/context_registry.hpp"
 
-#include <chrono>
 #include <mutex>
-#include <thread>
 
 #include "device/driver.hpp"
+#include "device/ledger.hpp"
 #include "dispatch/calls.hpp"
 #include "platform/immortal.hpp"
+#include "platform/threads.hpp"
 
 namespace hitch::device {
 namespace {
 
 constexpr std::int32_t first_version_with_ids = 12000;
+constexpr std::int32_t first_version_with_green_contexts = 12040;
 
 // Read without the lock, and only ever added to.
 constinit std::atomic<ContextRecord*> records{nullptr};
@@ -19,7 +20,7 @@ constinit std::atomic<ContextRecord*> records{nullptr};
 // A forked child never gets this far, so the lock need not survive a fork.
 struct Registry {
   // Held while a context is opened, and for the whole of a teardown.
-  std::mutex mutex;
+  OrderedMutex mutex{LockRank::registry};
   // What the teardown under way has closed.
   std::optional<Context> closed;
 };
@@ -63,7 +64,7 @@ Result<Context> open_record(CUcontext native, std::int32_t device, bool is_prima
   HITCH_TRY(dispatch::check_driver("cuCtxGetId", probe_context(native, id)));
   ContextRecord* record = record_at(native);
   if (record == nullptr) {
-    record = new ContextRecord{.native = native, .next = records};
+    record = new ContextRecord{.native = native, .next = records, .ledger = new_ledger()};
     records = record;
   }
   if (const auto context = living(record)) return *context;
@@ -96,6 +97,22 @@ Result<std::int32_t> device_of(CUcontext native) {
   return device;
 }
 
+// Of the current context. A driver that lacks the function has no green contexts.
+Result<bool> is_current_green() {
+  if (driver_version() < first_version_with_green_contexts) return false;
+  CUgreenCtx green = nullptr;
+  Result<> asked = HITCH_DRIVER(cuStreamGetGreenCtx, nullptr, &green);
+  if (asked || asked.failure().status() == CUHITCH_ERROR_FUNCTION_NOT_FOUND) return green != nullptr;
+  return std::move(asked).failure();
+}
+
+Result<bool> is_green(CUcontext native) {
+  HITCH_TRY(HITCH_DRIVER(cuCtxPushCurrent, native));
+  Result<bool> answer = is_current_green();
+  static_cast<void>(HITCH_RAW(cuCtxPopCurrent, &native));
+  return answer;
+}
+
 // The driver tells whether a context is the primary one only by handing that one out.
 Result<bool> is_primary(CUcontext native, std::int32_t device) {
   CUcontext primary = nullptr;
@@ -113,6 +130,10 @@ Result<Context> adopt(CUcontext native, bool was_known) {
   if (!is_gone(code)) HITCH_TRY(dispatch::check_driver("cuCtxGetId", code));
   if (is_gone(code) && was_known) return destroyed_context();
   HITCH_LET(device, device_of(native));
+  if (!is_gone(code)) {
+    HITCH_LET(is_part_of_primary, is_green(native));
+    if (is_part_of_primary) return open_primary(device);
+  }
   unsigned flags = 0;
   int is_active = 0;
   HITCH_TRY(HITCH_DRIVER(cuDevicePrimaryCtxGetState, device, &flags, &is_active));
@@ -135,9 +156,24 @@ ContextRecord* record_ended_by(const Teardown& teardown) {
   return record != nullptr && record->is_primary ? record : nullptr;
 }
 
-bool is_unchanged(const Context& context) {
+bool has_outlived(const Context& context, bool succeeded) {
+  // Without an id, a context that lives on cannot be told from one that was made anew.
+  if (succeeded && (!context.record->is_primary || context.id == 0)) return false;
+  unsigned flags = 0;
+  int is_active = 1;
+  if (context.record->is_primary) {
+    static_cast<void>(HITCH_RAW(cuDevicePrimaryCtxGetState, context.device, &flags, &is_active));
+  }
   std::uint64_t id = 0;
-  return probe_context(context.native(), id) == CUDA_SUCCESS && id == context.id;
+  return is_active != 0 && probe_context(context.native(), id) == CUDA_SUCCESS && id == context.id;
+}
+
+bool has_faulted(std::int32_t device) {
+  const auto context = living(primary_record(device));
+  if (!context) return false;
+  const auto scope = ContextScope::enter_whole(*context);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return scope && dispatch::is_fault(HITCH_RAW(cuStreamIsCapturing, nullptr, &status));
 }
 
 }  // namespace
@@ -158,9 +194,19 @@ void mark_lost(const Context& context) {
   context.record->epoch.compare_exchange_strong(epoch, epoch + 1);
 }
 
-void wait_for_teardown_of(const Context& context) {
-  if (context.record->epoch == context.epoch) return;
-  const std::scoped_lock lock(registry().mutex);
+bool has_ended_all_work(CUresult code) {
+  return code == CUDA_ERROR_DEINITIALIZED || code == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+         dispatch::is_fault(code);
+}
+
+std::optional<std::int32_t> device_if_green(CUcontext current) {
+  if (current == nullptr) return {};
+  const ContextRecord* record = record_at(current);
+  if (record != nullptr && (record->is_primary || is_open(*record))) return {};
+  const Result<bool> green = is_current_green();
+  CUdevice device = 0;
+  if (!green || !*green || HITCH_RAW(cuCtxGetDevice, &device) != CUDA_SUCCESS) return {};
+  return device;
 }
 
 Result<Context> primary_context(std::int32_t device) {
@@ -208,9 +254,12 @@ void before_teardown(const Teardown& teardown) noexcept {
   is_tearing_down = true;
   ContextRecord* record = record_ended_by(teardown);
   registry().closed = living(record);
-  if (registry().closed) mark_lost(*registry().closed);
-  while (record != nullptr && record->holds != 0) {
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  if (!registry().closed) return;
+  record->holds |= ContextRecord::draining;
+  for (std::uint32_t drained = ContextRecord::draining;
+       !record->holds.compare_exchange_strong(drained, drained | ContextRecord::closed);
+       drained = ContextRecord::draining) {
+    platform::pause();
   }
 }
 
@@ -222,20 +271,24 @@ void after_teardown(const Teardown& teardown, bool succeeded) noexcept {
   }
   if (!std::exchange(is_tearing_down, false)) return;
   if (const auto& closed = registry().closed) {
-    // Without an id, a context that lives on cannot be told from one that was made anew.
-    const bool may_live = !succeeded || (closed->record->is_primary && closed->id != 0);
-    if (may_live && is_unchanged(*closed)) closed->record->epoch = closed->epoch;
+    if (!has_outlived(*closed, succeeded)) mark_lost(*closed);
+    closed->record->holds &= ~(ContextRecord::draining | ContextRecord::closed);
   }
   registry().mutex.unlock();
 }
 
 Result<> reset_primary_context(std::int32_t device) {
   HITCH_TRY(require_device(device));
+  const bool was_faulty = has_faulted(device);
   const Teardown teardown{Teardown::Kind::primary_reset, device, nullptr};
   before_teardown(teardown);
   const CUresult code = HITCH_RAW(cuDevicePrimaryCtxReset, device);
   after_teardown(teardown, code == CUDA_SUCCESS);
-  return dispatch::check_driver("cuDevicePrimaryCtxReset", code);
+  HITCH_TRY(dispatch::check_driver("cuDevicePrimaryCtxReset", code));
+  if (!was_faulty) return {};
+  const Result<Context> again = primary_context(device);
+  if (again) return {};
+  return fail(again.failure().status(), "the reset did not help: ", again.failure().message());
 }
 
 void prepare_for_teardown() {

@@ -17,9 +17,11 @@ constexpr bool is_gone(CUresult code) {
 
 void mark_lost(const Context& context);
 
-// A context counts as lost from the start of a reset, but its work runs on until the end. The
-// calling thread must have no scope or hold.
-void wait_for_teardown_of(const Context& context);
+// True for the codes after which nothing runs in the context any more, and nothing can be freed.
+bool has_ended_all_work(CUresult code);
+
+// The device, if the thread's current context is a green one.
+std::optional<std::int32_t> device_if_green(CUcontext current);
 
 // These take no lock once the context is known. They bring a primary context back after a reset.
 Result<Context> primary_context(std::int32_t device);
@@ -31,7 +33,7 @@ std::optional<Context> any_context_on(std::int32_t device);
 // Works for a primary context that was reset, too.
 Result<std::int32_t> device_of_current(CUcontext current);
 
-// Waits for the calls that are using the context.
+// Waits for the calls that are using the context. Fails if a fault outlasts the reset.
 Result<> reset_primary_context(std::int32_t device);
 
 // A call that can end a context.

@@ -5,7 +5,9 @@
 #include "device/context_registry.hpp"
 #include "device/device_info.hpp"
 #include "device/driver.hpp"
+#include "device/garbage.hpp"
 #include "device/orphans.hpp"
+#include "device/staging.hpp"
 #include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
@@ -101,8 +103,7 @@ cuhitch_status cuhitch_device_get_context(int32_t device, void** native) {
   return guard(__func__, [&]() -> Result<> {
     HITCH_TRY(clear_output(native, "native"));
     HITCH_LET(scope, ContextScope::enter_on(device));
-    *native = scope.context().native();
-    return {};
+    return HITCH_DRIVER(cuCtxGetCurrent, reinterpret_cast<CUcontext*>(native));
   });
 }
 
@@ -152,7 +153,26 @@ cuhitch_status cuhitch_device_get_memory(int32_t device, uint64_t* free_size,
     const auto scope = ContextScope::enter_on(device);
     if (!scope) return scope.failure();
     hitch::device::release_orphans();
+    hitch::device::give_back_idle_memory(scope->context());
     return HITCH_DRIVER(cuMemGetInfo, free_size, total_size);
+  });
+}
+
+cuhitch_status cuhitch_device_get_held_memory(int32_t device, uint64_t* size) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_TRY(clear_output(size, "size"));
+    HITCH_LET(scope, ContextScope::enter_on(device));
+    *size = hitch::device::garbage_size(scope.context());
+    return {};
+  });
+}
+
+cuhitch_status cuhitch_device_trim(int32_t device) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_LET(scope, ContextScope::enter_on(device));
+    hitch::device::release_orphans();
+    hitch::device::give_back_garbage(scope.context());
+    return hitch::device::release_staging();
   });
 }
 
@@ -160,7 +180,7 @@ cuhitch_status cuhitch_device_synchronize(int32_t device) {
   return guard(__func__, [&]() -> Result<> {
     const auto scope = ContextScope::enter_on(device);
     if (!scope) return scope.failure();
-    HITCH_TRY(HITCH_DRIVER(cuCtxSynchronize));
+    HITCH_TRY(hitch::device::synchronize(scope->context()));
     hitch::device::release_orphans();
     return {};
   });

@@ -108,6 +108,13 @@ Result<std::int32_t> device_attribute(std::int32_t device, std::int32_t attribut
   return value;
 }
 
+bool has_pools(std::int32_t device) {
+  constexpr std::int32_t first_version_with_pools = 11020;
+  if (driver_version() < first_version_with_pools) return false;
+  const auto answer = device_attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
+  return answer && *answer != 0;
+}
+
 Result<std::int32_t> current_device() {
   HITCH_TRY(initialise());
   CUcontext current = nullptr;

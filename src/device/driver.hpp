@@ -28,6 +28,9 @@ Result<std::int32_t> device_count();
 Result<> require_device(std::int32_t device);
 Result<std::int32_t> device_attribute(std::int32_t device, std::int32_t attribute);
 
+// Whether the driver and the device can allocate and free in a stream's order.
+bool has_pools(std::int32_t device);
+
 // The device of the thread's current context, or 0 if it has none.
 Result<std::int32_t> current_device();
 

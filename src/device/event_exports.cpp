@@ -27,6 +27,8 @@ class Event final : public ContextObject {
   bool has_timing = false;
   // Another library may record it too, so this serves only to explain a refusal.
   std::atomic<bool> was_recorded{false};
+  // Whether a stream that waits for it could thereby join a capture.
+  std::atomic<bool> may_be_captured{false};
 
  private:
   Result<> release_native() override { return HITCH_DRIVER(cuEventDestroy, native); }
@@ -62,6 +64,7 @@ Result<> queue_wait(const Event& event, cuhitch_stream stream, const Context* fa
   HITCH_LET(entered, hitch::device::enter_stream(stream, fallback));
   const auto hold = entered.scope.also_hold(event.context());
   if (!hold) return hold.failure();
+  if (event.may_be_captured) prepare_for_capture(queue_of(entered));
   return HITCH_DRIVER(cuStreamWaitEvent, entered.native(), event.native, 0);
 }
 
@@ -89,6 +92,7 @@ cuhitch_status cuhitch_event_get_native(cuhitch_event event, void** native) {
     HITCH_TRY(clear_output(native, "native"));
     HITCH_LET(held, lease<Event>(event));
     HITCH_TRY(hitch::device::ContextHold::take(held->context()));
+    held->may_be_captured = true;
     *native = held->native;
     return {};
   });
@@ -99,6 +103,10 @@ cuhitch_status cuhitch_event_record(cuhitch_event event, cuhitch_stream stream) 
     HITCH_LET(held, lease<Event>(event));
     HITCH_LET(scope, held->enter());
     HITCH_LET(use, hitch::device::use_stream(scope, stream));
+    if (use.stream && use.stream->may_be_captured && !held->may_be_captured) {
+      HITCH_LET(capturing, hitch::device::is_capturing(use.native()));
+      if (capturing) held->may_be_captured = true;
+    }
     HITCH_TRY(HITCH_DRIVER(cuEventRecord, held->native, use.native()));
     held->was_recorded.store(true, std::memory_order_relaxed);
     return {};
@@ -111,7 +119,7 @@ cuhitch_status cuhitch_event_query(cuhitch_event event, int32_t* done) {
     HITCH_LET(held, lease<Event>(event));
     const auto scope = held->enter();
     if (!scope) return scope.failure();
-    // The packages ask in the background, which must not spoil another library's capture.
+    // Asking must not spoil another library's capture.
     const hitch::device::RelaxedCapture relaxed;
     return hitch::device::write_progress("cuEventQuery", HITCH_RAW(cuEventQuery, held->native),
                                          done);

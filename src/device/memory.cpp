@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "device/context_registry.hpp"
 #include "device/driver.hpp"
+#include "device/staging.hpp"
 #include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 
@@ -19,6 +21,50 @@ std::int32_t kind_of(unsigned memory_type, bool is_managed) {
   if (is_managed) return CUHITCH_MEMORY_MANAGED;
   if (memory_type == CU_MEMORYTYPE_DEVICE) return CUHITCH_MEMORY_DEVICE;
   return memory_type == CU_MEMORYTYPE_HOST ? CUHITCH_MEMORY_PINNED : CUHITCH_MEMORY_HOST;
+}
+
+bool holds(const AddressFacts& facts, CUdeviceptr address, std::uint64_t size) {
+  const std::uint64_t offset = address - address_of(facts.info.range_start);
+  return facts.info.kind == CUHITCH_MEMORY_DEVICE && offset < facts.info.range_size &&
+         size <= facts.info.range_size - offset;
+}
+
+struct End {
+  CUdeviceptr address;
+  const AddressFacts& facts;
+};
+
+bool try_staged(const End& to, const End& from, std::uint64_t size, const Context& context) {
+  const bool is_upload = from.facts.info.kind == CUHITCH_MEMORY_HOST;
+  const End& device = is_upload ? to : from;
+  const End& host = is_upload ? from : to;
+  return host.facts.info.kind == CUHITCH_MEMORY_HOST && holds(device.facts, device.address, size) &&
+         device.facts.info.device == context.device &&
+         copy_staged(context, {device.address, static_cast<char*>(pointer_to(host.address)), size,
+                               is_upload});
+}
+
+// A pool's memory has no context, so any on its device will do.
+CUcontext context_for_peer(const AddressFacts& facts) {
+  if (facts.info.kind != CUHITCH_MEMORY_DEVICE) return nullptr;
+  if (facts.context != nullptr) return facts.context;
+  const auto context = any_context_on(facts.info.device);
+  return context ? context->native() : nullptr;
+}
+
+// The plain copy fails between devices if one side is a pool's. But a graph can record only that.
+Result<> queue_copy(const End& to, const End& from, std::uint64_t size, CUstream stream) {
+  CUcontext to_context = context_for_peer(to.facts);
+  CUcontext from_context = context_for_peer(from.facts);
+  if (to_context != nullptr && from_context != nullptr &&
+      to.facts.info.device != from.facts.info.device) {
+    HITCH_LET(capturing, is_capturing(stream));
+    if (!capturing) {
+      return HITCH_DRIVER(cuMemcpyPeerAsync, to.address, to_context, from.address, from_context,
+                          size, stream);
+    }
+  }
+  return HITCH_DRIVER(cuMemcpyAsync, to.address, from.address, size, stream);
 }
 
 }  // namespace
@@ -64,7 +110,18 @@ Result<> copy_bytes(CUdeviceptr to, CUdeviceptr from, std::uint64_t size, const 
                 "the source and the destination overlap, which a copy on a device does not allow; "
                 "copy through another buffer");
   }
-  HITCH_TRY(HITCH_DRIVER(cuMemcpyAsync, to, from, size, stream.native()));
+  const bool may_stage = order.waits && size >= least_staged_size;
+  HITCH_LET(count, device_count());
+  if (!may_stage && count == 1) {
+    HITCH_TRY(HITCH_DRIVER(cuMemcpyAsync, to, from, size, stream.native()));
+    return finish(stream, order);
+  }
+  HITCH_LET(to_facts, describe_address(to));
+  HITCH_LET(from_facts, describe_address(from));
+  if (may_stage && try_staged({to, to_facts}, {from, from_facts}, size, stream.scope.context())) {
+    return {};
+  }
+  HITCH_TRY(queue_copy({to, to_facts}, {from, from_facts}, size, stream.native()));
   return finish(stream, order);
 }
 

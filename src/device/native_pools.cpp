@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/driver.hpp"
+#include "device/lock_order.hpp"
 #include "dispatch/calls.hpp"
 #include "platform/immortal.hpp"
 
@@ -20,7 +21,7 @@ struct RetiredPool {
 
 struct RetiredPools {
   // Also keeps a retirement from undoing another thread's choice of the current pool.
-  std::mutex mutex;
+  OrderedMutex mutex{LockRank::pools};
   std::vector<RetiredPool> all;
 };
 
@@ -35,14 +36,17 @@ CUmemLocation location_of(std::int32_t device) {
   return location;
 }
 
+// A pool counts memory as reserved until the host has seen its free done. Such a pool can serve
+// again, unless that would take a peer's access from under queued work.
 Result<bool> is_empty(CUmemoryPool pool) {
   HITCH_TRY(HITCH_DRIVER(cuMemPoolTrimTo, pool, 0));
-  for (const auto part : {CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, CU_MEMPOOL_ATTR_USED_MEM_CURRENT}) {
-    cuuint64_t size = 0;
-    HITCH_TRY(HITCH_DRIVER(cuMemPoolGetAttribute, pool, part, &size));
-    if (size != 0) return false;
-  }
-  return true;
+  HITCH_LET(count, device_count());
+  cuuint64_t used = 0;
+  cuuint64_t reserved = 0;
+  HITCH_TRY(HITCH_DRIVER(cuMemPoolGetAttribute, pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used));
+  HITCH_TRY(
+      HITCH_DRIVER(cuMemPoolGetAttribute, pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved));
+  return used == 0 && (reserved == 0 || count == 1);
 }
 
 // The release threshold went back to 0 when the pool was retired.

@@ -1,6 +1,8 @@
 #include "device/pool.hpp"
 
 #include "device/buffer.hpp"
+#include "device/driver.hpp"
+#include "device/garbage.hpp"
 #include "device/memory.hpp"
 #include "device/native_pools.hpp"
 #include "device/orphans.hpp"
@@ -28,6 +30,14 @@ class PoolBuffer final : public Buffer {
 
   Result<> allocate(CUmemoryPool pool, CUstream stream) {
     if (extent.size == 0) return {};
+    backing = Backing::pool;
+    capacity = extent.size;
+    pool_ = pool;
+    // Only another device's kernels make it matter which pool that is.
+    HITCH_LET(count, device_count());
+    if (pool == nullptr && count > 1) {
+      HITCH_TRY(HITCH_DRIVER(cuDeviceGetMemPool, &pool_, context().device));
+    }
     CUdeviceptr* address = &extent.device_address;
     HITCH_TRY(pool != nullptr
                   ? HITCH_DRIVER(cuMemAllocFromPoolAsync, address, extent.size, pool, stream)
@@ -58,6 +68,23 @@ class PoolBuffer final : public Buffer {
     return Buffer::release();
   }
 
+  // The stream that was chosen for the free knows nothing of a graph or a call that came later.
+  void discard(std::unique_ptr<Object> self) override {
+    free_stream_ = {};
+    frees_on_stream_ = false;
+    discard_owner(std::move(self));
+  }
+
+  // Peer access does not cover a pool.
+  [[nodiscard]] Result<bool> is_reachable_from(std::int32_t device) const override {
+    CUmemLocation location{};
+    location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+    location.id = device;
+    CUmemAccess_flags access = CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    HITCH_TRY(HITCH_DRIVER(cuMemPoolGetAccess, &access, pool_, &location));
+    return access != CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  }
+
  private:
   [[nodiscard]] bool queue_free() const {
     const auto scope = free_stream_.stream ? free_stream_.stream->enter() : enter();
@@ -68,8 +95,9 @@ class PoolBuffer final : public Buffer {
     const Result<bool> capturing = is_capturing(free_stream_.native());
     if (!capturing || *capturing) return false;
     const RelaxedCapture relaxed;
-    return static_cast<bool>(
-        HITCH_DRIVER(cuMemFreeAsync, extent.device_address, free_stream_.native()));
+    if (!HITCH_DRIVER(cuMemFreeAsync, extent.device_address, free_stream_.native())) return false;
+    note_work(queue_of(*scope, free_stream_), Work::free);
+    return true;
   }
 
   Result<> release_native() override {
@@ -87,6 +115,7 @@ class PoolBuffer final : public Buffer {
                });
   }
 
+  CUmemoryPool pool_ = nullptr;
   unsigned long long allocation_id_ = 0;
   std::atomic<bool> frees_on_stream_{false};
   StreamUse free_stream_;
@@ -111,7 +140,10 @@ Result<Lease<Pool>> lease_pool(cuhitch_pool pool) {
 }  // namespace
 
 Result<> Pool::release_native() {
-  return is_owned ? retire_pool(context().device, native) : Result<>();
+  if (!is_owned) return {};
+  HITCH_TRY(retire_pool(context().device, native));
+  observe_frees(context());
+  return {};
 }
 
 void Pool::release_orphan() {
@@ -134,8 +166,12 @@ Result<> create_pool_buffer(cuhitch_pool pool, std::uint64_t size, cuhitch_strea
   HITCH_TRY(require_no_capture(entered.native()));
   release_orphans();
   auto buffer = std::make_unique<PoolBuffer>(home, Extent{.size = size});
-  const auto allocated = buffer->allocate(source ? source->native : nullptr, entered.native());
+  limit_garbage(here);
+  const auto allocated = allocate_with_retry(
+      here, [&] { return buffer->allocate(source ? source->native : nullptr, entered.native()); });
   if (!allocated) return explain_allocation(allocated.failure(), size, home);
+  (home == here ? buffer->was_queued : buffer->is_exposed) = true;
+  note_work(queue_of(entered), Work::with_buffers);
   return publish(std::move(buffer), output);
 }
 

@@ -1,6 +1,7 @@
 #include <cuhitch/buffer.h>
 #include <cuhitch/pool.h>
 
+#include "device/garbage.hpp"
 #include "device/native_pools.hpp"
 #include "device/orphans.hpp"
 #include "device/pool.hpp"
@@ -24,6 +25,7 @@ Result<> publish_pool(std::int32_t device, cuhitch_pool* output, const Obtain& o
   HITCH_LET(scope, hitch::device::ContextScope::enter_on(device));
   release_orphans();
   auto pool = std::make_unique<Pool>(scope.context());
+  const hitch::device::RelaxedCapture relaxed;
   HITCH_TRY(obtain(*pool));
   return hitch::publish(std::move(pool), output);
 }
@@ -33,6 +35,9 @@ Result<> with_pool(cuhitch_pool handle, const Work& work) {
   HITCH_LET(pool, hitch::lease<Pool>(handle));
   const auto scope = pool->enter();
   if (!scope) return scope.failure();
+  // Otherwise the pool would count garbage as used.
+  hitch::device::tidy_garbage(pool->context());
+  const hitch::device::RelaxedCapture relaxed;
   return work(*pool);
 }
 
@@ -60,6 +65,7 @@ Result<> require_settable(std::int32_t attribute, std::uint64_t value) {
 cuhitch_status cuhitch_pool_create(int32_t device, cuhitch_pool* pool) {
   return guard(__func__, [&] {
     return publish_pool(device, pool, [&](Pool& made) -> Result<> {
+      hitch::device::observe_frees(made.context());
       HITCH_LET(native, hitch::device::obtain_pool(device));
       made.native = native;
       made.is_owned = true;
@@ -124,6 +130,7 @@ cuhitch_status cuhitch_pool_trim(cuhitch_pool pool, uint64_t keep_size) {
   return guard(__func__, [&] {
     return with_pool(pool, [&](const Pool& held) {
       release_orphans();
+      hitch::device::observe_frees(held.context());
       return HITCH_DRIVER(cuMemPoolTrimTo, held.native, keep_size);
     });
   });

@@ -1,6 +1,7 @@
 #include <cuhitch/stream.h>
 
 #include "device/driver.hpp"
+#include "device/garbage.hpp"
 #include "device/stream.hpp"
 #include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
@@ -49,6 +50,7 @@ cuhitch_status cuhitch_stream_create(uint32_t flags, int32_t priority, cuhitch_s
       static_cast<void>(made->release());
       return asked;
     }
+    made->open_lane();
     return publish(std::move(made), stream);
   });
 }
@@ -59,6 +61,7 @@ cuhitch_status cuhitch_stream_wrap(void* native, cuhitch_stream* stream) {
     HITCH_LET(scope, enter_context_of(static_cast<CUstream>(native)));
     auto made = std::make_unique<Stream>(scope.context());
     made->native = static_cast<CUstream>(native);
+    made->open_lane();
     return publish(std::move(made), stream);
   });
 }
@@ -73,6 +76,7 @@ cuhitch_status cuhitch_stream_get_native(cuhitch_stream stream, void** native) {
     if (stream == 0) return {};
     HITCH_LET(held, hitch::lease<Stream>(stream));
     HITCH_TRY(hitch::device::ContextHold::take(held->context()));
+    held->may_be_captured = true;
     *native = held->native;
     return {};
   });
@@ -110,6 +114,8 @@ cuhitch_status cuhitch_stream_query(cuhitch_stream stream, int32_t* done) {
 cuhitch_status cuhitch_stream_synchronize(cuhitch_stream stream) {
   return guard(__func__, [&]() -> Result<> {
     HITCH_LET(entered, enter_stream(stream));
-    return HITCH_DRIVER(cuStreamSynchronize, entered.native());
+    HITCH_TRY(HITCH_DRIVER(cuStreamSynchronize, entered.native()));
+    hitch::device::tidy_garbage(entered.scope.context());
+    return {};
   });
 }

@@ -13,6 +13,9 @@ namespace hitch::dispatch {
 // CUHITCH_ERROR_LIBRARY_NOT_FOUND or CUHITCH_ERROR_FUNCTION_NOT_FOUND, and says what would have it.
 [[gnu::cold, gnu::noinline]] Failure driver_failure(const char* function, CUresult code);
 
+// True for the codes of a fault, after which the driver refuses every call in the context.
+bool is_fault(CUresult code);
+
 inline Result<> check_driver(const char* function, CUresult code) {
   if (code != CUDA_SUCCESS) return driver_failure(function, code);
   return {};

@@ -1,5 +1,7 @@
 #include "dispatch/failure.hpp"
 
+#include <algorithm>
+#include <array>
 #include <exception>
 
 #include "dispatch/binding.hpp"
@@ -52,11 +54,26 @@ int report(int code, Slot slot) noexcept {
   return code;
 }
 
+bool is_fault(CUresult code) {
+  constexpr std::array faults{
+      CUDA_ERROR_ECC_UNCORRECTABLE, CUDA_ERROR_NVLINK_UNCORRECTABLE, CUDA_ERROR_CONTAINED,
+      CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_LAUNCH_TIMEOUT, CUDA_ERROR_ASSERT,
+      CUDA_ERROR_HARDWARE_STACK_ERROR, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+      CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,
+      CUDA_ERROR_LAUNCH_FAILED, CUDA_ERROR_TENSOR_MEMORY_LEAK, CUDA_ERROR_EXTERNAL_DEVICE,
+      CUDA_ERROR_MPS_CLIENT_TERMINATED,
+  };
+  return std::ranges::find(faults, code) != faults.end();
+}
+
 Failure driver_failure(const char* function, CUresult code) {
   const std::optional<Slot> slot = find_slot(function);
   const Result<> own = slot ? own_failure(*slot, code) : Result<>();
   const Failure failure = own ? library_failure(Component::driver, code) : own.failure();
-  return fail(failure.status(), function, " ", failure.message());
+  return fail(failure.status(), function, " ", failure.message(),
+              is_fault(code) ? ". Earlier work on the device has faulted, and the process must "
+                               "restart before it can use the device again"
+                             : "");
 }
 
 }  // namespace hitch::dispatch

@@ -1,10 +1,10 @@
 #include "handles/handles.hpp"
 
 #include <array>
-#include <chrono>
 #include <exception>
 #include <new>
-#include <thread>
+
+#include "platform/threads.hpp"
 
 namespace hitch::handles {
 
@@ -81,11 +81,30 @@ Slot* make_slot() {
 }
 
 // For the one thread that saw the slot become dead and unleased.
-Result<> retire(Slot& slot) {
-  const std::unique_ptr<Object> object(std::exchange(slot.object, nullptr));
+std::unique_ptr<Object> vacate(Slot& slot) {
+  std::unique_ptr<Object> object(std::exchange(slot.object, nullptr));
   // A slot that has run out of generations is not used again, so no handle ever comes back.
   if ((slot.state.load() & generation_mask) != generation_mask) push_free_slot(slot);
-  return object->release();
+  return object;
+}
+
+Result<> retire(Slot& slot) {
+  return vacate(slot)->release();
+}
+
+[[gnu::noinline]] void discard(Slot& slot) noexcept {
+  try {
+    std::unique_ptr<Object> object = vacate(slot);
+    Object& garbage = *object;
+    garbage.discard(std::move(object));
+  } catch (const std::exception&) {
+    // There is nobody to tell. What the driver lent goes with its context.
+    return;
+  }
+}
+
+bool was_last_lease(Slot& slot) {
+  return (slot.state.fetch_sub(1, std::memory_order_acq_rel) & (live | lease_mask)) == 1;
 }
 
 // Applies `change` to the state if the handle is live and of this kind, and gives the new state.
@@ -126,15 +145,18 @@ bool was_ever_issued(std::uint64_t handle) {
   return slot;
 }
 
+void add_lease(Slot* slot) noexcept {
+  slot->state.fetch_add(1, std::memory_order_relaxed);
+}
+
 [[gnu::hot]] void end_lease(Slot* slot) noexcept {
-  const std::uint64_t before = slot->state.fetch_sub(1, std::memory_order_acq_rel);
-  if ((before & (live | lease_mask)) != 1) return;
-  try {
-    // The call that destroyed the handle has returned, so there is nobody to tell of a failure.
-    static_cast<void>(retire(*slot));
-  } catch (const std::exception&) {
-    return;
+  if (was_last_lease(*slot)) [[unlikely]] {
+    discard(*slot);
   }
+}
+
+Result<> end_lease_and_release(Slot* slot) {
+  return was_last_lease(*slot) ? retire(*slot) : Result<>();
 }
 
 Failure explain_invalid(std::uint64_t handle, HandleKind kind) {
@@ -174,14 +196,24 @@ Result<> erase(std::uint64_t handle, HandleKind kind) {
   return (state & lease_mask) == 0 ? retire(*slot) : Result<>();
 }
 
-Result<> erase_and_wait(std::uint64_t handle, HandleKind kind, bool (*may_wait)()) {
+Result<> drop(std::uint64_t handle) {
+  if (handle == 0) return {};
+  std::uint64_t state = 0;
+  Slot* slot = change_if_live(handle, static_cast<HandleKind>(handle >> kind_shift), state,
+                              [](std::uint64_t old) { return old & ~live; });
+  if (slot == nullptr) return fail(CUHITCH_ERROR_INVALID_HANDLE, "the handle is not a live one");
+  if ((state & lease_mask) == 0) discard(*slot);
+  return {};
+}
+
+Result<> erase_and_wait(std::uint64_t handle, HandleKind kind, bool (*may_wait)(const Object&)) {
   std::uint64_t state = 0;
   // With a lease of its own, so that no other thread is the last.
   Slot* slot =
       change_if_live(handle, kind, state, [](std::uint64_t old) { return (old & ~live) + 1; });
   if (slot == nullptr) return explain_invalid(handle, kind);
-  while ((slot->state.load() & lease_mask) != 1 && may_wait()) {
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  while ((slot->state.load() & lease_mask) != 1 && may_wait(*slot->object)) {
+    platform::pause();
   }
   return (slot->state.fetch_sub(1) & lease_mask) == 1 ? retire(*slot) : Result<>();
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <atomic>
-#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -33,9 +32,13 @@ class Object {
   Object& operator=(const Object&) = delete;
   virtual ~Object() = default;
 
-  // Gives back what the driver lent. Runs once, before the destructor: in the call that destroys
-  // the handle or, if it is leased then, when the last lease ends.
+  // Gives back what the driver lent, and may wait for queued work. Runs in the call that destroys
+  // the handle, unless the object is leased then.
   virtual Result<> release() { return {}; }
+
+  // Runs instead for garbage, and when the last lease of a destroyed object ends. It must not wait,
+  // so it may put `self` aside to be released later.
+  virtual void discard(std::unique_ptr<Object> self) { static_cast<void>(self->release()); }
 };
 
 namespace handles {
@@ -44,13 +47,17 @@ struct Slot;
 
 // Null unless the handle is live and of this kind.
 Slot* acquire(std::uint64_t handle, HandleKind kind, Object*& object) noexcept;
+void add_lease(Slot* slot) noexcept;
 void end_lease(Slot* slot) noexcept;
+Result<> end_lease_and_release(Slot* slot);
 [[gnu::cold]] Failure explain_invalid(std::uint64_t handle, HandleKind kind);
 
 Result<std::uint64_t> insert(HandleKind kind, std::unique_ptr<Object> object);
 Result<> erase(std::uint64_t handle, HandleKind kind);
+// Like erase, for a handle of any kind, whose object is discarded.
+Result<> drop(std::uint64_t handle);
 // Like erase, but waits for every lease to end and then releases, for as long as `may_wait` allows.
-Result<> erase_and_wait(std::uint64_t handle, HandleKind kind, bool (*may_wait)());
+Result<> erase_and_wait(std::uint64_t handle, HandleKind kind, bool (*may_wait)(const Object&));
 
 }  // namespace handles
 
@@ -63,9 +70,6 @@ class Lease {
   Lease(Lease&& other) noexcept
       : slot_(std::exchange(other.slot_, nullptr)),
         object_(std::exchange(other.object_, nullptr)) {}
-  template <std::derived_from<T> Derived>
-  requires(!std::same_as<Derived, T>) explicit Lease(Lease<Derived> other) noexcept
-      : slot_(std::exchange(other.slot_, nullptr)), object_(other.object_) {}
   Lease& operator=(Lease&& other) noexcept {
     std::swap(slot_, other.slot_);
     std::swap(object_, other.object_);
@@ -79,6 +83,21 @@ class Lease {
 
   // Empty if the handle is not a live T.
   explicit Lease(std::uint64_t handle) { slot_ = handles::acquire(handle, T::kind, object_); }
+
+  // Another lease, even if the handle has been destroyed since. This one must not be empty.
+  [[nodiscard]] Lease<Object> share() const {
+    Lease<Object> other;
+    handles::add_lease(slot_);
+    other.slot_ = slot_;
+    other.object_ = object_;
+    return other;
+  }
+
+  // Ends the lease in a call that may wait: if it was the last, the object is released at once.
+  Result<> release() {
+    handles::Slot* slot = std::exchange(slot_, nullptr);
+    return slot != nullptr ? handles::end_lease_and_release(slot) : Result<>();
+  }
 
   explicit operator bool() const { return slot_ != nullptr; }
   T& operator*() const { return *static_cast<T*>(object_); }

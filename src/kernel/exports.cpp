@@ -5,6 +5,7 @@
 
 #include "kernel/elements.hpp"
 #include "kernel/graph.hpp"
+#include "kernel/kernel.hpp"
 #include "kernel/launch.hpp"
 #include "kernel/linker.hpp"
 #include "status/arguments.hpp"
@@ -105,6 +106,16 @@ cuhitch_status cuhitch_module_destroy(cuhitch_module module) {
   return guard_release([&] { return hitch::destroy<Module>(module); });
 }
 
+cuhitch_status cuhitch_module_get_native(cuhitch_module module, void** native) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_TRY(clear_output(native, "native"));
+    HITCH_LET(held, lease<Module>(module));
+    HITCH_TRY(held->enter());
+    *native = held->native;
+    return {};
+  });
+}
+
 cuhitch_status cuhitch_module_get_kernel(cuhitch_module module, const char* name,
                                          cuhitch_kernel* kernel) {
   return guard(__func__, [&]() -> Result<> {
@@ -121,7 +132,7 @@ cuhitch_status cuhitch_module_get_global(cuhitch_module module, const char* name
     HITCH_TRY(clear_output(buffer, "buffer"));
     HITCH_TRY(require(name, "name"));
     HITCH_LET(held, lease<Module>(module));
-    return hitch::publish_global(std::move(held), name, buffer);
+    return hitch::publish_global(held, name, buffer);
   });
 }
 
@@ -233,7 +244,18 @@ cuhitch_status cuhitch_graph_end_capture(cuhitch_stream stream, cuhitch_graph* g
 cuhitch_status cuhitch_graph_launch(cuhitch_graph graph, cuhitch_stream stream) {
   return guard(__func__, [&]() -> Result<> {
     HITCH_LET(held, lease<Graph>(graph));
-    return held->launch(stream);
+    return hitch::launch_graph(held, stream);
+  });
+}
+
+cuhitch_status cuhitch_graph_get_native(cuhitch_graph graph, void** native) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_TRY(clear_output(native, "native"));
+    HITCH_LET(held, lease<Graph>(graph));
+    HITCH_TRY(held->enter());
+    held->is_exposed = true;
+    *native = held->native;
+    return {};
   });
 }
 

@@ -1,7 +1,6 @@
 #include "kernel/graph.hpp"
 
-#include <algorithm>
-
+#include "device/garbage.hpp"
 #include "device/stream.hpp"
 #include "dispatch/calls.hpp"
 
@@ -16,14 +15,37 @@ Failure default_stream_refused() {
 }  // namespace
 
 Result<> Graph::release_native() {
+  if (is_exposed) HITCH_TRY(device::wait_for_queued_work());
   return HITCH_DRIVER(cuGraphExecDestroy, native);
 }
 
-Result<> Graph::launch(cuhitch_stream stream) {
-  HITCH_LET(scope, enter());
+Result<> Graph::destroy_native() {
+  Result<> released = ContextObject::release();
+  for (device::Token& token : kept.tokens) device::finish_after_work(context(), std::move(token));
+  return released;
+}
+
+Result<> Graph::release() {
+  HITCH_TRY(destroy_native());
+  return kept.release();
+}
+
+void Graph::discard(std::unique_ptr<Object> self) {
+  if (is_exposed) return device::discard_at_next_wait(device::Context(context()), std::move(self), 0);
+  static_cast<void>(destroy_native());
+}
+
+Result<> launch_graph(const Lease<Graph>& graph, cuhitch_stream stream) {
+  HITCH_LET(scope, graph->enter());
   HITCH_LET(use, device::use_stream(scope, stream));
-  const std::scoped_lock lock(mutex_);
-  return HITCH_DRIVER(cuGraphLaunch, native, use.native());
+  {
+    const std::scoped_lock lock(graph->mutex);
+    HITCH_TRY(HITCH_DRIVER(cuGraphLaunch, graph->native, use.native()));
+  }
+  if (note_work(queue_of(scope, use), device::Work::with_buffers)) {
+    keep_for_capture(scope.context(), use.native(), graph.share());
+  }
+  return {};
 }
 
 Result<> begin_capture(cuhitch_stream stream) {
@@ -37,10 +59,11 @@ Result<> begin_capture(cuhitch_stream stream) {
     return fail(CUHITCH_ERROR_INVALID_STATE,
                 "the stream is being captured already; end that capture first");
   }
+  prepare_for_capture(queue_of(scope));
   // The other modes forbid allocations and frees meanwhile, which a finalizer may make at any time,
   // and tie the capture to this thread.
   HITCH_TRY(HITCH_DRIVER(cuStreamBeginCapture, scope.native(), CU_STREAM_CAPTURE_MODE_RELAXED));
-  Result<> remembered = device::remember_capture(scope.native());
+  Result<> remembered = device::remember_capture(scope.scope.context(), scope.native());
   if (!remembered) static_cast<void>(device::end_recording(scope.native()));
   return remembered;
 }
@@ -48,26 +71,17 @@ Result<> begin_capture(cuhitch_stream stream) {
 Result<std::unique_ptr<Graph>> end_capture(cuhitch_stream stream) {
   if (stream == 0) return default_stream_refused();
   HITCH_LET(scope, device::enter_stream(stream));
-  // Before the driver ends it, so that a capture that another thread begins next is not taken.
-  device::Capture capture = device::take_capture(scope.native());
-  if (const Result<device::CaptureState> state = device::capture_state(scope.native());
-      state && state->status == CU_STREAM_CAPTURE_STATUS_NONE) {
+  const Result<device::CaptureState> state = device::capture_state(scope.native());
+  if (state && state->status == CU_STREAM_CAPTURE_STATUS_NONE) {
     return fail(CUHITCH_ERROR_INVALID_STATE, "the stream is not being captured; begin that first");
   }
+  // If another library began it, the driver says when the graph has gone.
+  auto kept = state ? device::take_capture(scope.native(), *state) : std::nullopt;
   HITCH_LET(recording, device::end_recording(scope.native()));
   auto graph = std::make_unique<Graph>(scope.scope.context());
-  graph->kept = std::move(capture.kept);
+  if (kept) graph->kept = std::move(*kept);
   HITCH_TRY(HITCH_DRIVER(cuGraphInstantiate, &graph->native, recording.get(), 0));
   return graph;
-}
-
-void keep_for_capture(CUstream stream, Lease<Kernel>& kernel) {
-  device::edit_capture(stream, [&](device::Capture& capture) {
-    const Object* module = &*kernel->module;
-    if (std::ranges::find(capture.kept, module, &device::Kept::needed) == capture.kept.end()) {
-      capture.kept.push_back({module, Lease<Object>(std::move(kernel))});
-    }
-  });
 }
 
 }  // namespace hitch

@@ -1,15 +1,12 @@
-// Captures, and the graphs made of them. The driver lets a module be unloaded under a graph that
-// runs its code, so a capture collects a lease on each kernel that is launched into it.
+// Captures that cuhitch begins, and the graphs made of them.
 #pragma once
 
 #include <cuhitch/types.h>
 
 #include <memory>
-#include <mutex>
-#include <vector>
 
 #include "device/capture.hpp"
-#include "kernel/kernel.hpp"
+#include "device/lock_order.hpp"
 
 namespace hitch {
 
@@ -19,22 +16,23 @@ class Graph final : public device::ContextObject {
 
   using ContextObject::ContextObject;
 
-  Result<> launch(cuhitch_stream stream);
+  Result<> release() override;
+  void discard(std::unique_ptr<Object> self) override;
 
   CUgraphExec native = nullptr;
-  std::vector<device::Kept> kept;
+  device::Kept kept;
+  // Another library may have launched it on a stream that cuhitch cannot see.
+  std::atomic<bool> is_exposed{false};
+  // The driver's graphs are not safe to use from two threads at once.
+  device::OrderedMutex mutex{device::LockRank::graph};
 
  private:
   Result<> release_native() override;
-
-  // The driver's graphs are not safe to use from two threads at once.
-  std::mutex mutex_;
+  Result<> destroy_native();
 };
 
 Result<> begin_capture(cuhitch_stream stream);
 Result<std::unique_ptr<Graph>> end_capture(cuhitch_stream stream);
-
-// Gives the lease to the stream's capture, if it has one. With the stream's context current.
-[[gnu::cold, gnu::noinline]] void keep_for_capture(CUstream stream, Lease<Kernel>& kernel);
+Result<> launch_graph(const Lease<Graph>& graph, cuhitch_stream stream);
 
 }  // namespace hitch

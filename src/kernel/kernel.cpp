@@ -9,9 +9,10 @@ namespace hitch {
 namespace {
 
 // Drivers before CUDA 12.4 cannot tell. The others refuse the index past the last.
-std::optional<Signature> signature_by_driver(CUfunction function) {
+std::optional<Signature> signature_by_driver(CUfunction function, const std::optional<Signature>& in_image) {
   Signature signature;
   while (signature.size() < max_parameter_bytes) {
+    if (in_image && signature.size() == in_image->size()) return signature;
     std::size_t offset = 0;
     std::size_t size = 0;
     const CUresult code = HITCH_RAW(cuFuncGetParamInfo, function, signature.size(), &offset, &size);
@@ -111,7 +112,8 @@ Result<std::unique_ptr<Kernel>> find_kernel(Lease<Module> module, std::string_vi
   const std::string symbol = module->catalogue.symbol_for(name);
   HITCH_LET(function, find_function(*module, symbol, name));
   SignatureSources sources = module->catalogue.signature_sources(symbol);
-  sources.driver = signature_by_driver(function);
+  // The driver tells the count only by an error, which tools would report.
+  sources.driver = signature_by_driver(function, sources.cubin ? sources.cubin : sources.ptx);
 
   auto kernel = std::make_unique<Kernel>();
   kernel->module = std::move(module);

@@ -21,6 +21,9 @@ class Kernel final : public Object {
   [[nodiscard]] Result<device::ContextScope> enter() const { return module->enter(); }
   [[nodiscard]] Result<Parameter> parameter(std::int32_t index) const;
 
+  Result<> release() override { return module.release(); }
+  void discard(std::unique_ptr<Object> /*self*/) override {}
+
   // These need the context current.
   [[nodiscard]] Result<std::int32_t> attribute(std::int32_t attribute) const;
   Result<> set_attribute(std::int32_t attribute, std::int32_t value);

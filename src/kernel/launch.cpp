@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "device/buffer.hpp"
+#include "device/capture.hpp"
 #include "device/stream.hpp"
 #include "dispatch/calls.hpp"
 #include "kernel/conversion.hpp"
-#include "kernel/graph.hpp"
 #include "kernel/kernel.hpp"
 #include "kernel/launch_attributes.hpp"
 #include "status/arguments.hpp"
@@ -63,6 +63,14 @@ class HeldBuffers {
     return *new (place(count_++)) device::BufferUse{Lease<device::Buffer>(handle), {}, {}};
   }
 
+  [[nodiscard]] bool is_empty() const { return count_ == 0; }
+
+  void keep_for_graph(const device::Queue& queue) {
+    for (std::size_t index = 0; index < count_; ++index) {
+      std::launder(static_cast<device::BufferUse*>(place(index)))->keep_for_graph(queue);
+    }
+  }
+
  private:
   void* place(std::size_t index) { return rooms_[index].use.data(); }
 
@@ -72,18 +80,29 @@ class HeldBuffers {
 
 bool needs_only_its_lease(const device::BufferUse& use, const device::Context& context) {
   return use.buffer && use.buffer->whole == 0 && use.buffer->context() == context &&
-         use.extent().device_address != 0;
+         use.extent().device_address != 0 && use.buffer->was_queued.load(std::memory_order_relaxed);
 }
 
-// For any buffer: a view, one of another context, an empty one, or none at all.
+// For any buffer: a new one, a view, one of another context, an empty one, or none at all.
 [[gnu::noinline]] Result<> hold_any(const Kernel& kernel, std::size_t index, cuhitch_buffer handle,
                                     device::BufferUse& use) {
   Result<device::BufferUse> found = device::use_buffer(kernel.context(), handle);
   if (!found) return about_argument(kernel, index, found.failure());
   use = std::move(*found);
-  if (use.extent().device_address != 0 || use.extent().size == 0) return {};
-  return fail(CUHITCH_ERROR_INVALID_ARGUMENT, subject(kernel, index),
-              ": the device cannot reach this buffer; pin it with CUHITCH_PINNED_MAPPED");
+  use.note_queued(kernel.context());
+  if (use.extent().size == 0) return {};
+  if (use.extent().device_address == 0) {
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, subject(kernel, index),
+                ": the device cannot reach this buffer; pin it with CUHITCH_PINNED_MAPPED");
+  }
+  const std::int32_t here = kernel.context().device;
+  const std::int32_t there = use.buffer->context().device;
+  if (here == there || use.extent().kind != CUHITCH_MEMORY_DEVICE) return {};
+  HITCH_LET(is_reachable, use.owner()->is_reachable_from(here));
+  if (is_reachable) return {};
+  return fail(CUHITCH_ERROR_INVALID_ARGUMENT, subject(kernel, index), ": the buffer is on device ",
+              there, ", which device ", here,
+              " cannot reach; copy it, or allow peer access (to a pool with cuMemPoolSetAccess)");
 }
 
 // For an argument that has no shortcut, which a buffer in the right place always has.
@@ -144,8 +163,15 @@ Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
   return recover(kernel, config, stream, values, code);
 }
 
-// With the kernel's context current, as for the next two.
-Result<> queue(Lease<Kernel>& kernel, const cuhitch_launch_config& config, void** values) {
+[[gnu::cold, gnu::noinline]] void keep_for_graph(const device::Queue& queue, const Kernel& kernel,
+                                                 HeldBuffers& buffers) {
+  keep_for_capture(queue.context, queue.native(), kernel.module.share());
+  buffers.keep_for_graph(queue);
+}
+
+// With the kernel's context current, or a green one of it, as for the next two.
+Result<> queue(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config& config,
+               void** values, HeldBuffers& buffers) {
   if (!has_valid_shape(config, kernel->limits)) [[unlikely]] {
     return explain_shape(config, kernel->limits, kernel->name);
   }
@@ -162,14 +188,17 @@ Result<> queue(Lease<Kernel>& kernel, const cuhitch_launch_config& config, void*
       [[unlikely]] {
     HITCH_TRY(recover(*kernel, config, stream.native(), values, code));
   }
-  if (device::open_capture_count.load(std::memory_order_acquire) != 0) [[unlikely]] {
-    keep_for_capture(stream.native(), kernel);
+  const device::Queue queue{kernel->context(), stream.stream ? &*stream.stream : nullptr, is_green};
+  using device::Work;
+  if (note_work(queue, buffers.is_empty() ? Work::without_buffers : Work::with_buffers))
+      [[unlikely]] {
+    keep_for_graph(queue, *kernel, buffers);
   }
   return {};
 }
 
 // The three arrays have an item for each parameter.
-Result<> convert_and_queue(Lease<Kernel>& kernel, const cuhitch_launch_config& config,
+Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config& config,
                            const cuhitch_argument* arguments, ArgumentRoom* rooms, void** values) {
   HeldBuffers buffers(rooms);
   std::size_t index = 0;
@@ -189,18 +218,18 @@ Result<> convert_and_queue(Lease<Kernel>& kernel, const cuhitch_launch_config& c
     }
     ++index;
   }
-  return queue(kernel, config, index != 0 ? values : nullptr);
+  return queue(kernel, is_green, config, index != 0 ? values : nullptr, buffers);
 }
 
 constexpr std::size_t most_on_stack = 32;
 
-Result<> launch_from_stack(Lease<Kernel>& kernel, const cuhitch_launch_config& config,
+Result<> launch_from_stack(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config& config,
                            const cuhitch_argument* arguments) {
   // NOLINTBEGIN(*-member-init)
   std::array<ArgumentRoom, most_on_stack> rooms;
   std::array<void*, most_on_stack> values;
   // NOLINTEND(*-member-init)
-  return convert_and_queue(kernel, config, arguments, rooms.data(), values.data());
+  return convert_and_queue(kernel, is_green, config, arguments, rooms.data(), values.data());
 }
 
 bool takes_count(const Kernel& kernel, std::uint64_t count) {
@@ -228,12 +257,12 @@ bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
   if (!takes_count(*kernel, count)) return wrong_count(*kernel, count);
   HITCH_LET(config, read_struct(given_config, "config"));
   HITCH_LET(scope, kernel->enter());
-  if (are_usual(given, count)) return launch_from_stack(kernel, config, given);
+  if (are_usual(given, count)) return launch_from_stack(kernel, scope.is_green(), config, given);
   HITCH_TRY(require(given, "arguments"));
   HITCH_LET(arguments, read_arguments(*kernel, given));
   std::vector<ArgumentRoom> rooms(count);
   std::vector<void*> values(count);
-  return convert_and_queue(kernel, config, arguments.data(), rooms.data(), values.data());
+  return convert_and_queue(kernel, scope.is_green(), config, arguments.data(), rooms.data(), values.data());
 }
 
 }  // namespace
@@ -246,7 +275,7 @@ bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
                                     are_usual(arguments, count)) [[likely]] {
     if (const auto hold = device::ContextHold::take_if_current(kernel->context())) [[likely]] {
       cuhitch_launch_config room;  // NOLINT(*-member-init)
-      return launch_from_stack(kernel, widened(config, room), arguments);
+      return launch_from_stack(kernel, false, widened(config, room), arguments);
     }
   }
   return launch_any(handle, config, arguments, count);
@@ -259,7 +288,8 @@ bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
   if (!kernel->shortcuts.empty()) HITCH_TRY(require(values, "values"));
   HITCH_LET(config, read_struct(given_config, "config"));
   HITCH_LET(scope, kernel->enter());
-  return queue(kernel, config, const_cast<void**>(values));
+  HeldBuffers none(nullptr);
+  return queue(kernel, scope.is_green(), config, const_cast<void**>(values), none);
 }
 
 }  // namespace hitch

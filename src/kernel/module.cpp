@@ -1,6 +1,7 @@
 #include "kernel/module.hpp"
 
 #include "device/buffer.hpp"
+#include "device/garbage.hpp"
 #include "dispatch/calls.hpp"
 #include "kernel/jit.hpp"
 #include "status/codes.hpp"
@@ -15,12 +16,16 @@ Result<> load_into(Module& module, const std::string& image, std::string_view na
                 valid_utf8(unresolved.front()),
                 ", which it does not define; link it with the code that does");
   }
-  JitLog log;
-  const CUresult code = HITCH_RAW(cuModuleLoadDataEx, &module.native, image.c_str(),
-                                  JitLog::option_count, log.options(), log.values());
-  if (code == CUDA_SUCCESS) return {};
-  return jit_failure({concat("load ", name), "cuModuleLoadDataEx", image}, code, log,
-                     module.context());
+  // The driver's load waits for the whole context anyway.
+  device::settle_garbage(module.context());
+  return device::allocate_with_retry(module.context(), [&]() -> Result<> {
+    JitLog log;
+    const CUresult code = HITCH_RAW(cuModuleLoadDataEx, &module.native, image.c_str(),
+                                    JitLog::option_count, log.options(), log.values());
+    if (code == CUDA_SUCCESS) return {};
+    return jit_failure({concat("load ", name), "cuModuleLoadDataEx", image}, code, log,
+                       module.context());
+  });
 }
 
 // An older driver takes a newer cubin but not newer PTX. PTX serves a device that the cubin is not
@@ -64,6 +69,10 @@ Result<> Module::release_native() {
   return HITCH_DRIVER(cuModuleUnload, native);
 }
 
+void Module::discard(std::unique_ptr<Object> self) {
+  device::discard_at_next_wait(device::Context(context()), std::move(self), 0);
+}
+
 Result<std::unique_ptr<Module>> load_module(const Program& program) {
   HITCH_LET(catalogue, catalogue_of(program));
   HITCH_LET(scope, device::ContextScope::enter_current());
@@ -98,7 +107,7 @@ Result<CUfunction> find_function(const Module& module, const std::string& symbol
   return function;
 }
 
-Result<> publish_global(Lease<Module> module, std::string_view name, cuhitch_buffer* buffer) {
+Result<> publish_global(const Lease<Module>& module, std::string_view name, cuhitch_buffer* buffer) {
   HITCH_LET(scope, module->enter());
   const std::string symbol = module->catalogue.symbol_for(name);
   CUdeviceptr address = 0;
@@ -107,7 +116,7 @@ Result<> publish_global(Lease<Module> module, std::string_view name, cuhitch_buf
       HITCH_RAW(cuModuleGetGlobal, &address, &size, module->native, symbol.c_str());
   if (is_not_found(code, symbol)) return module->catalogue.no_such_global(name);
   HITCH_TRY(dispatch::check_driver("cuModuleGetGlobal", code));
-  return device::publish_kept_buffer(scope.context(), address, size, std::move(module), buffer);
+  return device::publish_kept_buffer(scope.context(), address, size, module.share(), buffer);
 }
 
 }  // namespace hitch

@@ -20,6 +20,8 @@ class Module final : public device::ContextObject {
   CUmodule native = nullptr;
   Catalogue catalogue;
 
+  void discard(std::unique_ptr<Object> self) override;
+
  private:
   Result<> release_native() override;
 };
@@ -31,6 +33,6 @@ Result<std::unique_ptr<Module>> load_module(Image image);
 Result<CUfunction> find_function(const Module& module, const std::string& symbol,
                                  std::string_view name);
 
-Result<> publish_global(Lease<Module> module, std::string_view name, cuhitch_buffer* buffer);
+Result<> publish_global(const Lease<Module>& module, std::string_view name, cuhitch_buffer* buffer);
 
 }  // namespace hitch

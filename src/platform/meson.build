@@ -1,4 +1,4 @@
-sources += files('files.cpp', 'paths.cpp')
+sources += files('files.cpp', 'paths.cpp', 'threads.cpp')
 # These come last, so that in a unity build the macros of windows.h reach no other file.
 if is_windows
   sources += files(
@@ -15,6 +15,7 @@ else
     'posix/files.cpp',
     'posix/library.cpp',
     'posix/process.cpp',
+    'posix/processors.cpp',
     'posix/threads.cpp',
   )
   system_deps += [dependency('threads'), dependency('dl')]

@@ -237,6 +237,10 @@ TEST_F(Buffers, AreDestroyedWithoutSpoilingACapture) {
   CUgraph graph = nullptr;
   ASSERT_OK(cuStreamEndCapture(native_of(stream), &graph));
   EXPECT_OK(cuGraphDestroy(graph));
+  // An older driver does not tell when another library's graph ends, so that keeps its buffer.
+  if (cuhitch_has_function("cuUserObjectCreate") == 0) {
+    EXPECT_OK(cuhitch_device_reset(0));
+  }
 }
 
 TEST_F(Addresses, SayWhatTheyAre) {

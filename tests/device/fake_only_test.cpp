@@ -154,6 +154,12 @@ std::optional<cuhitch_status> with_failure_at(int nth,
   return std::nullopt;
 }
 
+bool tends_garbage(const Call& call) {
+  return call.name.starts_with("cuhitch_pool_") || call.name.ends_with("_synchronize") ||
+         call.name == "cuhitch_device_trim" || call.name == "cuhitch_device_get_memory" ||
+         call.output.destroy == cuhitch_buffer_destroy;
+}
+
 TEST_F(InjectedFailure, OfEachDriverCallIsReportedAndLeaksNothing) {
   Page page;
   std::vector<Call> all = calls;
@@ -173,8 +179,8 @@ TEST_F(InjectedFailure, OfEachDriverCallIsReportedAndLeaksNothing) {
         Output output(call.output);
         const auto status = with_failure_at(nth, [&] { return call(objects, output.data()); });
         if (!status) break;
-        // A spare pool that cannot be cleaned is passed over.
-        if (call.name == "cuhitch_pool_create" && *status == CUHITCH_OK) continue;
+        // A spare pool that cannot be cleaned is passed over, and garbage can go another time.
+        if (*status == CUHITCH_OK && tends_garbage(call)) continue;
         EXPECT_GIVES(*status, from_driver(injected), call.name);
         EXPECT_TRUE(output.is_zero());
         EXPECT_EQ(FAKE(fake_live_objects)(), live);

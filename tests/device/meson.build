@@ -5,9 +5,11 @@ device_test = executable(
   'cudart_test.cpp',
   'devices_test.cpp',
   'fake_only_test.cpp',
+  'garbage_test.cpp',
   'lifetime_test.cpp',
   'pools_test.cpp',
   'rules_test.cpp',
+  'staging_test.cpp',
   'streams_test.cpp',
   dependencies: device_dependencies,
 )
@@ -21,7 +23,7 @@ on_gpu = isolated_env + device_env + {'CUHITCH_TEST_DRIVER': 'real', 'CUHITCH_DR
 # Suites that fork cannot share a process with those that load the driver. Whatever is not named
 # here runs on the fake and on the GPU.
 forking = 'Lifetime.*:FirstCall.*:Cudart.*'
-needing_fake = 'SeveralDevices.*:InjectedFailure.*'
+needing_fake = 'SeveralDevices.*:InjectedFailure*'
 needing_pools = 'Pools*:EveryCall.*'
 
 foreach name, run : {
@@ -33,6 +35,7 @@ foreach name, run : {
     on_old_fake,
     [],
   ],
+  'device-threads': [device_test, 'LargeCopies.Work*:InjectedFailureOfAReset.*', on_fake, ['tsan']],
   'device-random': [random_test, '*', on_fake, ['asan', 'tsan']],
 }
   # Under qemu it is slow, and the threads still see this machine's order of memory.

@@ -99,6 +99,10 @@ inline cuhitch_buffer_info info_of(cuhitch_buffer buffer) {
   return ask<cuhitch_buffer_info>(cuhitch_buffer_get_info, buffer);
 }
 
+inline std::uint64_t size_of(cuhitch_buffer buffer) {
+  return ask<cuhitch_buffer_info>(cuhitch_buffer_describe, buffer).size;
+}
+
 inline cuhitch_memory_info what_is(const void* address) {
   return ask<cuhitch_memory_info>(cuhitch_memory_get_info, address);
 }
@@ -108,7 +112,7 @@ inline bool is_done(cuhitch_stream stream) {
 }
 
 inline Bytes content_of(cuhitch_buffer buffer) {
-  Bytes bytes(info_of(buffer).size);
+  Bytes bytes(size_of(buffer));
   EXPECT_OK(cuhitch_buffer_read(buffer, 0, bytes.data(), bytes.size()));
   return bytes;
 }
@@ -227,6 +231,11 @@ class OnDevice : public InChild {
   void TearDown() override {
     destroy_all();
     if (is_fake()) {
+      for (int device = ask<std::int32_t>(cuhitch_device_count); device-- > 0;) {
+        if (FAKE(fake_live_objects)() != 0) {
+          EXPECT_OK(cuhitch_device_trim(device));
+        }
+      }
       EXPECT_EQ(FAKE(fake_live_objects)(), 0);
     }
   }

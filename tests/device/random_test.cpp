@@ -1,7 +1,9 @@
 // Seeded random calls, valid and invalid, from many threads that share and destroy their objects.
 #include <atomic>
 #include <cstdio>
+#include <mutex>
 #include <random>
+#include <shared_mutex>
 
 #include "device/calls.hpp"
 
@@ -12,6 +14,8 @@ constexpr int thread_count = 16;
 
 // For each role, the handles that any thread may use, replace and destroy at any time.
 using SharedHandles = std::array<std::array<std::atomic<std::uint64_t>, 4>, roles.size()>;
+
+std::shared_mutex no_capture;
 
 struct Tally {
   std::atomic<int> succeeded{0};
@@ -32,7 +36,7 @@ bool allocates_from_a_pool(const Call& call) {
 bool is_slow(const Call& call) {
   return call.output.destroy != nullptr || call.name == "cuhitch_device_get_info" ||
          call.name == "cuhitch_device_get_memory" || call.name == "cuhitch_device_set_flags" ||
-         call.name == "cuhitch_pool_trim";
+         call.name == "cuhitch_pool_trim" || call.name == "cuhitch_device_trim";
 }
 
 class Caller {
@@ -56,11 +60,20 @@ class Caller {
         replace_shared_object();
       } else if (choice < 6) {
         pass_data_through_own_objects();
+      } else if (choice < 9) {
+        pass_data_through_garbage();
       } else {
         make_listed_call(choice < 30);
       }
     }
-    judge(cuhitch_device_synchronize(0));
+    // Another thread may have taken over the garbage that holds a token.
+    for (int tries = 0; tokens_out_ != 0 && tries < 100; ++tries) {
+      const std::shared_lock beside(no_capture);
+      judge(cuhitch_device_synchronize(0));
+      std::this_thread::sleep_for(std::chrono::milliseconds(tries));
+      collect_tokens();
+    }
+    EXPECT_EQ(tokens_out_, 0);
   }
 
  private:
@@ -99,8 +112,9 @@ class Caller {
     auto& place = shared_.at(role).at(below(4));
     std::uint64_t fresh = 0;
     if (!judge(create(destroy, &fresh))) return;
-    judge(destroy(place.load(std::memory_order_relaxed)), true);
-    judge(destroy(place.exchange(fresh, std::memory_order_relaxed)), true);
+    if (below(2) == 0) judge(destroy(place.load(std::memory_order_relaxed)), true);
+    const std::uint64_t old = place.exchange(fresh, std::memory_order_relaxed);
+    judge(below(2) == 0 ? destroy(old) : cuhitch_drop(old), true);
   }
 
   void pass_data_through_own_objects() {
@@ -117,6 +131,50 @@ class Caller {
     }
     judge(cuhitch_buffer_destroy_async(buffer, stream));
     judge(cuhitch_stream_destroy(stream));
+  }
+
+  // The source is dropped while the copy from it is queued or recorded. Were its memory handed out
+  // too soon, another thread's bytes would arrive.
+  void pass_data_through_garbage() {
+    const auto value = static_cast<std::uint8_t>(random_());
+    const std::uint64_t size = 4096 * (1 + below(4));
+    const bool records = below(4) == 0 && resets_ == 0;
+    Bytes received(size);
+    cuhitch_stream stream = 0;
+    cuhitch_buffer source = 0;
+    cuhitch_buffer target = 0;
+    cuhitch_graph graph = 0;
+    // Waiting for the whole device, as the listed calls do, would spoil the capture.
+    std::unique_lock alone(no_capture, std::defer_lock);
+    if (records) alone.lock();
+    bool is_fine = judge(cuhitch_stream_create(CUHITCH_STREAM_NON_BLOCKING, 0, &stream)) &&
+                   judge(cuhitch_buffer_create(CUHITCH_MEMORY_DEVICE, size, 0, &source)) &&
+                   judge(cuhitch_buffer_create(CUHITCH_MEMORY_DEVICE, size, 0, &target)) &&
+                   judge(cuhitch_buffer_fill_async(source, 0, value, size, stream)) &&
+                   (!records || judge(cuhitch_graph_begin_capture(stream))) &&
+                   judge(cuhitch_buffer_copy_async(target, 0, source, 0, size, stream));
+    if (is_fine && judge(cuhitch_keep_for_work(target, stream, keeper(), 1))) ++tokens_out_;
+    judge(cuhitch_drop(source));
+    if (records) {
+      is_fine = is_fine && judge(cuhitch_graph_end_capture(stream, &graph));
+      alone.unlock();
+      is_fine = is_fine && judge(cuhitch_graph_launch(graph, stream));
+      judge(cuhitch_drop(graph));
+    }
+    if (is_fine && judge(cuhitch_buffer_read_async(target, 0, received.data(), size, stream)) &&
+        judge(cuhitch_stream_synchronize(stream))) {
+      EXPECT_EQ(received, Bytes(size, value));
+    }
+    judge(cuhitch_drop(stream));
+    judge(cuhitch_drop(target));
+    collect_tokens();
+  }
+
+  [[nodiscard]] std::uint64_t keeper() const { return reinterpret_cast<std::uintptr_t>(this); }
+
+  void collect_tokens() {
+    std::array<std::uint64_t, 1024> tokens{};
+    tokens_out_ -= ask<std::uint64_t>(cuhitch_collect, keeper(), tokens.data(), tokens.size());
   }
 
   const Call& choose_call() {
@@ -137,6 +195,10 @@ class Caller {
     for (std::size_t role = 0; role < roles.size(); ++role) {
       objects.*roles.at(role).member =
           shared_.at(role).at(below(4)).load(std::memory_order_relaxed);
+    }
+    std::shared_lock beside(no_capture, std::defer_lock);
+    if (call.name == "cuhitch_device_synchronize" || call.name == "cuhitch_buffer_synchronize") {
+      beside.lock();
     }
     if (spoils) return make_invalid_call(call, objects);
     const cuhitch_status status = call(objects);
@@ -173,6 +235,7 @@ class Caller {
   int resets_;
   bool favours_pools_;
   int made_ = 0;
+  std::uint64_t tokens_out_ = 0;
   std::unique_ptr<Page> page_ = std::make_unique<Page>();
   Maker maker_;
   void* address_ = nullptr;
@@ -206,6 +269,7 @@ void call_at_random(unsigned seed, int call_count, Mix mix = {}) {
 std::uint64_t settled_free_memory() {
   Maker maker;
   EXPECT_OK(cuhitch_device_synchronize(0));
+  EXPECT_OK(cuhitch_device_trim(0));
   EXPECT_OK(cuhitch_pool_trim(maker.make(cuhitch_pool_destroy, cuhitch_pool_get_default, 0), 0));
   std::uint64_t free_size = 0;
   ask<std::uint64_t>(cuhitch_device_get_memory, 0, &free_size);

@@ -2,6 +2,10 @@
    and cudaGetAnswer is new. */
 #include <stddef.h>
 
+#ifndef MADE_UP_VERSION
+#define MADE_UP_VERSION 14000
+#endif
+
 struct cudaMemInfo {
   size_t total;
   size_t free;

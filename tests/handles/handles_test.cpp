@@ -99,7 +99,7 @@ TEST_F(Handles, CanBeDestroyedWithAWaitForTheirLastUse) {
   static Lease<Stream> in_use;
   const std::uint64_t handle = make_stream();
   in_use = Lease<Stream>(handle);
-  const auto end_the_use = [] {
+  const auto end_the_use = [](const Object& /*stream*/) {
     in_use = {};
     return true;
   };
@@ -111,7 +111,7 @@ TEST_F(Handles, CanBeDestroyedWithAWaitForTheirLastUse) {
 TEST_F(Handles, AreLeftToTheirLastUseIfTheWaitIsGivenUp) {
   const std::uint64_t handle = make_stream();
   Lease<Stream> in_use(handle);
-  EXPECT_TRUE(handles::erase_and_wait(handle, Stream::kind, [] { return false; }));
+  EXPECT_TRUE(handles::erase_and_wait(handle, Stream::kind, [](const Object&) { return false; }));
   EXPECT_EQ(releases, 0);
   in_use = {};
   EXPECT_EQ(releases, 1);

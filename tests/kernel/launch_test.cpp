@@ -37,11 +37,15 @@ class FakeLaunch : public samples::DriverTest {
  protected:
   void SetUp() override {
     DriverTest::SetUp();
-    objects_ = FAKE(fake_live_objects)();
+    objects_ = live_objects();
   }
   void TearDown() override { EXPECT_EQ(new_objects(), 0); }
 
-  [[nodiscard]] int new_objects() const { return FAKE(fake_live_objects)() - objects_; }
+  static int live_objects() {
+    cuhitch::check(cuhitch_device_trim(0));
+    return FAKE(fake_live_objects)();
+  }
+  [[nodiscard]] int new_objects() const { return live_objects() - objects_; }
 
   static Kernel kernel(const char* name) { return Module::load(program()).kernel(name); }
   static int calls(const char* function) { return FAKE(fake_call_count)(function); }
@@ -149,10 +153,10 @@ TEST_F(FakeLaunch, AsksTheDriverNothingElseButForItsContext) {
   const Kernel saxpy = kernel("saxpy");
   const Buffer x = Buffer::create(4);
   const Stream stream = Stream::create();
-  static_cast<void>(stream.capture([] {}));
+  static_cast<void>(Stream::create().capture([] {}));
   const int before = calls(nullptr);
   saxpy.launch({1, 1, 0, stream}, 2.0, x, x, 1);
-  EXPECT_EQ(calls(nullptr) - before, driver_version() >= 12000 ? 2 : 3);
+  EXPECT_EQ(calls(nullptr) - before, 3);
 }
 
 TEST_F(FakeLaunch, TakesRawPointersUnchecked) {
@@ -254,14 +258,15 @@ TEST_F(FakeLaunch, KeepsTheModulesOfAGraphAndNoOthers) {
 }
 
 TEST_F(FakeLaunch, LetsGoOfTheModulesOfAStreamThatIsDestroyedInMidCapture) {
-  const int live = FAKE(fake_live_objects)();
+  const int live = live_objects();
+  const int unloads = calls("cuModuleUnload");
   {
     const Stream stream = Stream::create();
     ASSERT_EQ(cuhitch_graph_begin_capture(Stream::wrap(stream.native()).handle()), CUHITCH_OK);
     kernel("bounded").launch({1, 1, 0, stream});
     EXPECT_GT(FAKE(fake_live_objects)(), live + 1);
   }
-  EXPECT_EQ(FAKE(fake_live_objects)(), live);
+  EXPECT_EQ(calls("cuModuleUnload"), unloads + 1);
 }
 
 TEST_F(FakeLaunch, RefusesACaptureOutOfTurn) {

@@ -4,8 +4,9 @@ kernel_test = executable(
   meson.is_cross_build() ? [] : ['examples_test.cpp', 'gpu_test.cpp'],
   'attributes_test.cpp',
   'launch_test.cpp',
+  'lifetime_test.cpp',
   'module_test.cpp',
-  dependencies: [cuhitch_dep, support_dep, dependency('threads')],
+  dependencies: [cuhitch_dep, mirror_headers_dep, support_dep, dependency('threads')],
 )
 
 kernel_examples = []
@@ -68,7 +69,7 @@ foreach release, drivers : {
   test(
     'kernel-' + release,
     kernel_test,
-    args: '--gtest_filter=-Gpu*:FakeOldGpu*',
+    args: '--gtest_filter=-Gpu*:FakeOldGpu*:FakeTwoDevices*',
     protocol: 'gtest',
     env: kernel_env + {'CUHITCH_DRIVER': drivers[0].full_path()},
     depends: [kernel_examples, drivers[0]],
@@ -82,6 +83,15 @@ test(
   args: '--gtest_filter=FakeOldGpu*',
   protocol: 'gtest',
   env: fake_driver_env + {'FAKE_CUDA_CAPABILITY': '86'},
+  depends: fake_driver,
+)
+
+test(
+  'kernel-two-devices',
+  kernel_test,
+  args: '--gtest_filter=FakeTwoDevices*',
+  protocol: 'gtest',
+  env: fake_driver_env + {'FAKE_CUDA_DEVICES': '2'},
   depends: fake_driver,
 )
 

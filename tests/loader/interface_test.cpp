@@ -109,7 +109,7 @@ TEST_F(Loading, FailureIsRememberedUntilAnExplicitLoad) {
 TEST_F(Loading, BadArgumentsAreNamed) {
   run([&] {
     EXPECT_PRED2(contains, load(0), "library is 0");
-    EXPECT_EQ(cuhitch_library_pin(5, "none"), CUHITCH_ERROR_INVALID_ARGUMENT);
+    EXPECT_EQ(cuhitch_library_pin(200, "none"), CUHITCH_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(cuhitch_library_pin(driver, ""), CUHITCH_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(cuhitch_library_get_info(driver, nullptr), CUHITCH_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(cuhitch_search_add_path(nullptr), CUHITCH_ERROR_INVALID_ARGUMENT);

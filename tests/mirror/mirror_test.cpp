@@ -252,7 +252,7 @@ TEST(GetSymbol, GivesTheLibrarysOwnAddressOrSaysWhyNot) {
     EXPECT_PRED2(contains, cuhitch_last_error(), "no symbol cudaMalloc; loaded 13.0");
     EXPECT_EQ(cuhitch_library_get_symbol(CUHITCH_LIBRARY_NVRTC, "nvrtcVersion", &address),
               CUHITCH_ERROR_LIBRARY_NOT_FOUND);
-    EXPECT_EQ(cuhitch_library_get_symbol(7, "a", &address), CUHITCH_ERROR_INVALID_ARGUMENT);
+    EXPECT_EQ(cuhitch_library_get_symbol(200, "a", &address), CUHITCH_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(cuhitch_library_get_symbol(CUHITCH_LIBRARY_RUNTIME, nullptr, &address),
               CUHITCH_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(cuhitch_library_get_symbol(CUHITCH_LIBRARY_RUNTIME, "a", nullptr),

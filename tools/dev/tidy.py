@@ -79,6 +79,7 @@ def _alone(file: Path, groups: list[_Group]) -> _Group:
     options = [word for word in neighbour.options if not word.startswith("-std=")]
     if "windows" in str(file.relative_to(ROOT)):
         options += _windows_options()
+    if "windows" in str(file.relative_to(ROOT)) or file.parent.name == "extension":
         # The last is in the build folder.
         folders = (ROOT / "include", ROOT / "src/mirror/include", "src/mirror/include")
         options += [f"-I{folder}" for folder in folders]

@@ -131,7 +131,9 @@ class Buffer : public detail::Owner<Buffer, cuhitch_buffer_destroy> {
   [[nodiscard]] cuhitch_buffer_info info() const {
     return detail::get<cuhitch_buffer_info>(cuhitch_buffer_get_info, handle());
   }
-  [[nodiscard]] std::uint64_t size() const { return info().size; }
+  [[nodiscard]] std::uint64_t size() const {
+    return detail::get<cuhitch_buffer_info>(cuhitch_buffer_describe, handle()).size;
+  }
   [[nodiscard]] Buffer view(std::uint64_t offset, std::uint64_t size) const {
     return detail::make<Buffer>(cuhitch_buffer_view, handle(), offset, size);
   }

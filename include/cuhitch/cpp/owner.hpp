@@ -2,6 +2,7 @@
 #ifndef CUHITCH_CPP_OWNER_HPP
 #define CUHITCH_CPP_OWNER_HPP
 
+#include <cuhitch/lifetime.h>
 #include <cuhitch/status.h>
 
 #include <cstdint>
@@ -83,6 +84,8 @@ class Owner {
 
   [[nodiscard]] std::uint64_t handle() const noexcept { return handle_; }
   [[nodiscard]] std::uint64_t release() noexcept { return std::exchange(handle_, 0); }
+  // Lets go of it without the destructor's wait for queued work.
+  void drop() noexcept { cuhitch_drop(release()); }
   explicit operator bool() const noexcept { return handle_ != 0; }
 
  private:

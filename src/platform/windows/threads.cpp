@@ -1,5 +1,6 @@
 #include "platform/threads.hpp"
 
+#include <bit>
 #include <exception>
 #include <new>
 
@@ -43,6 +44,15 @@ std::error_code run_with_stack(std::size_t stack_size, const std::function<void(
   WaitForSingleObject(thread.get(), INFINITE);
   if (job.exception) std::rethrow_exception(job.exception);
   return {};
+}
+
+unsigned usable_processors() {
+  DWORD_PTR allowed = 0;
+  DWORD_PTR all = 0;
+  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+  // The mask is empty for a process that spans several groups of processors.
+  return allowed != 0 ? static_cast<unsigned>(std::popcount(allowed))
+                      : GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
 std::string* thread_text() noexcept {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -94,6 +95,22 @@ void store(void* out, T value) {
   std::memcpy(out, static_cast<const void*>(&value), sizeof(T));
 }
 
+bool is_reachable(const Allocation& allocation) {
+  const fake::Context* here = current_context();
+  return allocation.kind != Kind::device || here == nullptr || here->device == allocation.device ||
+         std::ranges::count(here->peers, allocation.context) != 0;
+}
+
+bool crosses_devices_from_a_pool(CUdeviceptr to, CUdeviceptr from) {
+  const auto* first = find_allocation(to);
+  const auto* second = find_allocation(from);
+  if (first == nullptr || second == nullptr) return false;
+  const Allocation& one = first->second;
+  const Allocation& other = second->second;
+  return is_on_device(one.kind) && is_on_device(other.kind) && one.device != other.device &&
+         (one.kind == Kind::pooled || other.kind == Kind::pooled);
+}
+
 void describe(CUpointer_attribute attribute, void* out, CUdeviceptr address) {
   const auto* found = find_allocation(address);
   const Allocation allocation = found != nullptr ? found->second : Allocation{.device = -2};
@@ -105,7 +122,7 @@ void describe(CUpointer_attribute attribute, void* out, CUdeviceptr address) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
       return store(out, found != nullptr ? type : 0);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-      return store(out, found != nullptr ? address : 0);
+      return store(out, found != nullptr && is_reachable(allocation) ? address : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
       return store(out, is_on_device(allocation.kind) ? 0 : address);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
@@ -127,7 +144,9 @@ void describe(CUpointer_attribute attribute, void* out, CUdeviceptr address) {
 
 CUdeviceptr fake::allocate(Kind kind, std::size_t size, int device) {
   if (size > (is_on_device(kind) ? free_memory(device) : device_memory)) return 0;
-  const CUdeviceptr address = address_of(std::malloc(size));
+  // Under a test runner malloc fills its memory, which takes seconds for gigabytes.
+  constexpr std::size_t large = std::size_t{16} << 20U;
+  const CUdeviceptr address = address_of(size < large ? std::malloc(size) : std::calloc(1, size));
   if (address == 0) return 0;
   state().allocations[address] = {kind, size, kind == Kind::pooled ? nullptr : current_context(),
                                   device, ++state().last_id};
@@ -222,6 +241,17 @@ CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   FAKE_CALL_IN_CONTEXT(cuMemcpyAsync);
+  if (crosses_devices_from_a_pool(to, from)) return CUDA_ERROR_INVALID_VALUE;
+  return copy(to, from, size, stream);
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                           CUcontext from_context, size_t size, CUstream stream) {
+  FAKE_CALL_IN_CONTEXT(cuMemcpyPeerAsync);
+  if (find_allocation(to)->second.device != fake::find_context(to_context).device ||
+      find_allocation(from)->second.device != fake::find_context(from_context).device) {
+    return CUDA_ERROR_INVALID_CONTEXT;
+  }
   return copy(to, from, size, stream);
 }
 

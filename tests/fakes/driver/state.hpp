@@ -46,6 +46,8 @@ struct Stream : Resource {
   bool is_spoiled = false;
   unsigned long long capture_id = 0;
   std::vector<Work> captured;
+  // Its graph, from the start of the capture.
+  void* graph = nullptr;
 };
 
 struct Allocation {

@@ -138,6 +138,9 @@ CUresult cuStreamCreate(CUstream* handle, unsigned flags) {
 CUresult cuStreamDestroy(CUstream handle) {
   FAKE_CALL(cuStreamDestroy);
   FAKE_TRY(fake::find<Stream>(handle).context->fault);
+  if (const auto& stream = fake::find<Stream>(handle); stream.is_capturing) {
+    state().resources.erase(stream.graph);
+  }
   fake::destroy<Stream>(handle);
   return CUDA_SUCCESS;
 }
@@ -147,6 +150,14 @@ CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
   *context = reinterpret_cast<CUcontext>(context_of(handle));
   return *context != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
+
+#if FAKE_VERSION >= 12040
+CUresult cuStreamGetGreenCtx(CUstream /*handle*/, CUgreenCtx* green) {
+  FAKE_CALL_IN_CONTEXT(cuStreamGetGreenCtx);
+  *green = nullptr;
+  return CUDA_SUCCESS;
+}
+#endif
 
 CUresult cuStreamGetFlags(CUstream handle, unsigned* flags) {
   FAKE_CALL_IN_CONTEXT(cuStreamGetFlags);
@@ -214,6 +225,10 @@ CUresult cuEventRecord(CUevent handle, CUstream stream) {
   FAKE_CALL_IN_CONTEXT(cuEventRecord);
   auto& event = fake::find<Event>(handle);
   if (event.context != context_of(stream)) return CUDA_ERROR_INVALID_HANDLE;
+  if (find_stream(stream) == nullptr && is_default_stream_tied_to_a_capture()) {
+    static_cast<void>(fake::spoil_captures());
+    return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  }
   event.mark = std::make_shared<Mark>();
   fake::enqueue(stream, [mark = event.mark] { mark->time = ++state().last_id; });
   return CUDA_SUCCESS;

@@ -1,0 +1,355 @@
+// Dropped objects, and the tokens that say when a caller may let go of its own.
+#include <algorithm>
+#include <atomic>
+#include <set>
+
+#include "device/on_device.hpp"
+
+namespace on_device {
+namespace {
+
+using Tokens = std::multiset<std::uint64_t>;
+
+constexpr std::uint64_t keeper = 77;
+
+Tokens collected(std::uint64_t by = keeper) {
+  std::array<std::uint64_t, 16> tokens{};
+  const auto count = ask<std::uint64_t>(cuhitch_collect, by, tokens.data(), tokens.size());
+  return {tokens.begin(), tokens.begin() + static_cast<std::ptrdiff_t>(count)};
+}
+
+std::uint64_t held_memory() {
+  return ask<std::uint64_t>(cuhitch_device_get_held_memory, 0);
+}
+
+// Without cuhitch_device_get_memory, which gives memory back first.
+std::uint64_t free_for_others() {
+  std::size_t free_size = 0;
+  std::size_t total = 0;
+  EXPECT_OK(cuMemGetInfo(&free_size, &total));
+  return free_size;
+}
+
+class Garbage : public OnDevice {
+ protected:
+  void SetUp() override {
+    OnDevice::SetUp();
+    if (IsSkipped()) return;
+    ASSERT_OK(cuhitch_device_trim(0));
+  }
+
+  // A stream of each kind that cuhitch follows in a way of its own.
+  std::vector<cuhitch_stream> every_kind_of_stream() {
+    const cuhitch_stream own = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+    const auto wrap = [&](CUstream native) {
+      return make(cuhitch_stream_destroy, cuhitch_stream_wrap, native);
+    };
+    return {0, own, wrap(native_of(new_stream(CUHITCH_STREAM_NON_BLOCKING))),
+            wrap(CU_STREAM_LEGACY), wrap(CU_STREAM_PER_THREAD)};
+  }
+};
+
+TEST_F(Garbage, IsReusedAtOnceIfNoWorkWasQueuedOnIt) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer first = new_buffer_of(Bytes(4096, 7));
+  const Gate gate(stream);
+  EXPECT_OK(cuhitch_buffer_fill_async(new_buffer(8), 0, 1, 8, stream));
+  ASSERT_OK(cuhitch_drop(first));
+  EXPECT_EQ(held_memory(), 4096);
+  EXPECT_EQ(content_of(new_buffer(4000)), Bytes(4000, 7));
+  EXPECT_EQ(held_memory(), 0);
+  EXPECT_FALSE(is_done(stream));
+}
+
+TEST_F(Garbage, IsNotReusedForAMuchSmallerBuffer) {
+  ASSERT_OK(cuhitch_drop(new_buffer(mebibyte)));
+  new_buffer(mebibyte / 2);
+  new_buffer(mebibyte + 1);
+  EXPECT_EQ(held_memory(), mebibyte);
+}
+
+TEST_F(Garbage, IsReusedOnlyOnceTheWorkOfAnyKindOfStreamIsDone) {
+  for (const cuhitch_stream stream : every_kind_of_stream()) {
+    const cuhitch_buffer first = new_buffer(4096);
+    const cuhitch_buffer view = buffer_from(cuhitch_buffer_view, first, 0, 4096);
+    {
+      const Gate gate(stream);
+      EXPECT_OK(cuhitch_buffer_fill_async(view, 0, 9, 4096, stream));
+      ASSERT_OK(cuhitch_drop(first));
+      new_buffer(4096);
+      EXPECT_EQ(held_memory(), 4096);
+      EXPECT_FALSE(is_done(stream));
+    }
+    EXPECT_OK(cuhitch_stream_synchronize(stream));
+    EXPECT_EQ(content_of(new_buffer(4096)), Bytes(4096, 9));
+    EXPECT_EQ(held_memory(), 0);
+  }
+}
+
+TEST_F(Garbage, WaitsForAStreamThatWasDroppedBeforeIt) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer buffer = new_buffer(4096);
+  const Gate gate(stream);
+  EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 9, 4096, stream));
+  ASSERT_OK(cuhitch_drop(stream));
+  ASSERT_OK(cuhitch_drop(buffer));
+  new_buffer(4096);
+  EXPECT_EQ(held_memory(), 4096);
+}
+
+TEST_F(Garbage, WhoseAddressIsKnownGoesOnlyWhenTheWholeDeviceIsWaitedFor) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  for (const auto kind : {CUHITCH_MEMORY_DEVICE, CUHITCH_MEMORY_MANAGED, CUHITCH_MEMORY_PINNED}) {
+    const cuhitch_buffer buffer = new_buffer(4096, kind);
+    void* address = info_of(buffer).device_address;
+    {
+      const Gate gate(stream);
+      EXPECT_OK(cuMemsetD8Async(reinterpret_cast<CUdeviceptr>(address), 1, 8, native_of(stream)));
+      ASSERT_OK(cuhitch_drop(buffer));
+      EXPECT_NE(info_of(new_buffer(4096, kind)).device_address, address);
+      EXPECT_FALSE(is_done(stream));
+    }
+    EXPECT_EQ(held_memory(), 4096);
+    EXPECT_OK(cuhitch_device_synchronize(0));
+    EXPECT_EQ(held_memory(), 0);
+    EXPECT_EQ(what_is(address).kind, CUHITCH_MEMORY_HOST);
+  }
+}
+
+TEST_F(Garbage, IsBounded) {
+  const std::uint64_t total = ask<cuhitch_device_info>(cuhitch_device_get_info, 0).total_memory;
+  for (const bool tells_address : {false, true}) {
+    for (std::uint64_t round = 0; round < 40; ++round) {
+      const cuhitch_buffer buffer = new_buffer((total / 512) + (round * mebibyte));
+      if (tells_address) info_of(buffer);
+      ASSERT_OK(cuhitch_drop(buffer));
+      ASSERT_LE(held_memory(), total / 20);
+    }
+    EXPECT_OK(cuhitch_device_trim(0));
+    EXPECT_EQ(held_memory(), 0);
+  }
+}
+
+TEST_F(Garbage, StarvesNoOtherLibrary) {
+  const std::uint64_t size = free_for_others() / 4;
+  for (const bool tells_address : {false, true}) {
+    const cuhitch_buffer buffer = new_buffer(size);
+    if (tells_address) info_of(buffer);
+    const Gate gate(0, Gate::briefly);
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, 0));
+    ASSERT_OK(cuhitch_drop(buffer));
+    EXPECT_EQ(held_memory(), 0);
+  }
+}
+
+TEST_F(Garbage, IsRefusedTwiceAndLeavesTheLastErrorAlone) {
+  const cuhitch_event event = new_event();
+  const std::string before = cuhitch_last_error();
+  EXPECT_OK(cuhitch_drop(0));
+  EXPECT_OK(cuhitch_drop(event));
+  for (const std::uint64_t handle : {event, std::uint64_t{1}, UINT64_MAX}) {
+    EXPECT_GIVES(cuhitch_drop(handle), CUHITCH_ERROR_INVALID_HANDLE);
+  }
+  EXPECT_EQ(cuhitch_last_error(), before);
+}
+
+TEST_F(Garbage, AndNewBuffersSpoilNoCaptureOfAnotherLibrary) {
+  for (const std::uint32_t flags : {0U, std::uint32_t{CUHITCH_STREAM_NON_BLOCKING}}) {
+    const cuhitch_stream stream = new_stream(flags);
+    const cuhitch_buffer buffer = new_buffer(4096);
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, 0));
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, stream));
+    Page page;
+    ASSERT_OK(cuStreamBeginCapture(native_of(stream), CU_STREAM_CAPTURE_MODE_GLOBAL));
+    EXPECT_OK(cuhitch_drop(buffer));
+    for (const auto kind : {CUHITCH_MEMORY_DEVICE, CUHITCH_MEMORY_MANAGED, CUHITCH_MEMORY_PINNED}) {
+      EXPECT_OK(cuhitch_drop(new_buffer(4096, kind)));
+    }
+    EXPECT_OK(cuhitch_drop(buffer_from(cuhitch_buffer_register, &page, 8, 0)));
+    EXPECT_OK(cuhitch_device_trim(0));
+    CUgraph graph = nullptr;
+    ASSERT_OK(cuStreamEndCapture(native_of(stream), &graph));
+    EXPECT_OK(cuGraphDestroy(graph));
+  }
+}
+
+TEST_F(Garbage, DoesNotKeepMemoryFromBeingPinnedAgain) {
+  Page page;
+  ASSERT_OK(cuhitch_drop(buffer_from(cuhitch_buffer_register, &page, sizeof page, 0)));
+  EXPECT_OK(cuhitch_buffer_destroy(buffer_from(cuhitch_buffer_register, &page, sizeof page, 0)));
+  EXPECT_EQ(what_is(&page).kind, CUHITCH_MEMORY_HOST);
+}
+
+TEST_F(Garbage, GoesWithItsContext) {
+  const cuhitch_buffer buffer = new_buffer(4096);
+  EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, 0));
+  EXPECT_OK(cuhitch_keep_for_work(buffer, 0, keeper, 5));
+  ASSERT_OK(cuhitch_drop(buffer));
+  ASSERT_OK(cuhitch_device_reset(0));
+  EXPECT_EQ(collected(), Tokens{5});
+  EXPECT_EQ(content_of(new_buffer_of(Bytes(4096, 3))), Bytes(4096, 3));
+  EXPECT_EQ(held_memory(), 0);
+}
+
+TEST_F(Garbage, TokenComesBackOnceWhenItsOwnStreamIsDone) {
+  for (const cuhitch_stream stream : every_kind_of_stream()) {
+    const cuhitch_buffer buffer = new_buffer(8);
+    {
+      const Gate gate(stream);
+      for (const std::uint64_t token : {1U, 2U, 2U}) {
+        EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, stream));
+        EXPECT_OK(cuhitch_keep_for_work(buffer, stream, keeper, token));
+        EXPECT_EQ(collected(), Tokens{});
+      }
+    }
+    EXPECT_OK(cuhitch_keep_for_work(0, stream, keeper + 1, 3));
+    EXPECT_OK(cuhitch_stream_synchronize(stream));
+    EXPECT_EQ(collected(), (Tokens{1, 2, 2}));
+    EXPECT_EQ(collected(), Tokens{});
+    EXPECT_EQ(collected(keeper + 1), Tokens{3});
+  }
+}
+
+TEST_F(Garbage, TokenOfABorrowedBufferOutlastsItsWork) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer owner = new_buffer(8);
+  const cuhitch_buffer wrap = buffer_from(cuhitch_buffer_wrap, info_of(owner).device_address, 8);
+  EXPECT_GIVES(cuhitch_keep_for_buffer(owner, keeper, 1), CUHITCH_ERROR_INVALID_ARGUMENT, "neither");
+  EXPECT_OK(cuhitch_keep_for_buffer(wrap, keeper, 4));
+  EXPECT_GIVES(cuhitch_keep_for_buffer(wrap, keeper, 5), CUHITCH_ERROR_INVALID_ARGUMENT, "already");
+  {
+    const Gate gate(stream);
+    EXPECT_OK(cuhitch_buffer_fill_async(wrap, 0, 1, 8, stream));
+    EXPECT_OK(cuhitch_drop(wrap));
+    EXPECT_EQ(collected(), Tokens{});
+    EXPECT_FALSE(is_done(stream));
+  }
+  EXPECT_OK(cuhitch_stream_synchronize(stream));
+  EXPECT_EQ(collected(), Tokens{4});
+}
+
+TEST_F(Garbage, StaysForAsLongAsAGraphOfCuhitchUsesIt) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer closed = new_buffer_of(Bytes(8, 6));
+  const cuhitch_buffer result = new_buffer(8);
+  ASSERT_OK(cuhitch_graph_begin_capture(stream));
+  EXPECT_OK(cuhitch_buffer_copy_async(result, 0, closed, 0, 8, stream));
+  EXPECT_OK(cuhitch_keep_for_work(0, stream, keeper, 8));
+  const auto graph = make(cuhitch_graph_destroy, cuhitch_graph_end_capture, stream);
+  EXPECT_OK(cuhitch_buffer_destroy(closed));
+  new_buffer_of(Bytes(8, 0));
+  {
+    const Gate gate(stream);
+    EXPECT_OK(cuhitch_graph_launch(graph, stream));
+    EXPECT_OK(cuhitch_drop(graph));
+    EXPECT_EQ(collected(), Tokens{});
+    EXPECT_FALSE(is_done(stream));
+  }
+  EXPECT_OK(cuhitch_stream_synchronize(stream));
+  EXPECT_EQ(content_of(result), Bytes(8, 6));
+  EXPECT_EQ(collected(), Tokens{8});
+}
+
+// These need more than the oldest driver has.
+using PoolsAndGarbage = Garbage;
+
+TEST_F(PoolsAndGarbage, AGraphOfAnotherLibraryKeepsItsMemory) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer dropped = new_buffer_of(Bytes(8, 6));
+  const cuhitch_buffer result = new_buffer(8);
+  ASSERT_OK(cuStreamBeginCapture(native_of(stream), CU_STREAM_CAPTURE_MODE_GLOBAL));
+  EXPECT_OK(cuhitch_buffer_copy_async(result, 0, dropped, 0, 8, stream));
+  EXPECT_OK(cuhitch_keep_for_work(0, stream, keeper, 8));
+  CUgraph graph = nullptr;
+  CUgraphExec instance = nullptr;
+  ASSERT_OK(cuStreamEndCapture(native_of(stream), &graph));
+  ASSERT_OK(cuGraphInstantiate(&instance, graph, 0));
+  EXPECT_OK(cuGraphDestroy(graph));
+  EXPECT_OK(cuhitch_drop(dropped));
+  EXPECT_OK(cuhitch_device_trim(0));
+  new_buffer_of(Bytes(8, 0));
+  EXPECT_OK(cuGraphLaunch(instance, native_of(stream)));
+  EXPECT_OK(cuhitch_stream_synchronize(stream));
+  EXPECT_EQ(content_of(result), Bytes(8, 6));
+  EXPECT_EQ(collected(), Tokens{});
+
+  EXPECT_OK(cuGraphExecDestroy(instance));
+  // A thread of the driver's tells of that.
+  Tokens tokens;
+  for (int tries = 0; tries < 100 && (tokens = collected()).empty(); ++tries) {
+    std::this_thread::sleep_for(Gate::briefly);
+  }
+  EXPECT_EQ(tokens, Tokens{8});
+  EXPECT_EQ(held_memory(), 8);
+}
+
+TEST_F(PoolsAndGarbage, ALargeBufferIsFreedBehindItsWorkWithoutAWait) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const std::uint64_t size = free_for_others() / 16;
+  for (const bool is_pooled : {false, true}) {
+    const cuhitch_buffer buffer =
+        is_pooled ? buffer_from(cuhitch_buffer_create_async, 0, size, stream) : new_buffer(size);
+    {
+      const Gate gate(stream);
+      EXPECT_OK(cuhitch_buffer_fill_async(buffer, size - 8, 1, 8, stream));
+      ASSERT_OK(cuhitch_drop(buffer));
+      EXPECT_FALSE(is_done(stream));
+      EXPECT_EQ(held_memory(), size);
+    }
+    EXPECT_OK(cuhitch_stream_synchronize(stream));
+    EXPECT_EQ(held_memory(), 0);
+  }
+}
+
+TEST_F(PoolsAndGarbage, AnAllocationTakesWhatWasFreedInAStreamsOrder) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const std::uint64_t size = free_for_others() / 10 * 6;
+  const Gate gate(stream, Gate::briefly);
+  EXPECT_OK(cuhitch_buffer_destroy_async(buffer_from(cuhitch_buffer_create_async, 0, size, stream),
+                                         stream));
+  EXPECT_EQ(size_of(new_buffer(size)), size);
+}
+
+TEST_F(PoolsAndGarbage, PoolsThatComeAndGoHoldNothing) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  std::set<void*> natives;
+  for (int round = 0; round < 600; ++round) {
+    const cuhitch_pool pool = new_pool();
+    natives.insert(ask<void*>(cuhitch_pool_get_native, pool));
+    const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_create_async, pool, 4096, stream);
+    ASSERT_OK(cuhitch_buffer_destroy_async(buffer, stream));
+    ASSERT_OK(cuhitch_pool_destroy(pool));
+  }
+  EXPECT_LE(natives.size(), 20);
+}
+
+using InjectedFailureOfAReset = OnDevice;
+
+TEST_F(InjectedFailureOfAReset, DisturbsNoOtherThread) {
+  const cuhitch_buffer kept = new_buffer_of({5});
+  std::atomic<bool> is_over{false};
+  std::thread resetting([&] {
+    for (int round = 0; round < 500; ++round) {
+      FAKE(fake_fail_call)("cuDevicePrimaryCtxReset", 1, CUDA_ERROR_UNKNOWN);
+      EXPECT_GIVES(cuhitch_device_reset(0), from_driver(CUDA_ERROR_UNKNOWN));
+      std::this_thread::yield();
+    }
+    is_over = true;
+  });
+  while (!is_over && !HasFailure()) {
+    EXPECT_OK(cuhitch_buffer_destroy(ask<cuhitch_buffer>(cuhitch_buffer_create, 1, 16, 0)));
+    EXPECT_EQ(content_of(kept), Bytes{5});
+  }
+  resetting.join();
+}
+
+TEST_F(InjectedFailureOfAReset, IsReportedIfAFaultOutlastsIt) {
+  FAKE(fake_fault)(CUDA_ERROR_ILLEGAL_ADDRESS);
+  const cuhitch_status fault = from_driver(CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_GIVES(cuhitch_device_synchronize(0), fault, "the process must restart");
+  FAKE(fake_fail_call)("cuDevicePrimaryCtxRetain", 1, CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_GIVES(cuhitch_device_reset(0), fault, "the reset did not help");
+}
+
+}  // namespace
+}  // namespace on_device
