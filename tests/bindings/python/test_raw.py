@@ -1,4 +1,6 @@
 import ctypes
+import inspect
+import pydoc
 from ctypes import byref
 
 import pytest
@@ -54,6 +56,21 @@ def test_raw_calls_take_this_packages_objects_and_plain_addresses():
 def test_a_raw_call_with_the_wrong_arguments_raises_type_error(call):
     with pytest.raises(TypeError):
         call()
+
+
+def test_help_shows_a_raw_functions_parameters():
+    assert str(inspect.signature(raw.cuDeviceGet)) == "(device, ordinal, /)"
+    assert str(inspect.signature(raw.cuCtxSynchronize)) == "()"
+    assert "from_" in inspect.signature(raw.cuGraphAddDependencies).parameters
+    text = pydoc.plain(pydoc.render_doc(raw.cuDeviceGet))
+    assert "CUresult cuDeviceGet(CUdevice* device, int ordinal)" in text
+
+
+def test_a_wrong_argument_of_a_raw_call_is_named():
+    with pytest.raises(TypeError, match=r"argument 2 of cuDeviceGet, `int ordinal`, .* float"):
+        raw.cuDeviceGet(byref(raw.CUdevice()), 0.5)
+    with pytest.raises(TypeError, match=r"not 1: CUresult cuDeviceGet\(CUdevice\* device"):
+        raw.cuDeviceGet(0)
 
 
 def test_constants_structs_and_callbacks_have_nvidias_names():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 from collections.abc import Iterable, Mapping
 
 from generator.model import Api, Record, Signature, Type
@@ -54,6 +55,15 @@ def _signature(api: Api, signature: Signature) -> tuple[object, ...]:
     return tuple("c_void_p" if api.resolve(type_).dims else _type(api, type_) for type_ in types)
 
 
+def _prototype(signature: Signature) -> str:
+    """The result's type, and each parameter as "NAME:DECLARATION", with semicolons between."""
+    parts = [str(signature.result)]
+    for number, param in enumerate(signature.params, 1):
+        name = (param.name or f"argument{number}") + "_" * keyword.iskeyword(param.name)
+        parts.append(f"{name}:{param.type.declare(param.name)}")
+    return ";".join(parts)
+
+
 def _record(api: Api, record: Record) -> tuple[object, ...]:
     fields = tuple((f.name or f"_{f.offset}", _type(api, f.type)) for f in record.fields)
     anonymous = tuple(f"_{f.offset}" for f in record.fields if not f.name)
@@ -103,12 +113,14 @@ def emit_mirror(plan: Plan) -> str:
     domains = plan.domains
     exports: dict[str, object] = {}
     functions: dict[str, object] = {}
+    prototypes: dict[str, object] = {}
     for export in plan.exports:
         function = export.function
         suffix = export.symbol.removeprefix(function.symbol)
         for name in dict.fromkeys([function.name + suffix, export.symbol]):
             exports[name] = (export.name, domains.get(function.signature.result.base))
             functions[name] = _signature(export.library.shape, function.signature)
+            prototypes[name] = _prototype(function.signature)
     aliases: dict[str, object] = {}
     callbacks: dict[str, object] = {}
     for api in apis:
@@ -121,6 +133,7 @@ def emit_mirror(plan: Plan) -> str:
         {
             "EXPORTS": exports,
             "FUNCTIONS": functions,
+            "PROTOTYPES": prototypes,
             "CALLBACKS": callbacks,
             "ALIASES": aliases,
             "RECORDS": _records(apis),

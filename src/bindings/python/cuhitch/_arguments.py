@@ -49,7 +49,7 @@ def _scalar_in(view: memoryview, name: str) -> bool | int | float | None:
     if view.ndim:
         return None
     # Taken as plain bytes, these could have the right size and would give another number.
-    if view.format.lstrip("@=<").startswith(("Z", ">", "!")):
+    if view.format.lstrip("@=<").startswith(("Z", "F", "D", "G", ">", "!")):
         raise TypeError(f"{name} is complex or big-endian; pass an int or a float")
     if (dtype := dtype_of(view)) is None:
         return None

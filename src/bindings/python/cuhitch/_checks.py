@@ -16,8 +16,13 @@ UINT32_MAX = 2**32 - 1
 UINT64_MAX = 2**64 - 1
 
 
+def type_name(kind: type) -> str:
+    """With its module, since PyTorch, CuPy and this package each have a Stream and an Event."""
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+
+
 def wrong_type(name: str, wanted: str, value: object) -> TypeError:
-    return TypeError(f"{name} must be {wanted}, not {type(value).__name__}")
+    return TypeError(f"{name} must be {wanted}, not {type_name(type(value))}")
 
 
 def integer(value: Any, name: str, low: int = 0, high: int = UINT64_MAX) -> int:
@@ -37,7 +42,7 @@ def int32(value: object, name: str) -> int:
 
 def instance(value: object, name: str, kind: type[T]) -> T:
     if not isinstance(value, kind):
-        raise wrong_type(name, f"a {kind.__name__}", value)
+        raise wrong_type(name, f"a {type_name(kind)}", value)
     return value
 
 

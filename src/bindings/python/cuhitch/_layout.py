@@ -46,6 +46,8 @@ BY_TYPESTR = {
     order + dtype.typestr[1:]: dtype for dtype in DTYPES if dtype.format for order in ("", *"<=|")
 }
 _BY_FORMAT = {dtype.format: dtype for dtype in DTYPES if dtype.format}
+# The ctypes of Python 3.14 have letters of their own for complex numbers.
+_BY_FORMAT |= {"F": _BY_NAME["complex64"], "D": _BY_NAME["complex128"]}
 # The struct module's integers whose size depends on the platform.
 _KIND_OF_FORMAT = {"l": "i", "n": "i", "L": "u", "N": "u"}
 BYTE = _BY_NAME["uint8"]

@@ -4,6 +4,7 @@ from cuhitch._declarations import Records, Signatures, TypeName
 # For each function, its export and the library whose statuses it returns, if it returns any.
 EXPORTS: dict[str, tuple[str, str | None]]
 FUNCTIONS: Signatures
+PROTOTYPES: dict[str, str]
 CALLBACKS: Signatures
 ALIASES: dict[str, TypeName]
 RECORDS: Records

@@ -25,9 +25,11 @@ python_sources = files(
   '_module.py',
   '_pool.py',
   '_program.py',
+  '_pyinstaller.py',
   '_resource.py',
   '_stream.py',
   'cache.py',
+  'hook-cuhitch.py',
   'py.typed',
   'raw.py',
 )
@@ -61,6 +63,11 @@ python_package = [
 
 # The extension is given the addresses of the functions that it calls, so it links to nothing.
 wants_extension = get_option('python_extension').disable_auto_if(is_windows or meson.is_cross_build())
+# Free-threaded Python has no stable ABI, and the extension relies on the interpreter's lock.
+wants_extension = wants_extension.require(
+  interpreter.get_variable('Py_GIL_DISABLED', 0) != 1,
+  error_message: 'free-threaded Python cannot have the extension',
+)
 python_headers = interpreter.dependency(required: wants_extension)
 if meson.get_compiler('c').has_header(
   'Python.h',

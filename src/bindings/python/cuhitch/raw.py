@@ -10,7 +10,7 @@ import ctypes as _ctypes
 
 from cuhitch import _errors, _flat
 from cuhitch import _mirror_declarations as _mirror
-from cuhitch._checks import wrong_type as _wrong_type
+from cuhitch._checks import type_name as _type_name
 from cuhitch._declarations import Types as _Types
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ class _Pointer:
     @staticmethod
     def from_param(value: Any) -> Any:
         if isinstance(value, str):
-            raise _wrong_type("it", "a pointer", value)
+            raise TypeError
         if isinstance(value, (_ctypes.Structure, _ctypes.Union)):
             return _ctypes.byref(value)
         return _ctypes.c_void_p.from_param(value)
@@ -61,29 +61,44 @@ def _failure(code: int, function: str, domain: str) -> _Failure:
     return failure
 
 
+def _wrong_argument(
+    function: str, declarations: list[str], arguments: tuple[object, ...], error: Exception
+) -> TypeError:
+    # ctypes says "argument 2: TypeError: ...", in the words of its own types.
+    number = int(str(error).split()[1].rstrip(":"))
+    subject = f"argument {number} of {function}, `{declarations[number - 1]}`,"
+    return TypeError(f"{subject} cannot take the {_type_name(type(arguments[number - 1]))} given")
+
+
 def _attach(name: str) -> Callable[..., Any]:
     export, domain = _mirror.EXPORTS[name]
     result, *parameters = _mirror.FUNCTIONS[name]
     function: Any = _flat.library[export]
     function.restype = _types[result]
     function.argtypes = [_PARAMETER_TYPES.get(kind) or _types[kind] for kind in parameters]
+    returned, *described = _mirror.PROTOTYPES[name].split(";")
+    declarations = dict(entry.split(":", 1) for entry in described)
+    prototype = f"{returned} {name}({', '.join(declarations.values()) or 'void'})"
     count = len(parameters)
     _flat.share_sys_path()
 
     def call(*arguments: object) -> Any:
         # ctypes lets surplus arguments pass, and has an exception of its own for a wrong type.
         if len(arguments) != count:
-            raise TypeError(f"{name} takes {count} arguments, not {len(arguments)}")
+            raise TypeError(f"{name} takes {count} arguments, not {len(arguments)}: {prototype}")
         try:
             value = function(*arguments)
         except _ctypes.ArgumentError as error:
             for argument in arguments:
                 # Raises if it is one of this package's objects, and closed.
                 getattr(argument, "_as_parameter_", None)
-            raise TypeError(f"{name}: {error}") from None
+            raise _wrong_argument(name, [*declarations.values()], arguments, error) from None
         return _failure(value, name, domain) if value and domain else value
 
     call.__name__ = call.__qualname__ = name
+    call.__doc__ = prototype
+    # Unlike __signature__, this needs no import of `inspect`, which is slow.
+    vars(call)["__text_signature__"] = f"({', '.join([*declarations, '/']) if count else ''})"
     return call
 
 

@@ -1,0 +1,5 @@
+"""PyInstaller finds this file by its name."""  # noqa: N999
+
+from cuhitch._pyinstaller import files_to_bundle
+
+datas = files_to_bundle()
