@@ -17,6 +17,8 @@ Gem::Specification.new do |spec|
                         base: __dir__)
                   .select { |file| File.file?(File.join(__dir__, file)) }.grep_v(/__pycache__/)
   spec.require_paths = ["src/bindings/ruby/lib"]
+  spec.bindir = "src/bindings/ruby/exe"
+  spec.executables = ["cuhitch"]
   spec.extensions = ["src/bindings/ruby/ext/extconf.rb"]
 
   spec.add_dependency "ffi", "~> 1.15"

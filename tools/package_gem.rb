@@ -28,7 +28,7 @@ def prebuilt(platform, build, notice = nil)
   files[File.basename(notice)] = notice if notice
   absent = files.values.reject { |file| File.file?(file) }
   abort "There is no #{absent.join(" or ")}.\n\n#{USAGE}" unless absent.empty?
-  files.merge(of_gem("lib/**/*.rb"), from(ROOT, ["LICENSE"]))
+  files.merge(of_gem("{exe/*,lib/**/*.rb}"), from(ROOT, ["LICENSE"]))
 end
 
 def write(spec, files, folder)
@@ -53,6 +53,7 @@ files = binary.empty? ? from(ROOT, spec.files) : prebuilt(*binary)
 unless binary.empty?
   spec.platform = binary.first
   spec.extensions = []
+  spec.bindir = "exe"
   spec.require_paths = ["lib"]
 end
 # rbs looks for signatures at the top of a gem.

@@ -46,5 +46,6 @@
 #include <cuhitch/report.h>
 #include <cuhitch/status.h>
 #include <cuhitch/stream.h>
+#include <cuhitch/wait.h>
 
 #endif

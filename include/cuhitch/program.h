@@ -84,6 +84,16 @@ CUHITCH_API cuhitch_status cuhitch_program_get_lowered_name(cuhitch_program prog
                                                             const char* name, char* out,
                                                             uint64_t capacity, uint64_t* size);
 
+/** The whole program as bytes, for cuhitch_program_restore of this or a later cuhitch. Never
+ * blocks. */
+CUHITCH_API cuhitch_status cuhitch_program_save(cuhitch_program program, void* out,
+                                                uint64_t capacity, uint64_t* size);
+
+/** Makes a program of such bytes. It needs neither NVRTC nor a GPU. CUHITCH_ERROR_INVALID_IMAGE if
+ * they are damaged. Never blocks. */
+CUHITCH_API cuhitch_status cuhitch_program_restore(const void* saved, uint64_t saved_size,
+                                                   cuhitch_program* program);
+
 CUHITCH_END_DECLARATIONS
 
 #endif

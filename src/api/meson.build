@@ -36,3 +36,13 @@ configure_file(
   output: 'abi_version.hpp',
   configuration: {'HITCH_ABI_VERSION': import('fs').read('abi_version.txt').strip()},
 )
+
+flat_description = custom_target(
+  'flat_description',
+  output: ['api.json', 'cuhitch.cdef'],
+  command: generate,
+  depfile: 'flat_description.d',
+  install: true,
+  install_dir: get_option('datadir') / 'cuhitch',
+  install_tag: 'devel',
+)

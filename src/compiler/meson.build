@@ -8,5 +8,5 @@ sources += files(
   'nvrtc.cpp',
   'options.cpp',
   'request.cpp',
-  'target.cpp',
+  'saved_program.cpp', 'target.cpp',
 )

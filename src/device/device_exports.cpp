@@ -180,9 +180,7 @@ cuhitch_status cuhitch_device_synchronize(int32_t device) {
   return guard(__func__, [&]() -> Result<> {
     const auto scope = ContextScope::enter_on(device);
     if (!scope) return scope.failure();
-    HITCH_TRY(hitch::device::synchronize(scope->context()));
-    hitch::device::release_orphans();
-    return {};
+    return hitch::device::synchronize(scope->context());
   });
 }
 

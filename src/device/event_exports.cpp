@@ -1,6 +1,7 @@
 #include <cuhitch/event.h>
 #include <cuhitch/stream.h>
 
+#include "device/event.hpp"
 #include "device/stream.hpp"
 #include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
@@ -9,30 +10,12 @@
 using hitch::clear_output;
 using hitch::fail;
 using hitch::guard;
-using hitch::HandleKind;
 using hitch::lease;
 using hitch::Result;
 using hitch::device::Context;
-using hitch::device::ContextObject;
+using hitch::device::Event;
 
 namespace {
-
-class Event final : public ContextObject {
- public:
-  static constexpr HandleKind kind = HandleKind::event;
-
-  using ContextObject::ContextObject;
-
-  CUevent native = nullptr;
-  bool has_timing = false;
-  // Another library may record it too, so this serves only to explain a refusal.
-  std::atomic<bool> was_recorded{false};
-  // Whether a stream that waits for it could thereby join a capture.
-  std::atomic<bool> may_be_captured{false};
-
- private:
-  Result<> release_native() override { return HITCH_DRIVER(cuEventDestroy, native); }
-};
 
 Result<> require_timing(const Event& event, const char* name) {
   if (event.has_timing) return {};

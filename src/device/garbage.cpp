@@ -6,6 +6,7 @@
 #include "device/context_registry.hpp"
 #include "device/driver.hpp"
 #include "device/ledger.hpp"
+#include "device/orphans.hpp"
 #include "dispatch/calls.hpp"
 #include "status/codes.hpp"
 
@@ -141,6 +142,12 @@ void wait_for_marks(const Context& context) {
   static_cast<void>(HITCH_RAW(cuStreamDestroy, stream));
 }
 
+// Before a wait, so that the tokens of the work that it covers can be collected right after it.
+void mark_for_tokens(const Context& context) {
+  if (!context.record->ledger->has_tokens) return;
+  with_ledger(context, [](Ledger& ledger) { ledger.timeline.mark_what_is_awaited(); });
+}
+
 void free_all_in_order(Ledger& ledger) {
   advance_garbage(ledger);
   while (!ledger.garbage.idle.empty()) free_oldest_idle(ledger);
@@ -273,11 +280,20 @@ void settle_garbage(const Context& context) {
   }
 }
 
+Result<> synchronize(const Context& context, CUstream stream) {
+  mark_for_tokens(context);
+  HITCH_TRY(HITCH_DRIVER(cuStreamSynchronize, stream));
+  tidy_garbage(context);
+  return {};
+}
+
 Result<> synchronize(const Context& context) {
   HITCH_LET(scope, ContextScope::enter_whole(context));
+  mark_for_tokens(context);
   HITCH_TRY(HITCH_DRIVER(cuCtxSynchronize));
   settle_garbage(context);
   tidy_garbage(context);
+  release_orphans();
   return {};
 }
 

@@ -38,6 +38,8 @@ void give_back_idle_memory(const Context& context);
 // For a call that has waited for the whole context anyway.
 void settle_garbage(const Context& context);
 
+// Waits for a stream of the current context, and then tidies.
+Result<> synchronize(const Context& context, CUstream stream);
 // Waits for all the work in the context, and then settles.
 Result<> synchronize(const Context& context);
 

@@ -22,4 +22,5 @@ hot_sources += files(
   'teardown_exports.cpp',
   'timeline.cpp',
   'tokens.cpp',
+  'wait_exports.cpp',
 )

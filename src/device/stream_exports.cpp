@@ -16,6 +16,7 @@ using hitch::device::ContextScope;
 using hitch::device::enter_stream;
 using hitch::device::is_capturing;
 using hitch::device::Stream;
+using hitch::device::StreamScope;
 
 namespace {
 
@@ -33,6 +34,48 @@ Result<ContextScope> enter_context_of(CUstream native) {
   CUcontext context = nullptr;
   HITCH_TRY(HITCH_DRIVER(cuStreamGetCtx, native, &context));
   return ContextScope::enter_native(context);
+}
+
+bool is_legacy_stream(CUstream native) {
+  return native == nullptr || native == CU_STREAM_LEGACY;
+}
+
+bool waits_by_itself(const StreamScope& waiting, const StreamScope& awaited) {
+  if (waiting.scope.context() != awaited.scope.context()) return false;
+  if (!is_legacy_stream(awaited.native())) return waiting.native() == awaited.native();
+  const auto& stream = waiting.use.stream;
+  return is_legacy_stream(waiting.native()) ||
+         (stream->is_owned && (stream->flags & CUHITCH_STREAM_NON_BLOCKING) == 0);
+}
+
+// With the awaited stream's context current.
+Result<bool> must_wait(const StreamScope& waiting, CUstream awaited) {
+  HITCH_LET(is_awaited_recorded, is_capturing(awaited));
+  if (is_awaited_recorded) return !is_legacy_stream(waiting.native()) && !is_legacy_stream(awaited);
+  HITCH_LET(is_waiting_recorded, is_capturing(waiting.native()));
+  const hitch::device::RelaxedCapture relaxed;
+  return !is_waiting_recorded && HITCH_RAW(cuStreamQuery, awaited) != CUDA_SUCCESS;
+}
+
+Result<> wait_for_stream(cuhitch_stream stream, cuhitch_stream other) {
+  if (stream == 0 && other == 0) return hitch::device::initialise();
+  HITCH_LET(first, enter_stream(stream != 0 ? stream : other));
+  HITCH_LET(second, enter_stream(stream != 0 ? other : 0, &first.scope.context()));
+  const StreamScope& waiting = stream != 0 ? first : second;
+  const StreamScope& awaited = stream != 0 ? second : first;
+  if (waits_by_itself(waiting, awaited)) return {};
+  HITCH_LET(is_needed, must_wait(waiting, awaited.native()));
+  if (!is_needed) return {};
+  if (awaited.use.stream && awaited.use.stream->may_be_captured) {
+    HITCH_LET(joins_capture, is_capturing(awaited.native()));
+    if (joins_capture) prepare_for_capture(queue_of(waiting));
+  }
+  CUevent event = nullptr;
+  HITCH_TRY(HITCH_DRIVER(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
+  Result<> queued = HITCH_DRIVER(cuEventRecord, event, awaited.native());
+  if (queued) queued = HITCH_DRIVER(cuStreamWaitEvent, waiting.native(), event, 0);
+  static_cast<void>(HITCH_RAW(cuEventDestroy, event));
+  return queued;
 }
 
 }  // namespace
@@ -114,8 +157,10 @@ cuhitch_status cuhitch_stream_query(cuhitch_stream stream, int32_t* done) {
 cuhitch_status cuhitch_stream_synchronize(cuhitch_stream stream) {
   return guard(__func__, [&]() -> Result<> {
     HITCH_LET(entered, enter_stream(stream));
-    HITCH_TRY(HITCH_DRIVER(cuStreamSynchronize, entered.native()));
-    hitch::device::tidy_garbage(entered.scope.context());
-    return {};
+    return hitch::device::synchronize(entered.scope.context(), entered.native());
   });
+}
+
+cuhitch_status cuhitch_stream_wait_stream(cuhitch_stream stream, cuhitch_stream other) {
+  return guard(__func__, [&] { return wait_for_stream(stream, other); });
 }

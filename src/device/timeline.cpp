@@ -152,6 +152,16 @@ void Timeline::mark_what_is_awaited() {
   for (const auto& lane : lanes_) mark_if_awaited(*lane);
 }
 
+bool Timeline::seems_idle() const {
+  return !any_lane([&](const Lane& lane) {
+    if (&lane == &default_lane || lane.has_unmarked_work) {
+      return HITCH_RAW(cuStreamQuery, lane.native) == CUDA_ERROR_NOT_READY;
+    }
+    return !lane.marks.empty() &&
+           HITCH_RAW(cuEventQuery, lane.marks.back().event) == CUDA_ERROR_NOT_READY;
+  });
+}
+
 bool Timeline::has_tokens() const {
   return !tokens_.empty() || any_lane([](const Lane& lane) { return !lane.tokens.empty(); });
 }

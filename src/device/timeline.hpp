@@ -75,6 +75,8 @@ class Timeline {
   // Marks the work that tokens wait for, and the frees.
   void mark_what_is_awaited();
 
+  // Asking spoils a capture, as the wait for the whole context that follows would.
+  [[nodiscard]] bool seems_idle() const;
   [[nodiscard]] bool has_tokens() const;
   [[nodiscard]] bool has_unseen_frees() const;
 

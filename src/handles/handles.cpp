@@ -145,6 +145,10 @@ bool was_ever_issued(std::uint64_t handle) {
   return slot;
 }
 
+HandleKind kind_of(std::uint64_t handle) {
+  return static_cast<HandleKind>(handle >> kind_shift);
+}
+
 void add_lease(Slot* slot) noexcept {
   slot->state.fetch_add(1, std::memory_order_relaxed);
 }
@@ -199,7 +203,7 @@ Result<> erase(std::uint64_t handle, HandleKind kind) {
 Result<> drop(std::uint64_t handle) {
   if (handle == 0) return {};
   std::uint64_t state = 0;
-  Slot* slot = change_if_live(handle, static_cast<HandleKind>(handle >> kind_shift), state,
+  Slot* slot = change_if_live(handle, kind_of(handle), state,
                               [](std::uint64_t old) { return old & ~live; });
   if (slot == nullptr) return fail(CUHITCH_ERROR_INVALID_HANDLE, "the handle is not a live one");
   if ((state & lease_mask) == 0) discard(*slot);

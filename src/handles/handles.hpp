@@ -45,6 +45,9 @@ namespace handles {
 
 struct Slot;
 
+// The kind that a number claims to be of.
+HandleKind kind_of(std::uint64_t handle);
+
 // Null unless the handle is live and of this kind.
 Slot* acquire(std::uint64_t handle, HandleKind kind, Object*& object) noexcept;
 void add_lease(Slot* slot) noexcept;

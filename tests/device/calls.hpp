@@ -203,6 +203,7 @@ inline const std::vector<Call> calls{
     ON_DEVICE_CALL(shape::none, stream_synchronize, o.stream),
     ON_DEVICE_CALL(shape::none, stream_wait_event, o.stream, o.event),
     ON_DEVICE_CALL(shape::none, stream_wait_event, 0, o.event),
+    ON_DEVICE_CALL(shape::none, stream_wait_stream, 0, o.stream),
 
     ON_DEVICE_CALL(shape::event, event_create, 0, out),
     ON_DEVICE_CALL(shape::eight, event_get_native, o.event, out),

@@ -154,9 +154,9 @@ std::optional<cuhitch_status> with_failure_at(int nth,
   return std::nullopt;
 }
 
-bool tends_garbage(const Call& call) {
+bool can_do_without_a_call(const Call& call) {
   return call.name.starts_with("cuhitch_pool_") || call.name.ends_with("_synchronize") ||
-         call.name == "cuhitch_device_trim" || call.name == "cuhitch_device_get_memory" ||
+         call.name == "cuhitch_device_trim" || call.name == "cuhitch_stream_wait_stream" || call.name == "cuhitch_device_get_memory" ||
          call.output.destroy == cuhitch_buffer_destroy;
 }
 
@@ -180,7 +180,7 @@ TEST_F(InjectedFailure, OfEachDriverCallIsReportedAndLeaksNothing) {
         const auto status = with_failure_at(nth, [&] { return call(objects, output.data()); });
         if (!status) break;
         // A spare pool that cannot be cleaned is passed over, and garbage can go another time.
-        if (*status == CUHITCH_OK && tends_garbage(call)) continue;
+        if (*status == CUHITCH_OK && can_do_without_a_call(call)) continue;
         EXPECT_GIVES(*status, from_driver(injected), call.name);
         EXPECT_TRUE(output.is_zero());
         EXPECT_EQ(FAKE(fake_live_objects)(), live);

@@ -107,5 +107,29 @@ TEST_F(Events, AreQueriedWithoutSpoilingACapture) {
   EXPECT_OK(cuGraphDestroy(graph));
 }
 
+using WaitsWithALimit = OnDevice;
+
+TEST_F(WaitsWithALimit, EndWhenTheWorkOrTheTimeDoes) {
+  const cuhitch_buffer buffer = new_buffer(8);
+  const cuhitch_stream stream = new_stream();
+  const cuhitch_event event = new_event();
+  const auto is_done_within = [&](std::size_t kind, std::uint32_t milliseconds) {
+    if (kind == 4) return ask<std::int32_t>(cuhitch_wait_for_device, 0, milliseconds) == 1;
+    const std::array<std::uint64_t, 4> handles{stream, event, buffer, 0};
+    return ask<std::int32_t>(cuhitch_wait_for, handles.at(kind), milliseconds) == 1;
+  };
+  for (std::size_t kind = 0; kind <= 4; ++kind) {
+    const Gate gate(stream, Gate::briefly * 5);
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, stream));
+    EXPECT_OK(cuhitch_event_record(event, stream));
+    // A fake does its work as soon as something waits for it.
+    EXPECT_FALSE(is_done_within(kind, is_fake() ? 0 : 5)) << kind;
+    EXPECT_TRUE(is_done_within(kind, 60000)) << kind;
+    EXPECT_TRUE(is_done(stream)) << kind;
+  }
+  std::int32_t done = 0;
+  EXPECT_GIVES(cuhitch_wait_for(12345, 0, &done), CUHITCH_ERROR_INVALID_HANDLE);
+}
+
 }  // namespace
 }  // namespace on_device

@@ -21,7 +21,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -38,11 +38,17 @@ SOURCE = """extern "C" __global__ void saxpy(float a, const float* x, float* y, 
 THREADS = 32
 BATCH = 300
 LAUNCH_ROUNDS = 101
-PROCESS_ROUNDS = 9
-IMPORT_ROUNDS = 5
+PROCESS_ROUNDS = 5
+IMPORT_ROUNDS = 3
 # A copy's name, its bytes, and its rounds.
-COPIES = (("1 MB", 1 << 20, 301), ("32 MB", 1 << 25, 41), ("1 GB", 1 << 30, 7))
-PEER_MODULES = {"cuda.core": "cuda.core", "CuPy": "cupy", "cuda-bindings": "cuda.bindings"}
+COPIES = (("1 MB", 1 << 20, 301), ("32 MB", 1 << 25, 41), ("1 GB", 1 << 30, 5))
+PEER_MODULES = {
+    "cuda.core": "cuda.core",
+    "CuPy": "cupy",
+    "cuda-bindings": "cuda.bindings",
+    "PyTorch": "torch",
+    "Triton": "triton",
+}
 
 IMPORTS = {
     "bare start": "pass",
@@ -103,7 +109,8 @@ def require(holds: object, complaint: str) -> None:
 
 def is_installed(route: str) -> bool:
     try:
-        return route not in PEER_MODULES or bool(importlib.util.find_spec(PEER_MODULES[route]))
+        needed = (module for peer, module in PEER_MODULES.items() if peer in route)
+        return all(map(importlib.util.find_spec, needed))
     except ModuleNotFoundError:
         return False
 
@@ -165,6 +172,9 @@ class Saxpy:
         return bool((np.frombuffer(self.y.to_bytes(), "f4") == count).all())
 
 
+Maker = Callable[[Saxpy], Route]
+
+
 def driver() -> ctypes.CDLL:
     """The driver that cuhitch has loaded, to be called without it."""
     return ctypes.CDLL(cuhitch.load("driver").path)
@@ -195,12 +205,67 @@ def launch_with_cuhitch(work: Saxpy, *, extension: bool) -> Route:
 
 def launch_on_cupy_arrays(work: Saxpy) -> Route:
     cupy = importlib.import_module("cupy")
-    kernel, x, y, stream = work.kernel, cupy.asarray(work.x), cupy.asarray(work.y), work.stream
+    kernel, x, y, threads = work.kernel, cupy.asarray(work.x), cupy.asarray(work.y), THREADS
 
     def batch() -> None:
-        with cupy.cuda.Stream.from_external(stream):
-            for _ in repeat(None, BATCH):
-                kernel(1.0, x, y, THREADS, grid=1, block=THREADS, stream=stream)
+        for _ in repeat(None, BATCH):
+            kernel(1.0, x, y, threads, grid=1, block=threads)
+
+    return batch
+
+
+def tensors_of(work: Saxpy) -> tuple[Any, Any]:
+    """In PyTorch's own memory. The result is read from there."""
+    torch = importlib.import_module("torch")
+    x, y = torch.ones(THREADS, device="cuda"), torch.zeros(THREADS, device="cuda")
+    work.y = cuhitch.Buffer.wrap(y)
+    return x, y
+
+
+def launch_on_tensors(work: Saxpy, *, side: bool = False, named: bool = False) -> Route:
+    torch, kernel, (x, y) = importlib.import_module("torch"), work.kernel, tensors_of(work)
+    current = torch.cuda.Stream() if side else None
+    stream, threads = current if named else None, THREADS
+
+    def batch() -> None:
+        for _ in repeat(None, BATCH):
+            kernel(1.0, x, y, threads, grid=1, block=threads, stream=stream)
+
+    return partial(within, torch.cuda.stream(current), batch)
+
+
+def within(scope: Any, batch: Route) -> None:
+    with scope:
+        batch()
+
+
+def launch_on_new_tensors(work: Saxpy) -> Route:
+    kernel, (x, y), threads = work.kernel, tensors_of(work), THREADS
+    views = iter([x[:] for _ in range((LAUNCH_ROUNDS + 1) * BATCH)])
+
+    def batch() -> None:
+        for view in islice(views, BATCH):
+            kernel(1.0, view, y, threads, grid=1, block=threads)
+
+    return batch
+
+
+def launch_with_pytorch(work: Saxpy) -> Route:
+    x, y = tensors_of(work)
+
+    def batch() -> None:
+        for _ in repeat(None, BATCH):
+            y.add_(x)
+
+    return batch
+
+
+def launch_with_triton(work: Saxpy) -> Route:
+    kernel, (x, y) = importlib.import_module("triton_saxpy").saxpy, tensors_of(work)
+
+    def batch() -> None:
+        for _ in repeat(None, BATCH):
+            kernel[(1,)](1.0, x, y, THREADS, num_warps=1)
 
     return batch
 
@@ -250,24 +315,74 @@ def launch_with_cuda_bindings(work: Saxpy) -> Route:
     return batch
 
 
+def time_routes(label: str, stream: cuhitch.Stream, makers: Mapping[str, Maker]) -> None:
+    works = {name: Saxpy(stream) for name in makers if is_installed(name)}
+    routes = {name: makers[name](work) for name, work in works.items()}
+    cuhitch.synchronize()
+    rows = compare(label, routes, LAUNCH_ROUNDS, settle=cuhitch.synchronize, count=BATCH)
+    for name, work in works.items():
+        require(work.has_run((LAUNCH_ROUNDS + 1) * BATCH), f"the launches by {name} went wrong")
+    show(rows)
+
+
 def time_launches(loop_library: Path) -> None:
-    makers: dict[str, Callable[[Saxpy], Route]] = {
-        "cuLaunchKernel from C": partial(launch_directly, loop_library),
+    direct: dict[str, Maker] = {"cuLaunchKernel from C": partial(launch_directly, loop_library)}
+    on_a_stream: dict[str, Maker] = {
         "cuhitch": partial(launch_with_cuhitch, extension=True),
         "cuhitch, ctypes alone": partial(launch_with_cuhitch, extension=False),
+        "cuhitch, PyTorch's tensors": partial(launch_on_tensors, side=True, named=True),
+        "cuhitch, PyTorch's tensors, stream not named": partial(launch_on_tensors, side=True),
         "cuda.core": launch_with_cuda_core,
         "CuPy": launch_with_cupy,
         "cuda-bindings": launch_with_cuda_bindings,
     }
-    if is_installed("CuPy"):
-        makers["cuhitch, on CuPy's arrays"] = launch_on_cupy_arrays
-    stream = cuhitch.Stream(non_blocking=True)
-    works = {name: Saxpy(stream) for name in makers if is_installed(name)}
-    routes = {name: makers[name](work) for name, work in works.items()}
-    rows = compare("Python: launch", routes, LAUNCH_ROUNDS, settle=stream.synchronize, count=BATCH)
-    for name, work in works.items():
-        require(work.has_run((LAUNCH_ROUNDS + 1) * BATCH), f"the launches by {name} went wrong")
-    show(rows)
+    time_routes("Python: launch", cuhitch.Stream(non_blocking=True), direct | on_a_stream)
+    on_the_default: dict[str, Maker] = {
+        "cuhitch, PyTorch's tensors": launch_on_tensors,
+        "cuhitch, a new PyTorch tensor each time": launch_on_new_tensors,
+        "cuhitch, CuPy's arrays": launch_on_cupy_arrays,
+        "PyTorch's add_": launch_with_pytorch,
+        "Triton": launch_with_triton,
+    }
+    label = "Python: launch on the default stream"
+    time_routes(label, cuhitch.Stream.default(), direct | on_the_default)
+
+
+def peers(**routes: Callable[[Any], Route]) -> dict[str, Route]:
+    """Each is given its module."""
+    modules = {name: PEER_MODULES[name] for name in routes if is_installed(name)}
+    return {name: routes[name](importlib.import_module(modules[name])) for name in modules}
+
+
+def time_allocations() -> None:
+    def batch(allocate: Callable[..., object], *arguments: object) -> Route:
+        def run() -> None:
+            for _ in repeat(None, BATCH):
+                allocate(*arguments)
+
+        return run
+
+    routes = peers(
+        CuPy=lambda cupy: batch(cupy.empty, 1 << 20, cupy.uint8),
+        PyTorch=lambda torch: batch(partial(torch.empty, dtype=torch.uint8, device=0), 1 << 20),
+    )
+    routes["cuhitch"] = batch(cuhitch.Buffer, 1 << 20)
+    show(compare("Python: allocate and drop 1 MB", routes, LAUNCH_ROUNDS, count=BATCH))
+
+
+def time_new_arrays() -> None:
+    host = np.arange(1 << 26, dtype="i4")
+    ups = peers(
+        CuPy=lambda cupy: partial(cupy.asarray, host, blocking=True),
+        PyTorch=lambda torch: torch.from_numpy(host).cuda,
+    )
+    ups["cuhitch"] = partial(cuhitch.Buffer.from_host, host)
+    reads = {"CuPy": "get", "PyTorch": "cpu", "cuhitch": "to_numpy"}
+    downs: dict[str, Route] = {name: getattr(up(), reads[name]) for name, up in ups.items()}
+    for name, down in downs.items():
+        require((np.asarray(down()) == host).all(), f"the copies by {name} went wrong")
+    show(compare("Python: 256 MB from NumPy to a new device array", ups, 7))
+    show(compare("Python: 256 MB to a new NumPy array", downs, 7))
 
 
 def time_copies(label: str, host: Any, rounds: int) -> None:
@@ -295,7 +410,7 @@ def time_copies(label: str, host: Any, rounds: int) -> None:
 
 
 def main() -> None:
-    parts = ["import", "process", "launch", "copy"]
+    parts = ["import", "process", "launch", "allocate", "copy"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("direct_launch", type=Path, help="the library built from direct_launch.c")
     parser.add_argument("--only", action="append", choices=parts, help="time just this part")
@@ -308,11 +423,14 @@ def main() -> None:
         time_processes("Python: import", IMPORTS, IMPORT_ROUNDS)
     if "process" in parts:
         time_processes("Python: process to first kernel", FIRST_KERNELS, PROCESS_ROUNDS)
-    if "launch" in parts or "copy" in parts:
+    if {"launch", "allocate", "copy"}.intersection(parts):
         cuhitch.Device(0).make_current()
     if "launch" in parts:
         time_launches(options.direct_launch)
+    if "allocate" in parts:
+        time_allocations()
     if "copy" in parts:
+        time_new_arrays()
         for label, size, rounds in COPIES:
             time_copies(f"{label}, pageable,", np.empty(size, "u1"), rounds)
             time_copies(f"{label}, pinned,", np.asarray(cuhitch.Buffer.pinned(size).host), rounds)

@@ -20,6 +20,7 @@ module Direct
   attach_function :cuMemcpyHtoD_v2, %i[uint64 pointer size_t], :int
   attach_function :cuMemcpyDtoH_v2, %i[pointer uint64 size_t], :int
   attach_function :cuStreamSynchronize, %i[pointer], :int
+  attach_function :cuCtxGetDevice, %i[pointer], :int
   attach_function :calloc, %i[size_t size_t], :pointer
   attach_function :memcmp, %i[pointer pointer size_t], :int
   attach_function :free, %i[pointer], :void
@@ -73,6 +74,19 @@ class Launches
     wrong.empty? ? rows : abort("wrong sums from #{wrong.keys.join(", ")}")
   end
 
+  # Up to the wait at the end, which has to give the lock away.
+  def measure_beside_a_busy_thread
+    run = checked(@x, Cuhitch::Buffer.new(@x.size))
+    beside = lambda do
+      busy = Thread.new { loop { nil } }
+      100.times { run.call }
+    ensure
+      busy.kill.join
+    end
+    routes = { "alone" => -> { 100.times { run.call } }, "beside a busy thread" => beside }
+    compare("Ruby: 30,000 launches", routes, 3, per: 100 * BATCH) { @stream.synchronize }
+  end
+
   private
 
   # Room for four values of 8 bytes, and the list of their addresses.
@@ -108,7 +122,7 @@ end
 # Copies of one size, between the device and each kind of host memory.
 class Copies
   # The label, the size in MiB, and the rounds.
-  SIZES = [["1 MB", 1, 301], ["32 MB", 32, 21], ["1 GB", 1024, 5]].freeze
+  SIZES = [["1 MB", 1, 301], ["32 MB", 32, 21], ["256 MB", 256, 5]].freeze
 
   def initialize(label, megabytes, rounds)
     @label = label
@@ -173,9 +187,16 @@ class Copies
   end
 end
 
+def getters
+  out = FFI::MemoryPointer.new(:int)
+  routes = { "plain ffi" => -> { 10_000.times { Direct.cuCtxGetDevice(out) } },
+             "cuhitch's Raw" => -> { 10_000.times { Cuhitch::Raw.cuCtxGetDevice(out) } } }
+  compare("Ruby: cuCtxGetDevice", routes, 51, per: 10_000)
+end
+
 def report(rows) = rows.each { |row| puts JSON.generate(row) }
 
 $stdout.sync = true
 Cuhitch::Device.current.make_current
-report(Launches.new.measure)
+report(Launches.new.measure + Launches.new.measure_beside_a_busy_thread + getters)
 Copies::SIZES.each { |size| report(Copies.new(*size).measure) }

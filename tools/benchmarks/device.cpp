@@ -13,6 +13,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -110,6 +111,57 @@ void compare_launches() {
            route("cuhitch", checked), route("cuhitch's mirror", through(cuLaunchKernel))});
 }
 
+void compare_allocations() {
+  constexpr std::uint64_t size = gigabyte >> 10;
+  const auto stream = cuhitch::Stream::create(CUHITCH_STREAM_NON_BLOCKING);
+  const auto pool = cuhitch::MemoryPool::adopt(
+      cuhitch::detail::get<cuhitch_pool>(cuhitch_pool_get_default, 0));
+  cuhitch::check(
+      cuhitch_pool_set_attribute(pool.handle(), CUHITCH_POOL_RELEASE_THRESHOLD, gigabyte));
+  const auto its = [allocate = direct(cuMemAllocAsync, "cuMemAllocAsync"),
+                    release = direct(cuMemFreeAsync, "cuMemFreeAsync"),
+                    native = static_cast<CUstream>(stream.native())] {
+    CUdeviceptr address = 0;
+    return allocate(&address, size, native) != 0 || release(address, native) != 0;
+  };
+  const auto ours = [] {
+    cuhitch_buffer buffer = 0;
+    return cuhitch_buffer_create(CUHITCH_MEMORY_DEVICE, size, 0, &buffer) != 0 ||
+           cuhitch_drop(buffer) != 0;
+  };
+  compare("allocate and drop 1 MB", 101,
+          {calls("the stream-ordered pair", launches, its), calls("cuhitch", launches, ours)});
+}
+
+// The time until both a free and another thread's launch, which starts just after it, are over.
+void compare_frees_beside_a_kernel() {
+  const auto spin = cuhitch::Module::load(cuhitch::compile(R"(
+    __device__ unsigned long long now() {
+      unsigned long long time;
+      asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+      return time;
+    }
+    extern "C" __global__ void spin(char* memory, unsigned nanoseconds) {
+      for (const auto start = now(); now() - start < nanoseconds;) {}
+    })")).kernel("spin");
+  const auto busy = cuhitch::Stream::create(CUHITCH_STREAM_NON_BLOCKING);
+  const auto other = cuhitch::Stream::create(CUHITCH_STREAM_NON_BLOCKING);
+  const auto route = [&](const char* name, cuhitch_status (*release)(std::uint64_t)) {
+    return Route{name, [&, release](benchmark::State& state) {
+                   auto buffer = cuhitch::Buffer::create(gigabyte >> 10);
+                   spin.launch({1, 1, 0, busy}, buffer, 300'000'000);
+                   time_calls(state, 1, [&] {
+                     const std::jthread launching([&] { spin.launch({1, 1, 0, other}, nullptr, 0); });
+                     return release(buffer.release());
+                   });
+                   cuhitch::synchronize();
+                 }};
+  };
+  compare("a free and a launch beside a 300 ms kernel", 5,
+          {route("cuhitch_buffer_destroy", cuhitch_buffer_destroy),
+           route("cuhitch_drop", cuhitch_drop)});
+}
+
 template <class Write, class Read>
 void check_copies(std::span<char> host, char mark, Write write, Read read) {
   std::ranges::fill(host, mark);
@@ -140,7 +192,7 @@ void compare_copies(const std::string& label, std::span<char> host) {
   };
   check_copies(host, 1, its_write, its_read);
   check_copies(host, 2, write, read);
-  const int rounds = std::clamp(static_cast<int>(2 * gigabyte / host.size()), 9, 301);
+  const int rounds = std::clamp(static_cast<int>(gigabyte / host.size()), 7, 301);
   compare("copy " + label + " to the device", rounds,
           {calls("the driver", 1, its_write), calls("cuhitch", 1, write)});
   compare("copy " + label + " to the host", rounds,
@@ -203,11 +255,13 @@ int main(int count, char** words) try {
   benchmark::Initialize(&count, words);
   cuhitch::set_current_device(0);
   compare_launches();
+  compare_allocations();
+  compare_frees_beside_a_kernel();
 
   const auto pinned = cuhitch::Buffer::create(gigabyte, CUHITCH_MEMORY_PINNED);
   std::vector<char> pageable(gigabyte);
   for (const auto& [label, size] :
-       {std::pair{"1 MB", gigabyte >> 10}, {"32 MB", gigabyte >> 5}, {"1 GB", gigabyte}}) {
+       {std::pair{"1 MB", gigabyte >> 10}, {"8 MB", gigabyte >> 7}, {"32 MB", gigabyte >> 5}, {"128 MB", gigabyte >> 3}, {"1 GB", gigabyte}}) {
     compare_copies(label + std::string(", pageable,"), {pageable.data(), size});
     compare_copies(label + std::string(", pinned,"),
                    {static_cast<char*>(pinned.info().host_address), size});

@@ -15,7 +15,17 @@ _STATEMENT = re.compile(r"\s*((?:[^;{]|\{[^}]*\})+);")
 _FUNCTION = re.compile(r"CUHITCH_API (.+?) ?(\w+)\( ?(.*)\)")
 _ENUM = re.compile(r"enum (?:CUHITCH_INT32 )?\{ (.*?),? \}")
 _RECORD = re.compile(r"typedef (struct|union) (\w+) \{ (.*); \} \2")
-_COMMENTED = re.compile(r"/\*\*((?:(?!\*/).)*)\*/\s*CUHITCH_API [^(]*?(\w+)\(", re.S)
+_COMMENT = r"/\*\*((?:(?!\*/).)*)\*/\s*"
+_COMMENTED = tuple(
+    re.compile(_COMMENT + declaration, re.S)
+    for declaration in (
+        r"CUHITCH_API [^(]*?(\w+)\(",
+        r"typedef (?:struct|union|\w+) (\w+)",
+        r"(CUHITCH_\w+) =",
+    )
+)
+_COMMENTED_ENUM = re.compile(_COMMENT + r"enum [^{]*\{(?:\s*/\*.*?\*/)?\s*(\w+)", re.S)
+_COMMENTED_FIELD = re.compile(_COMMENT + r"[^;]*?(\w+)(?:\[\w+\])?;", re.S)
 # The last sentence of a function's comment.
 BLOCKING = {
     "Never blocks.": "never",
@@ -25,9 +35,20 @@ BLOCKING = {
 }
 
 
-def _blocking(comment: str) -> str:
-    text = " ".join(comment.replace("\n *", " ").split())
-    return next((kind for end, kind in BLOCKING.items() if text.endswith(end)), "maybe")
+def _comments(header: str) -> dict[str, str]:
+    """By name; a member's is "struct.member", and an enum's that of its Enum."""
+    found = {name: text for pattern in _COMMENTED for text, name in pattern.findall(header)}
+    found |= {f"enum .{first}": text for text, first in _COMMENTED_ENUM.findall(header)}
+    for name, body in re.findall(r"typedef (?:struct|union) (\w+) \{(.*?)\n\}", header, re.S):
+        found |= {f"{name}.{field}": text for text, field in _COMMENTED_FIELD.findall(body)}
+    return {name: " ".join(text.replace("\n *", " ").replace("\n   *", " ").split()) for name, text in found.items()}
+
+
+def _blocking(name: str, comment: str) -> str:
+    for ending, kind in BLOCKING.items():
+        if comment.endswith(ending):
+            return kind
+    raise GeneratorError(f"{name} needs a /** comment */ that ends with one of: {' '.join(BLOCKING)}")
 
 
 def _alignment(api: Api, type_: Type) -> int:
@@ -85,8 +106,9 @@ def _read(api: Api, path: Path, seen: set[Path]) -> None:
                 f"{path.name}: cannot describe '{statement}'; a flat header holds functions, "
                 "typedefs, plain structs and unions, and enums whose values are literals"
             ) from None
-    for comment, name in _COMMENTED.findall(text):
-        api.functions[name] = replace(api.functions[name], blocking=_blocking(comment))
+    api.comments |= _comments(text)
+    for name, function in api.functions.items():
+        api.functions[name] = replace(function, blocking=_blocking(name, api.comments.get(name, "")))
 
 
 def read_flat_api(folder: Path) -> Api:

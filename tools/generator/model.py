@@ -164,6 +164,7 @@ class Api:
     enums: dict[str, Enum] = field(default_factory=dict)
     typedefs: dict[str, Typedef] = field(default_factory=dict)
     constants: dict[str, Constant] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)  # Of the flat API alone.
 
     def resolve(self, type_: Type) -> Type:
         """The same type with no typedef at its base. A callback keeps any outer pointers."""

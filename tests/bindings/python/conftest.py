@@ -108,9 +108,11 @@ def python(tmp_path):
 @pytest.fixture
 def is_allocated():
     """Asks the driver whether an address is still its memory."""
-    from cuhitch import raw
+    from cuhitch import raw, synchronize
 
     def ask(address):
+        # Garbage whose address is known goes only now.
+        synchronize()
         question, kind = ctypes.c_int(raw.CU_POINTER_ATTRIBUTE_MEMORY_TYPE), ctypes.c_uint()
         answers = (ctypes.c_void_p * 1)(ctypes.addressof(kind))
         raw.check(raw.cuPointerGetAttributes(1, ctypes.byref(question), answers, address))

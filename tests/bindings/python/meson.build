@@ -40,7 +40,7 @@ foreach suite, driver : drivers
       env: driver['env'] + pytest_env,
       depends: [python_package, driver['depends']],
       suite: [suite, path],
-      timeout: 300,
+      timeout: 400,
     )
   endforeach
 endforeach

@@ -145,3 +145,45 @@ def test_dlpack_never_copies():
         with pytest.raises(BufferError, match="in place"):
             buffer.__dlpack__(**request)
     assert np.from_dlpack(Buffer.pinned(4), device="cpu").shape == (4,)
+
+
+@pytest.mark.usefixtures("no_collector")
+def test_exports_that_live_long_do_not_delay_the_release_of_others():
+    lasting = [Buffer(8).__dlpack__() for _ in range(500)]
+    buffer = Buffer(8)
+    watch = weakref.ref(buffer)
+    buffer.__dlpack__()
+    del buffer
+    Buffer(8)
+    assert (watch(), len(lasting)) == (None, 500)
+
+
+def test_a_refusal_of_dlpack_stands_unless_it_has_no_word_for_the_type():
+    class Refusing(ByInterface):
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, **_request):
+            raise BufferError("the memory does not show this view")
+
+    with pytest.raises(BufferError, match="does not show"):
+        Buffer.wrap(Refusing(Buffer(8)))
+    assert Buffer.wrap(Refusing(Buffer(8), typestr="|V8", shape=(1,))).size == 8
+
+
+def test_an_array_that_holds_its_own_wrap_is_still_garbage():
+    array = ByInterface(Buffer(8))
+    array.wrap, memory = Buffer.wrap(array), weakref.ref(array.buffer)
+    del array
+    gc.collect()
+    assert memory() is None
+
+
+@pytest.mark.parametrize("dtype", ["bool", "i2", "f2", "c16"])
+def test_to_numpy_gives_the_dtype_and_the_shape(dtype):
+    for array in (np.arange(6).astype(dtype).reshape(2, 3), np.ones((0, 2), dtype)):
+        result = Buffer.from_host(array).to_numpy()
+        assert (result.dtype, result.shape) == (array.dtype, array.shape)
+        assert result.tolist() == array.tolist()
+    with pytest.raises(TypeError, match="uint16"):
+        Buffer(2).view(dtype="bfloat16").to_numpy()

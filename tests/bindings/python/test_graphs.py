@@ -32,27 +32,28 @@ def test_a_graph_keeps_its_buffers_and_host_memory_until_it_is_closed(program):
         middle.write(host, stream=stream)
         middle.read_into(out, stream=stream)
     middle.close()
-    watches = [weakref.ref(item) for item in (argument, middle, host)]
+    watch = weakref.ref(host)
     del argument, middle, host
     gc.collect()
-    assert all(watch() is not None for watch in watches)
+    cuhitch.Device.current().trim()
+    assert watch() is not None
     graph.launch(stream)
     graph.close()
     stream.synchronize()
     assert out.to_bytes() == b"\7\7\7\7"
-    assert all(watch() is None for watch in watches)
+    assert watch() is None
 
 
-def test_a_graph_keeps_what_was_launched_on_its_stream_by_address(program):
+def test_a_graph_keeps_what_was_launched_on_its_stream_by_address(program, is_allocated):
     stream, argument = Stream(), Buffer(4)
     with stream.capture() as graph:
         program.kernel("scale")(2.0, argument, 1, grid=1, block=1, stream=stream.native)
-    watch = weakref.ref(argument)
+    address = argument.address
     del argument
-    gc.collect()
-    assert watch() is not None
+    assert is_allocated(address)
+    assert cuhitch.raw.cuGraphLaunch(graph, stream) == 0
     graph.close()
-    assert watch() is None
+    assert not is_allocated(address)
 
 
 def test_a_failure_in_the_block_ends_the_capture_and_is_the_one_raised():

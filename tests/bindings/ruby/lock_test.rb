@@ -21,16 +21,34 @@ class LockTest < TestCase
   def test_the_lock_is_released_during_waits_copies_and_frees
     stream = Stream.new
     event = Event.new.record
-    assert_released(:cuhitch_stream_synchronize) { stream.synchronize }
-    assert_released(:cuhitch_event_synchronize) { event.synchronize }
-    assert_released(:cuhitch_device_synchronize) { Cuhitch.synchronize }
+    assert_released(:cuhitch_wait_for) { stream.synchronize }
+    assert_released(:cuhitch_wait_for) { event.synchronize }
+    assert_released(:cuhitch_wait_for_device) { Cuhitch.synchronize }
     assert_released(:cuhitch_buffer_read) { Buffer.new(LONG, &:to_bytes) }
     assert_released(:cuhitch_buffer_destroy) { Buffer.new(LONG).close }
   end
 
-  def test_the_lock_is_released_during_a_launch
-    nothing = kernel("nothing")
-    assert_released(:enqueue) { nothing.call(grid: 1, block: 1) }
+  # A new process, since a callback in this one would end it.
+  def test_the_lock_is_kept_for_launches_and_getters_until_there_is_a_callback
+    assert_equal "[0, 0]\ntrue\n", run_script(<<~RUBY)
+      nothing = Cuhitch.compile('extern "C" __global__ void k() {}').kernel("k")
+      out = FFI::MemoryPointer.new(:int)
+      stream = Cuhitch::Stream.new
+      work = -> { nothing.call(grid: 1, block: 1, stream:) && Cuhitch::Raw.cuDeviceGet(out, 0) }
+      work.call
+      getter = Cuhitch::Raw.const_get(:DECLARATIONS).function(:cuDeviceGet).unchecked
+      count = lambda do |times|
+        released = 0
+        trace = TracePoint.new(:c_call) do |point|
+          released += 1 if point.method_id == :enqueue || point.self.equal?(getter)
+        end
+        trace.enable { times.times { work.call && stream.synchronize } }
+        released
+      end
+      p [count.call(10), count.call(2000)]
+      Cuhitch::Raw.cuLaunchHostFunc(stream, proc {}, nil)
+      p count.call(10) == 20
+    RUBY
   end
 
   private

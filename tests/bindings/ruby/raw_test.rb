@@ -33,11 +33,39 @@ class RawTest < TestCase
     end
   end
 
-  def test_a_string_is_an_input_and_never_an_output
+  def test_a_string_is_an_input_or_an_output
     buffer = Buffer.new(4)
     Raw.check(:cuMemcpyHtoD_v2, buffer, "wxyz", 4)
-    assert_equal "wxyz", buffer.to_bytes
-    assert_fails(TypeError, /dstHost of cuMemcpyDtoH/) { Raw.cuMemcpyDtoH(+"....", buffer, 4) }
+    out = +"......"
+    twin = out.dup
+    Raw.check(:cuMemcpyDtoH, out, buffer, 4)
+    assert_equal %w[wxyz.. ......], [out, twin]
+    assert_raises(FrozenError) { Raw.cuMemcpyDtoH("....", buffer, 4) }
+  end
+
+  def test_an_array_of_strings_is_a_list_of_texts
+    out = FFI::MemoryPointer.new(:pointer)
+    Raw.check(:nvrtcCreateProgram, out, '#include "a.h"', nil, 1, ["int a = ONE;"], ["a.h"])
+    assert_equal 0, Raw.nvrtcCompileProgram(out.read_pointer, 2, %w[-DONE=1 -default-device])
+    Raw.check(:nvrtcDestroyProgram, out)
+  end
+
+  def test_a_class_can_include_it_and_a_module_extend_it
+    with_stress(false) do
+      type = Class.new { include Raw }
+      assert_equal type::CUDA_SUCCESS, type.new.cuInit(0)
+      assert_equal 0, ::Module.new { extend Raw }.cuInit(0)
+      assert_includes Raw.methods, :cuMemAlloc
+    end
+  end
+
+  def test_a_getter_checks_its_arguments_on_every_call
+    out = FFI::MemoryPointer.new(:int)
+    3.times do
+      assert_equal [0, 0], [Raw.cuDeviceGet(out, 0), Raw.cuDeviceGet(out.address, 0)]
+      assert_raises(TypeError) { Raw.cuDeviceGet(out, 0.5) }
+      assert_raises(RangeError) { Raw.cuDeviceGet(out, 1 << 32) }
+    end
   end
 
   def test_wrong_arguments_raise_instead_of_being_bent

@@ -35,7 +35,7 @@ class ResourceTest < TestCase
   def test_a_made_up_handle_raises
     [1, Event.new.handle, (1 << 64) - 1].each do |handle|
       forged = Stream.new.tap { |stream| stream.instance_variable_set(:@handle, handle) }
-      assert_raises(ClosedError) { forged.synchronize }
+      assert_raises(ClosedError) { forged.done? }
     end
   end
 

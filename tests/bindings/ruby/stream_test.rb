@@ -53,7 +53,7 @@ class StreamTest < TestCase
   def test_a_graph_runs_its_work_only_when_launched
     buffer = Buffer.from_host("....")
     graph = Stream.new.capture { |stream| buffer.fill(45, size: 2, stream:) }
-    assert_equal ["....", "#<Cuhitch::Graph buffers=1>"], [buffer.to_bytes, graph.inspect]
+    assert_equal ["....", "#<Cuhitch::Graph>"], [buffer.to_bytes, graph.inspect]
     graph.launch
     assert_equal "--..", buffer.to_bytes
     2.times { graph.close }
@@ -75,14 +75,26 @@ class StreamTest < TestCase
     assert_equal pattern(LONG), result.to_bytes(stream:)
   end
 
-  def test_a_graph_whose_buffer_was_closed_is_not_launched
-    buffer = Buffer.new(4)
-    graph = Stream.new.capture do |stream|
-      buffer.view(0) { |view| kernel("add").call(view, 1, grid: 1, block: 1, stream:) }
-    end
+  def test_a_graph_keeps_a_buffer_that_is_closed
+    source, target = %w[abcd ....].map { Buffer.from_host(_1) }
+    graph = Stream.new.capture { |stream| source.view(0) { target.copy_from(_1, stream:) } }
+    source.close
+    Buffer.from_host("wxyz")
     graph.launch
-    buffer.close
-    assert_fails(ClosedError, /capture the work again/) { graph.launch }
+    assert_equal "abcd", target.to_bytes
+  end
+
+  def test_a_copy_between_addresses_is_only_queued
+    device = Buffer.new(4)
+    source, target = Array.new(2) { Buffer.pinned(4) }
+    source.host_pointer.write_bytes("abcd")
+    Stream.new do |stream|
+      Cuhitch.copy(device.address, source.address, 4, stream:)
+      Cuhitch.copy(target.host_pointer, device, 4, stream:)
+      stream.synchronize
+    end
+    assert_equal "abcd", target.host_pointer.read_bytes(4)
+    assert_fails(RangeError, /target has 4 bytes/) { Cuhitch.copy(device, source.address, 5) }
   end
 
   def test_an_exception_ends_the_capture
@@ -102,7 +114,6 @@ class StreamTest < TestCase
     graph = Stream.new.capture do |stream|
       garbage.clear
       2.times { GC.start }
-      Cuhitch.const_get(:Releases).send(:drain)
       buffer.fill(45, stream:)
     end
     graph.launch

@@ -206,6 +206,12 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  FAKE_CALL_IN_CONTEXT(cuLaunchHostFunc);
+  fake::enqueue(stream, [=] { function(data); });
+  return CUDA_SUCCESS;
+}
+
 CUresult cuEventCreate(CUevent* handle, unsigned flags) {
   FAKE_CALL_IN_CONTEXT(cuEventCreate);
   auto& event = fake::create<Event>();

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from generator.model import SCALAR_SIZES, Api, Record, Signature, Type, is_nested
 from generator.plan import Plan
 
-# The flat API cannot give a thread its former context back, so the gem borrows these.
-_BORROWED = ("cuCtxGetCurrent", "cuCtxSetCurrent")
+# The flat API cannot restore a former context or pool, so the gem borrows these.
+_BORROWED = ("cuCtxGetCurrent", "cuCtxSetCurrent", "cuDeviceGetMemPool", "cuDeviceSetMemPool")
 # Vectors of `long`, whose size depends on the platform.
 _UNPORTABLE = ("struct long", "struct ulong")
 _PRIVATE_HEADER = "-"
@@ -39,6 +39,9 @@ def _parameter(api: Api, declared: Type) -> str:
     if declared.base == "CUdeviceptr" and not declared.pointers:
         return ":address"
     type_ = api.resolve(declared)
+    if type_.callback and not type_.pointers:
+        parts = [type_.callback.result, *(param.type for param in type_.callback.params)]
+        return f"[{', '.join(_element(api, part) for part in parts)}]"
     depth = len(type_.pointers) + bool(type_.dims)
     if depth == 0:
         return _element(api, type_).replace(":char", ":int8")

@@ -12,6 +12,7 @@ _NAMES_BY_MODULE = {
     "_errors": (
         "ClosedError",
         "CompileError",
+        "ElementTypeWarning",
         "Error",
         "FileError",
         "ForkedError",
@@ -19,7 +20,7 @@ _NAMES_BY_MODULE = {
         "NotAvailableError",
         "OutOfMemoryError",
     ),
-    "_graph": ("Graph",),
+    "_frameworks": ("set_array_rule",),
     "_kernel": ("Kernel", "Parameter"),
     "_library": (
         "LibraryInfo",
@@ -39,7 +40,7 @@ _NAMES_BY_MODULE = {
     "_module": ("Module",),
     "_pool": ("MemoryPool",),
     "_program": ("Program", "compile"),
-    "_stream": ("Event", "Stream"),
+    "_stream": ("Event", "Graph", "Stream"),
 }
 _PUBLIC_MODULES = ("cache", "raw")
 
@@ -52,13 +53,14 @@ if TYPE_CHECKING:
     from cuhitch._device import synchronize as synchronize
     from cuhitch._errors import ClosedError as ClosedError
     from cuhitch._errors import CompileError as CompileError
+    from cuhitch._errors import ElementTypeWarning as ElementTypeWarning
     from cuhitch._errors import Error as Error
     from cuhitch._errors import FileError as FileError
     from cuhitch._errors import ForkedError as ForkedError
     from cuhitch._errors import NameNotFoundError as NameNotFoundError
     from cuhitch._errors import NotAvailableError as NotAvailableError
     from cuhitch._errors import OutOfMemoryError as OutOfMemoryError
-    from cuhitch._graph import Graph as Graph
+    from cuhitch._frameworks import set_array_rule as set_array_rule
     from cuhitch._kernel import Kernel as Kernel
     from cuhitch._kernel import Parameter as Parameter
     from cuhitch._library import LibraryInfo as LibraryInfo
@@ -79,6 +81,7 @@ if TYPE_CHECKING:
     from cuhitch._program import Program as Program
     from cuhitch._program import compile as compile  # noqa: A004
     from cuhitch._stream import Event as Event
+    from cuhitch._stream import Graph as Graph
     from cuhitch._stream import Stream as Stream
 else:
     _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

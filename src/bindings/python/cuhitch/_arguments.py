@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import struct
 
-from cuhitch import _checks, _host
+from cuhitch import _checks, _foreign, _host
 from cuhitch._buffer import Buffer
 from cuhitch._flat import constants, types
 from cuhitch._layout import dtype_of
@@ -67,16 +67,21 @@ def _exported_view(value: Any) -> memoryview | None:
 class Arguments:
     """An array of cuhitch_argument, and what must stay alive while it is used."""
 
-    __slots__ = ("_stream", "_views", "foreign", "packed")
+    __slots__ = ("_device", "_stream", "_views", "elements", "foreign", "packed")
 
-    def __init__(self, values: Sequence[Any], parameter_kinds: bytes, stream: Stream) -> None:
-        self._stream = stream
+    def __init__(
+        self, values: Sequence[Any], parameter_kinds: bytes, stream: Stream, device: int
+    ) -> None:
+        self._stream, self._device = stream, device
         self._views: list[memoryview] = []
-        self.foreign: list[ForeignArray] = []
+        # These two are by the argument's index.
+        self.foreign: dict[int, ForeignArray] = {}
+        self.elements: dict[int, int] = {}
         self.packed = b""
         for index, value in enumerate(values):
             kind = type(value)
-            if kind is Buffer:
+            if isinstance(value, Buffer):
+                self.elements[index] = value._element
                 self.packed += _pack_unsigned(_SIZE, _BUFFER, value._handle, 0)
             elif kind is float:
                 self.packed += _pack_float(_SIZE, _FLOAT, value, 0)
@@ -84,11 +89,10 @@ class Arguments:
                 self.packed += _pack_signed(_SIZE, _SIGNED, value, 0)
             else:
                 parameter = parameter_kinds[index] if index < len(parameter_kinds) else _UNKNOWN
-                self.packed += self._pack(value, f"argument {index + 1}", parameter)
+                self.packed += self._pack(value, index, parameter)
 
-    def _pack(self, value: Any, name: str, parameter: int) -> bytes:
-        if isinstance(value, Buffer):
-            return _unsigned("buffer", value._handle)
+    def _pack(self, value: Any, index: int, parameter: int) -> bytes:
+        name = f"argument {index + 1}"
         if type(value) in (int, bool):
             return _number(value, name)
         if value is None:
@@ -99,7 +103,7 @@ class Arguments:
         is_on_device = hasattr(type(value), "__cuda_array_interface__")
         if not is_on_device and (view := _exported_view(value)) is not None:
             return self._pack_host(value, view, name, parameter)
-        return self._pack_other(value, name)
+        return self._pack_other(value, index, name)
 
     def _pack_host(self, value: object, view: memoryview, name: str, parameter: int) -> bytes:
         # Where the kernel does not tell what it takes, the scalar's own type decides.
@@ -110,27 +114,15 @@ class Arguments:
             return _number(number, name)
         is_array = view.ndim > 0 and not isinstance(value, (bytes, bytearray))
         if parameter == _POINTER or (is_array and parameter != _STRUCT):
-            from cuhitch._foreign import host_array_error
-
-            raise host_array_error(name, value)
+            raise _foreign.host_array_error(name, value)
         self._views.append(_host.view_of(view, name))
         return _unsigned("bytes", _host.address_of(view), view.nbytes)
 
-    def _pack_other(self, value: object, name: str) -> bytes:
-        from cuhitch._foreign import borrow
-
-        if array := borrow(value, name, self._stream):
-            self.foreign.append(array)
-            return _unsigned("pointer", array.address if array.layout.size else 0)
+    def _pack_other(self, value: object, index: int, name: str) -> bytes:
+        if array := _foreign.borrow(value, name, self._stream, self._device):
+            self.foreign[index], self.elements[index] = array, array.found.element
+            return _unsigned("pointer", array.found.address if array.found.layout.size else 0)
         if isinstance(value, float) or hasattr(value, "__index__"):
             return _number(value, name)
         wanted = "a number, a Buffer, a device array, None, or the bytes of a struct"
         raise _checks.wrong_type(name, wanted, value)
-
-    def after_launch(self, device: int) -> None:
-        from cuhitch._foreign import order
-
-        self._stream._hold(self.foreign, device)
-        for array in self.foreign:
-            if array.producer is not None:
-                order(self._stream, array.producer)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ctypes
 
-from cuhitch import _checks, _host
+from cuhitch import _checks, _fast, _foreign, _host, _kept
 from cuhitch._checks import integer
-from cuhitch._flat import api, constants, create, error_for, get, unchecked
-from cuhitch._layout import BYTE, Layout, dtype_named, fit_shape
-from cuhitch._memory import KINDS, Loan, Memory, release_ended_exports
-from cuhitch._stream import Stream, as_stream
+from cuhitch._dlpack import exports
+from cuhitch._flat import api, constants, create, error_for, get, unchecked, wait
+from cuhitch._layout import BYTE, READ_ONLY, Layout, dtype_named, fit_shape
+from cuhitch._memory import KINDS, Memory
+from cuhitch._resource import Resource
+from cuhitch._stream import as_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,9 +22,10 @@ if TYPE_CHECKING:
     from cuhitch._pool import MemoryPool
     from cuhitch._stream import StreamLike
 
+_allocate_fast = _fast.allocate
 _PINNED_FLAGS = constants("PINNED")
-_write_fast = _host.fast_copy("buffer_write", fills_host=False)
-_read_fast = _host.fast_copy("buffer_read", fills_host=True)
+_write_fast = _fast.blocking_copy("buffer_write", fills_host=False)
+_read_fast = _fast.blocking_copy("buffer_read", fills_host=True)
 
 
 def _adopt(handle: int, layout: Layout, source: object = None) -> Buffer:
@@ -30,16 +33,16 @@ def _adopt(handle: int, layout: Layout, source: object = None) -> Buffer:
 
 
 def _allocate(kind: str, size: int, flags: int = 0) -> int:
-    release_ended_exports()
+    exports.sweep_some()
     return create(api.buffer_create, KINDS[kind], size, flags)
 
 
 def _allocate_in_order(size: int, stream: StreamLike | None, pool: MemoryPool | None) -> int:
-    from cuhitch._pool import MemoryPool
-
-    handle = 0 if pool is None else _checks.instance(pool, "pool", MemoryPool)._handle
+    if pool is not None and not (isinstance(pool, Resource) and pool._noun == "pool"):
+        raise _checks.wrong_type("pool", "a cuhitch.MemoryPool", pool)
+    handle = 0 if pool is None else pool._handle
     queue = as_stream(stream)
-    release_ended_exports()
+    exports.sweep_some()
     return create(api.buffer_create_async, handle, size, queue._handle)
 
 
@@ -61,6 +64,13 @@ class Buffer(Memory):
     def __init__(
         self, size: int, *, stream: StreamLike | None = None, pool: MemoryPool | None = None
     ) -> None:
+        is_plain = stream is None and pool is None and not exports.has_any
+        if is_plain and (handle := _allocate_fast(size)):
+            # As _set_up does, in a third of its time.
+            self._handle, self._owned, self._size = handle, [handle], size
+            self._typed = self._parent = self._source = None
+            self._element, self._loans = 0, set()
+            return
         layout = Layout.of_bytes(size := integer(size, "size"))
         if stream is None and pool is None:
             self._set_up(_allocate("device", size), layout)
@@ -109,8 +119,6 @@ class Buffer(Memory):
 
         Work on `stream` comes after what that library has queued for the array.
         """
-        from cuhitch import _foreign
-
         if isinstance(foreign, (int, ctypes.c_void_p)):
             address = foreign if isinstance(foreign, int) else foreign.value or 0
             size = integer(size, "with an address, size")
@@ -120,34 +128,37 @@ class Buffer(Memory):
             raise TypeError("an array knows its size: wrap it whole, and then take a view")
         if isinstance(foreign, Buffer):
             return foreign.view()
-        array = _foreign.borrow(foreign, "the array", as_stream(stream))
+        queue = as_stream(stream)
+        array = _foreign.borrow(foreign, "the array", queue)
         if array is None:
             wanted = "an address, or an array with __dlpack__ or __cuda_array_interface__"
             raise _checks.wrong_type("foreign", wanted, foreign)
-        return _adopt(
-            create(api.buffer_wrap, array.address, array.layout.size), array.layout, array
-        )
+        found = array.require_contiguous("the array")
+        if array.current is not None:
+            _foreign.order(as_stream(array.current), queue)
+        handle = create(api.buffer_wrap, found.address, found.layout.size)
+        return _adopt(handle, found.layout, array.owners)
 
     def _range(self, offset: int, size: int | None) -> tuple[int, int]:
         # The library refuses a range that does not fit.
         offset = integer(offset, "offset")
         return offset, max(self._size - offset, 0) if size is None else integer(size, "size")
 
-    def _require_writable(self) -> None:
-        if self._layout.read_only:
-            raise ValueError("the buffer wraps an array that is read-only")
+    def _wait_for_default_stream(self) -> None:
+        # A copy would too, but cannot be interrupted. It is left to refuse a closed buffer.
+        if not self.closed:
+            wait(api.wait_for, self._handle)
 
-    def _keep_for_graph(self, stream: Stream) -> None:
-        if stream._capture is not None:
-            stream._capture.graph._loans.append(Loan(self._owner))
+    def _require_writable(self) -> None:
+        if self._element & READ_ONLY:
+            raise ValueError("the buffer wraps an array that is read-only")
 
     def _queue_host_copy(
         self, function: Any, offset: int, view: memoryview, stream: StreamLike
     ) -> None:
         queue = as_stream(stream)
         function(self._handle, offset, _host.address_of(view), view.nbytes, queue._handle)
-        self._keep_for_graph(queue)
-        queue._hold(view, self._info().device)
+        _kept.for_work((view,), self._handle, queue._handle)
 
     def view(
         self,
@@ -207,8 +218,20 @@ class Buffer(Memory):
         offset, size = self._range(offset, size)
         # A size past the buffer's is refused before anything is written.
         result = _host.unfilled_bytes(min(size, self._size))
+        self._wait_for_default_stream()
         api.buffer_read(self._handle, offset, result, size)
         return result
+
+    def to_numpy(self) -> Any:
+        """A new NumPy array with this dtype and shape, once the default stream's work is done."""
+        import numpy as np
+
+        if not self._layout.dtype.format:
+            raise TypeError(f'NumPy has no {self.dtype}: read its bits with view(dtype="uint16")')
+        array = np.empty(self.shape, self.dtype)
+        self._wait_for_default_stream()
+        self.read_into(array)
+        return array
 
     def copy_from(
         self,
@@ -228,8 +251,6 @@ class Buffer(Memory):
             return
         queue = as_stream(stream)
         api.buffer_copy_async(*arguments, queue._handle)
-        self._keep_for_graph(queue)
-        source._keep_for_graph(queue)
 
     def fill(
         self,
@@ -248,7 +269,6 @@ class Buffer(Memory):
             return
         queue = as_stream(stream)
         api.buffer_fill_async(*arguments, queue._handle)
-        self._keep_for_graph(queue)
 
     def close(self, *, stream: StreamLike | None = None) -> None:
         """Frees the memory, once no queued work, graph or other library is using it.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ctypes
 
-from cuhitch import _checks, _in_flight
+from cuhitch import _checks, _kept
 from cuhitch._context import DeviceScope, context_on, current_device
-from cuhitch._flat import api, constants, create, decode, get, get_struct
+from cuhitch._flat import api, constants, create, decode, get, get_struct, wait
 from cuhitch._resource import Record
 
 TYPE_CHECKING = False
@@ -128,6 +128,17 @@ class Device:
         total = get(ctypes.c_uint64, api.device_get_memory, self._index, ctypes.byref(free))
         return free.value, total
 
+    @property
+    def held_memory(self) -> int:
+        """The bytes of collected buffers that are kept for reuse, or are not yet safe to free."""
+        size: int = get(ctypes.c_uint64, api.device_get_held_memory, self._index)
+        return size
+
+    def trim(self) -> None:
+        """Gives the held memory back, and waits for the work that may be using it."""
+        api.device_trim(self._index)
+        _kept.collect()
+
     def attribute(self, attribute: int, /) -> int:
         """Any attribute, by NVIDIA's number, such as raw.cudaDevAttrWarpSize."""
         number = _checks.int32(attribute, "attribute")
@@ -153,13 +164,13 @@ class Device:
 
     def synchronize(self) -> None:
         """Waits for all work on the device, and raises if a kernel has faulted."""
-        api.device_synchronize(self._index)
-        _in_flight.release_finished()
+        wait(api.wait_for_device, self._index)
+        _kept.collect()
 
     def reset(self) -> None:
         """Frees everything in the primary context, other libraries' objects too."""
         api.device_reset(self._index)
-        _in_flight.release_finished()
+        _kept.collect()
 
     def can_access_peer(self, peer: Device | int) -> bool:
         """Whether kernels on this device can be given access to the peer's memory."""
@@ -185,5 +196,5 @@ def index_of(device: Device | int) -> int:
 
 def synchronize() -> None:
     """Waits for all work on the current device, and raises if a kernel has faulted."""
-    api.device_synchronize(current_device())
-    _in_flight.release_finished()
+    wait(api.wait_for_device, current_device())
+    _kept.collect()

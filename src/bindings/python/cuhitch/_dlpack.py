@@ -5,10 +5,11 @@ from __future__ import annotations
 import ctypes
 import gc
 import sys
+from _collections import deque
 
 from cuhitch._flat import reclaimers
 from cuhitch._host import python_function
-from cuhitch._layout import DTYPES, Layout, c_strides, element_count, is_c_contiguous
+from cuhitch._layout import DTYPES, ELEMENTS, READ_ONLY, Layout, c_strides, element_count, is_c_contiguous
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,6 +62,12 @@ _capsule_pointer = python_function(
     "PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
 )
 _DTYPES = {(dtype.dlpack_code, dtype.size * 8, 1): dtype for dtype in DTYPES}
+# By DLPack's code and bits. A Buffer calls the last three bytes.
+ELEMENT_TYPES = {key[:2]: dtype.element for key, dtype in _DTYPES.items()} | {
+    (5, 32): ELEMENTS["complex32"],
+    (10, 8): ELEMENTS["float8_e4m3"],
+    (12, 8): ELEMENTS["float8_e5m2"],
+}
 
 
 def _managed_tensor(capsule: object) -> Any:
@@ -73,22 +80,67 @@ def _managed_tensor(capsule: object) -> Any:
     raise TypeError("__dlpack__ did not give an unused DLPack capsule")
 
 
-def read(capsule: object) -> tuple[int, Layout, bool]:
-    """The address, the layout, and whether it is contiguous.
+class Description:
+    """Another library's array."""
 
-    The capsule is left unconsumed, so the memory lives exactly as long as it does.
-    """
-    managed = _managed_tensor(capsule)
-    tensor = managed.tensor
+    __slots__ = ("address", "element", "is_contiguous", "layout")
+
+    def __init__(self, address: int, layout: Layout, is_contiguous: bool) -> None:
+        self.address, self.layout, self.is_contiguous = address, layout, is_contiguous
+        self.element = layout.element
+
+
+def _describe(tensor: _Tensor, read_only: bool) -> Description:
     shape = tuple(tensor.shape[: tensor.ndim])
-    read_only = bool(managed.flags & _READ_ONLY)
     if dtype := _DTYPES.get((tensor.code, tensor.bits, tensor.lanes)):
         layout = Layout(dtype, shape, read_only)
     else:
         bits = element_count(shape) * tensor.bits * tensor.lanes
         layout = Layout.of_bytes((bits + 7) // 8, read_only)
     contiguous = not tensor.strides or is_c_contiguous(shape, tensor.strides[: tensor.ndim], 1)
-    return (tensor.data or 0) + tensor.byte_offset, layout, contiguous
+    found = Description((tensor.data or 0) + tensor.byte_offset, layout, contiguous)
+    found.element = ELEMENT_TYPES.get((tensor.code, tensor.bits), 0) | READ_ONLY * read_only
+    return found
+
+
+def read(capsule: object) -> Description:
+    """The capsule is left unconsumed, so the memory lives exactly as long as it does."""
+    managed = _managed_tensor(capsule)
+    return _describe(managed.tensor, bool(managed.flags & _READ_ONLY))
+
+
+class _Table(ctypes.Structure):
+    """DLPack's C exchange table, which a type offers from version 1.3 on."""
+
+    _fields_ = (
+        ("major", ctypes.c_uint32),
+        ("minor", ctypes.c_uint32),
+        ("unused", ctypes.c_void_p * 4),
+        ("describe", ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)),
+        (
+            "current_stream",
+            ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_int32, ctypes.c_int32, ctypes.c_void_p),
+        ),
+    )
+
+    def read(self, array: object) -> tuple[Description, tuple[int, int]]:
+        """Also gives the type and the index of the array's device."""
+        tensor = _Tensor()
+        self.describe(array, ctypes.addressof(tensor))
+        return _describe(tensor, False), (tensor.device_type, tensor.device_id)
+
+    def stream_of(self, device: tuple[int, int]) -> int:
+        stream = ctypes.c_void_p()
+        self.current_stream(*device, ctypes.addressof(stream))
+        return stream.value or 0
+
+
+def table_of(kind: type) -> _Table | None:
+    capsule, name = getattr(kind, "__dlpack_c_exchange_api__", None), b"dlpack_exchange_api"
+    if not _is_capsule(capsule, name):
+        return None
+    table = _Table.from_address(_capsule_pointer(capsule, name))
+    return table if table.major == VERSION[0] and table.describe else None
 
 
 # A consumer may call the deleter while an exception is in flight, or after Python has shut down,
@@ -119,26 +171,36 @@ class _Export:
 
 
 class _Exports:
-    """Every export that was not over at the last sweep."""
+    """Every export that was not over at the last look."""
 
-    # So few cost nothing to look through. More are swept only as often as they double.
-    _FEW = 64
+    _FEW = 8
 
     def __init__(self) -> None:
-        self._live: set[_Export] = set()
-        self._next_sweep = 0
+        self.has_any = False
+        # Most exports end soon, so each look takes in the latest, and a few of the rest in turn.
+        self._latest: list[_Export] = []
+        self._rest: deque[_Export] = deque()
 
     def add(self, export: _Export) -> None:
-        self.sweep_if_cheap()
-        self._live.add(export)
+        self.sweep_some()
+        self._latest.append(export)
+        self.has_any = True
+
+    def sweep_some(self, old_count: int = _FEW) -> None:
+        # Each step is atomic, since any thread and any finalizer may be here too.
+        try:
+            for _ in range(len(self._latest)):
+                if not (export := self._latest.pop(0)).is_over():
+                    (self._latest if len(self._latest) < self._FEW else self._rest).append(export)
+            for _ in range(min(old_count, len(self._rest))):
+                if not (export := self._rest.popleft()).is_over():
+                    self._rest.append(export)
+        except IndexError:
+            return
+        self.has_any = bool(self._latest or self._rest)
 
     def sweep(self) -> None:
-        self._live.difference_update([export for export in self._live.copy() if export.is_over()])
-        self._next_sweep = 2 * len(self._live)
-
-    def sweep_if_cheap(self) -> None:
-        if not self._FEW < len(self._live) < self._next_sweep:
-            self.sweep()
+        self.sweep_some(sys.maxsize)
 
     def sweep_after_full_collection(self, phase: str, info: dict[str, int]) -> None:
         if phase == "stop" and info["generation"] == 2:
@@ -147,7 +209,6 @@ class _Exports:
 
 exports = _Exports()
 reclaimers.append(exports.sweep)
-gc.callbacks.append(exports.sweep_after_full_collection)
 # Consumers may outlive this module at exit, and still read their structs.
 python_function("Py_IncRef", None, ctypes.py_object)(exports)
 
@@ -173,5 +234,7 @@ def export(
     )
     made = _Export(managed, owner)
     capsule = made.capsule
+    if exports.sweep_after_full_collection not in gc.callbacks:
+        gc.callbacks.append(exports.sweep_after_full_collection)
     exports.add(made)
     return capsule

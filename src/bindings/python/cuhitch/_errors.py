@@ -72,6 +72,12 @@ class FileError(Error, OSError):
     __module__ = "cuhitch"
 
 
+class ElementTypeWarning(UserWarning):
+    """An array's elements are not what a kernel's pointer points to, or may not be written."""
+
+    __module__ = "cuhitch"
+
+
 _CLASSES: dict[type[Error], tuple[str, ...]] = {
     CompileError: (
         "CUHITCH_ERROR_INVALID_SOURCE",

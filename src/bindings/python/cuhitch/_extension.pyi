@@ -1,18 +1,11 @@
 from collections.abc import Callable
 from typing import NoReturn
 
-from cuhitch._buffer import Buffer
-from cuhitch._kernel import Kernel
-from cuhitch._stream import Stream
-
-def fast_kernel_type(
-    kernel_type: type[Kernel],
-    buffer_type: type[Buffer],
-    stream_type: type[Stream],
-    scalar_types: dict[type, type],
-    launch_address: int,
-    /,
-) -> type[Kernel]: ...
+def is_main_interpreter() -> bool: ...
+def fast_kernel_type(given: dict[str, object], /) -> type: ...
 def fast_copy(
     address: int, fills_host: bool, raise_error: Callable[[int], NoReturn], /
 ) -> Callable[[int, int, object], bool]: ...
+def fast_handles(
+    create_address: int, drop_address: int, /
+) -> tuple[Callable[[object], int], Callable[[int], None]]: ...

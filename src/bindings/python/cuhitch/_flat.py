@@ -113,6 +113,14 @@ def get(kind: Any, function: Any, *arguments: object) -> Any:
     return output.value
 
 
+def wait(function: Any, subject: int) -> None:
+    """Waits in short turns, between which Python sees to its signals."""
+    done = ctypes.c_int32()
+    output = ctypes.byref(done)
+    while not done.value:
+        function(subject, 20, output)
+
+
 def get_struct(name: str, function: Any, *arguments: object) -> Any:
     output = struct(name)
     function(*arguments, ctypes.byref(output))

@@ -5,12 +5,10 @@ from __future__ import annotations
 import ctypes
 
 from cuhitch import _checks
-from cuhitch._flat import function_address, last_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, NoReturn, TypeAlias
+    from typing import Any, TypeAlias
 
     # An object with the buffer protocol. Before Python 3.12, NumPy's types do not declare it.
     HostData: TypeAlias = Any
@@ -59,19 +57,6 @@ def address_of(view: memoryview) -> int:
     address = export[0] or 0
     _end_export(export)
     return address
-
-
-def fast_copy(name: str, *, fills_host: bool) -> Callable[[int, int, HostData], bool]:
-    """The extension's blocking copy of (handle, offset, host). It says whether it knew how."""
-    try:
-        from cuhitch import _extension
-    except ImportError:
-        return lambda *_arguments: False
-
-    def raise_error(status: int) -> NoReturn:
-        raise last_error(status, f"cuhitch_{name}")
-
-    return _extension.fast_copy(function_address(name), fills_host, raise_error)
 
 
 def unfilled_bytes(size: int) -> bytes:

@@ -5,13 +5,17 @@ from __future__ import annotations
 import ctypes
 import struct
 
-from cuhitch import _checks
+from cuhitch import _checks, _dlpack, _frameworks, _kept, _stream
 from cuhitch._arguments import PARAMETER_KINDS, Arguments, scalar_types
 from cuhitch._buffer import Buffer
-from cuhitch._errors import InvalidTypeError
+from cuhitch._context import DeviceScope
+from cuhitch._device import Device
+from cuhitch._errors import ElementTypeWarning, InvalidTypeError
+from cuhitch._fast import extension
 from cuhitch._flat import (
     api,
     constants,
+    decode,
     function_address,
     get,
     get_struct,
@@ -19,6 +23,8 @@ from cuhitch._flat import (
     name_of,
     unchecked,
 )
+from cuhitch._launch import ArrayLaunch, throttle
+from cuhitch._layout import ELEMENTS, READ_ONLY
 from cuhitch._resource import Record, Resource
 from cuhitch._stream import Stream, as_stream
 
@@ -30,19 +36,30 @@ if TYPE_CHECKING:
     from cuhitch._stream import StreamLike
 
 _ATTRIBUTES = constants("KERNEL")
+_WRONG_TYPE = constants("ERROR")["wrong_type"]
 _INVALID_ARGUMENT = constants("ERROR")["invalid_argument"]
 # A cuhitch_launch_config. Packing it takes a fraction of the time of filling a ctypes struct.
-_CONFIG = struct.Struct("8IQ")
+_CONFIG = struct.Struct("8I3Q")
+_ATTRIBUTE = struct.Struct("Ii3Q")
+_LAUNCH = constants("LAUNCH")
+_ACCESS = constants("ACCESS")
+# For each parameter, the element types that it accepts in arrays that can be written, and in others.
+_ACCEPTED = struct.Struct("2Q")
 
 
 class Parameter(Record):
-    """A kernel's parameter. The kind is such as "float", "pointer" or "unknown"."""
+    """A kernel's parameter. The kind is such as "float", "pointer" or "unknown".
+
+    A pointer may know its element type, such as "float32", and whether it points to const.
+    """
 
     __module__ = "cuhitch"
 
     kind: str
     size: int
     offset: int
+    element_type: str | None
+    read_only: bool
 
 
 def _extents(value: Any, name: str) -> tuple[int, ...]:
@@ -58,17 +75,34 @@ def _shared_memory(size: int) -> int:
     return _checks.integer(size, "shared_memory", 0, _checks.UINT32_MAX)
 
 
+def _attributes(cluster: object, cooperative: object, dependent: object) -> list[bytes]:
+    values = {} if cluster is None else {"cluster": _extents(cluster, "cluster")}
+    for name, value in (("cooperative", cooperative), ("dependent", dependent)):
+        if _checks.instance(value, name, bool):
+            values[name] = (1, 0, 0)
+    return [_ATTRIBUTE.pack(_ATTRIBUTE.size, _LAUNCH[name], *v) for name, v in values.items()]
+
+
+def _restore(source: Any, name: str, device: int) -> Kernel:
+    with DeviceScope(device if device < Device.count() else Device.current().index):
+        kernel: Kernel = source.kernel(name)
+    return kernel
+
+
 class Kernel(Resource):
     """A __global__ function. Calling it queues a launch."""
 
     __module__ = "cuhitch"
-    __slots__ = ("_device", "_name", "_parameter_kinds")
+    __slots__ = ("_accepted", "_device", "_name", "_parameter_kinds", "_source")
     _noun = "kernel"
 
     _name: str
     _device: int
     # A byte for each parameter, or none if they are not known.
     _parameter_kinds: bytes
+    _accepted: bytes
+    # The Program or Module from which to make it again.
+    _source: object
 
     def __init__(self) -> None:
         raise TypeError("a Kernel comes from Program.kernel or Module.kernel")
@@ -80,22 +114,54 @@ class Kernel(Resource):
         block: int | Sequence[int],
         shared_memory: int = 0,
         stream: StreamLike | None = None,
+        cluster: int | Sequence[int] | None = None,
+        cooperative: bool = False,
+        dependent: bool = False,
+        strided: bool = False,
     ) -> None:
-        """Queues a launch. Each argument is converted to its parameter's type, or refused."""
+        """Queues a launch. Each argument is converted to its parameter's type, or refused.
+
+        With no stream it runs on the current stream of its PyTorch or CuPy arrays. `cluster` groups
+        the blocks, `cooperative` runs them all at once, and `dependent` lets the kernel start before
+        the one ahead of it has ended. With `strided`, arrays need not be contiguous.
+        """
         queue = as_stream(stream)
-        shape = _extents(grid, "grid") + _extents(block, "block")
-        config = _CONFIG.pack(_CONFIG.size, *shape, _shared_memory(shared_memory), queue._handle)
-        packed = Arguments(arguments, self._parameter_kinds, queue)
-        count = len(arguments)
-        status = unchecked.kernel_launch(self._handle, config, packed.packed, count)
-        if status:
-            self._raise_launch_error(status, count)
+        shape = (*_extents(grid, "grid"), *_extents(block, "block"), _shared_memory(shared_memory))
+        attributes = _attributes(cluster, cooperative, dependent)
+        listed = ctypes.create_string_buffer(b"".join(attributes)) if attributes else None
+        packed = Arguments(arguments, self._parameter_kinds, queue, self._device)
+        if not _checks.instance(strided, "strided", bool):
+            for index, array in packed.foreign.items():
+                array.require_contiguous(f"argument {index + 1}", ", or say strided=True")
+        self._check_elements(packed.elements)
+        arrays = None
         if packed.foreign:
-            packed.after_launch(self._device)
-        if queue._capture is not None:
-            for argument in arguments:
-                if isinstance(argument, Buffer):
-                    argument._keep_for_graph(queue)
+            arrays = ArrayLaunch(packed.foreign.values(), None if stream is None else queue)
+            queue = arrays.queue
+        address = ctypes.addressof(listed) if listed else 0
+        config = _CONFIG.pack(_CONFIG.size, *shape, queue._handle, address, len(attributes))
+        if status := unchecked.kernel_launch(self._handle, config, packed.packed, len(arguments)):
+            self._raise_launch_error(status, len(arguments))
+        if arrays:
+            arrays.finish(self._handle, self._device)
+
+    def _check_elements(self, elements: dict[int, int]) -> None:
+        for index, element in elements.items():
+            if not element or index >= len(self._parameter_kinds):
+                continue
+            read_only, kind = divmod(element, READ_ONLY)
+            if _ACCEPTED.unpack_from(self._accepted, index * _ACCEPTED.size)[read_only] >> kind & 1:
+                continue
+            if unchecked.kernel_check_array(self._handle, index, kind, read_only) == _WRONG_TYPE:
+                import warnings
+
+                text = decode(unchecked.last_error()).removeprefix("cuhitch_kernel_check_array: ")
+                warnings.warn(text, ElementTypeWarning, stacklevel=3)
+
+    def __reduce__(self) -> Any:
+        if self.closed:
+            self._parameter_count()
+        return _restore, (self._source, self._name, self._device)
 
     def _raise_launch_error(self, status: int, count: int) -> NoReturn:
         # To Python, a wrong count is a TypeError.
@@ -125,8 +191,15 @@ class Kernel(Resource):
     def parameters(self) -> tuple[Parameter, ...] | None:
         """The parameters, or None if neither the image nor the driver tells."""
         count = self._parameter_count()
-        infos = map(self._parameter, range(count))
-        found = (Parameter._from_struct(i, kind=name_of(i.kind, PARAMETER_KINDS)) for i in infos)
+        found = (
+            Parameter._from_struct(
+                info,
+                kind=name_of(info.kind, PARAMETER_KINDS),
+                element_type=name_of(info.element_type, ELEMENTS) if info.element_type else None,
+                read_only=info.access == _ACCESS["read_only"],
+            )
+            for info in map(self._parameter, range(count))
+        )
         return None if count < 0 else tuple(found)
 
     def attribute(self, attribute: str | int, /) -> int:
@@ -154,20 +227,47 @@ class Kernel(Resource):
 
 def _fastest_kernel_type() -> type[Kernel]:
     """The extension's subclass makes the usual launches itself, and leaves the rest to Kernel."""
-    try:
-        from cuhitch._extension import fast_kernel_type
-    except ImportError:
+    if extension is None:
         return Kernel
-    launch = function_address("kernel_launch")
-    return fast_kernel_type(Kernel, Buffer, Stream, scalar_types, launch)
+    elements = bytes(
+        _dlpack.ELEMENT_TYPES.get((code, 8 * size), 0) for code in range(16) for size in range(17)
+    )
+    functions = ("kernel_launch", "stream_wait_stream", "keep_for_work")
+    made: type[Kernel] = extension.fast_kernel_type(
+        {
+            **{name: function_address(name) for name in functions},
+            "Kernel": Kernel,
+            "Buffer": Buffer,
+            "Stream": Stream,
+            "wrap_stream": Stream.wrap,
+            "native_attributes": _stream.native_attributes,
+            "open_captures": _stream.open_captures,
+            "scalar_types": scalar_types,
+            "dlpack_elements": elements,
+            "array_types": _frameworks.array_types,
+            "element_types": _frameworks.element_types,
+            "follows_framework": _frameworks.follows_framework,
+            "admit": _frameworks.admit,
+            "kept": _kept.objects,
+            "tokens": _kept.tokens,
+            "throttle": throttle,
+        }
+    )
+    return made
 
 
 kernel_type = _fastest_kernel_type()
 
 
-def adopt(handle: int, name: str, device: int) -> Kernel:
+def adopt(handle: int, name: str, device: int, source: object) -> Kernel:
     kernel = kernel_type.__new__(kernel_type)._own(handle)
-    kernel._name, kernel._device = name, device
-    kinds = (kernel._parameter(index).kind for index in range(kernel._parameter_count()))
-    kernel._parameter_kinds = bytes(kinds)
+    kernel._name, kernel._device, kernel._source = name, device, source
+    infos = [kernel._parameter(index) for index in range(kernel._parameter_count())]
+    kernel._parameter_kinds = bytes(info.kind for info in infos)
+    kernel._accepted = b"".join(
+        _ACCEPTED.pack(
+            info.accepted_elements, info.accepted_elements * (info.access != _ACCESS["writable"])
+        )
+        for info in infos
+    )
     return kernel

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from cuhitch import _checks
+from cuhitch._flat import constants
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,15 +13,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+ELEMENTS = constants("ELEMENT")
+# With a CUHITCH_ELEMENT_ number, says that the array may not be written.
+READ_ONLY = 64
+
+
 class DType:
     """An element type in the words of NumPy, of the struct module and of DLPack."""
 
-    __slots__ = ("dlpack_code", "format", "name", "size", "typestr")
+    __slots__ = ("dlpack_code", "element", "format", "name", "size", "typestr")
 
     def __init__(self, name: str, typestr: str, struct_format: str, dlpack_code: int) -> None:
         self.name, self.typestr = name, typestr
         self.format, self.dlpack_code = struct_format, dlpack_code
-        self.size = int(typestr[2:])
+        self.size, self.element = int(typestr[2:]), ELEMENTS[name]
 
 
 DTYPES = (
@@ -115,6 +121,10 @@ class Layout:
     def of_view(view: memoryview) -> Layout:
         dtype = dtype_of(view)
         return Layout(dtype, view.shape or ()) if dtype else Layout.of_bytes(view.nbytes)
+
+    @property
+    def element(self) -> int:
+        return self.dtype.element | READ_ONLY * self.read_only
 
     @property
     def size(self) -> int:

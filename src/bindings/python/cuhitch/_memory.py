@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import sys
-
-from cuhitch import _checks, _host
+from cuhitch import _checks, _dlpack, _host, _kept
 from cuhitch._device import Device
+from cuhitch._fast import drop
 from cuhitch._flat import api, constants, get_struct, name_of
+from cuhitch._layout import Layout
 from cuhitch._resource import Resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn, Self
-
-    from cuhitch._layout import Layout
 
 KINDS = constants("MEMORY")
 _UNREACHABLE = "the host cannot reach device memory: use to_bytes or read_into"
@@ -35,34 +33,43 @@ class Loan:
             owner.__del__()
 
 
-def release_ended_exports() -> None:
-    # Nothing was exported unless that module has been imported.
-    if exports := getattr(sys.modules.get("cuhitch._dlpack"), "exports", None):
-        exports.sweep_if_cheap()
-
-
 class Memory(Resource):
     """The part of Buffer that describes, lends and frees its memory."""
 
-    __slots__ = ("_layout", "_loans", "_parent", "_size", "_source")
+    __slots__ = ("_element", "_loans", "_parent", "_size", "_source", "_typed")
     _noun = "buffer"
 
-    _layout: Layout
     _size: int
+    # None for plain bytes, which makes an allocation quicker.
+    _typed: Layout | None
+    # That of the layout. The extension reads it.
+    _element: int
     # For a view, the buffer that owns the memory.
     _parent: Memory | None
-    # For wrapped or registered memory, what keeps it alive.
-    _source: object
+    # For wrapped or registered memory, a token and what keeps the memory alive.
+    _source: tuple[int, object] | None
     _loans: set[int]
 
     def _set_up(
         self, handle: int, layout: Layout, source: object = None, parent: Memory | None = None
     ) -> Self:
-        self._layout, self._size, self._loans = layout, layout.size, set()
-        self._source, self._parent = source, parent
-        return self._own(handle)
+        self._typed, self._size, self._element = layout, layout.size, layout.element
+        self._parent, self._loans = parent, set()
+        self._source = None if source is None else (next(_kept.tokens), source)
+        self._own(handle)
+        if self._source:
+            api.keep_for_buffer(handle, _kept.KEEPER, self._source[0])
+        return self
+
+    @property
+    def _layout(self) -> Layout:
+        return self._typed or Layout.of_bytes(self._size)
 
     def _info(self) -> Any:
+        """Memory whose address has been given out is not reused, so this has none."""
+        return get_struct("buffer_info", api.buffer_describe, self._handle)
+
+    def _addresses(self) -> Any:
         return get_struct("buffer_info", api.buffer_get_info, self._handle)
 
     @property
@@ -77,7 +84,7 @@ class Memory(Resource):
     @property
     def address(self) -> int:
         """The address that a kernel uses or, if it has none, the host."""
-        info = self._info()
+        info = self._addresses()
         return info.device_address or info.host_address or 0
 
     _as_parameter_ = address
@@ -106,17 +113,36 @@ class Memory(Resource):
         return not (self._owned and self._handle) or bool(self._parent and self._parent.closed)
 
     def _close_or_wait_for_loans(self) -> None:
-        release_ended_exports()
+        _dlpack.exports.sweep_some()
         if self._loans:
             # No buffer has this handle, so every later use is refused.
             self._handle = 0
         else:
             self._release()
 
+    def _hand_over_source(self) -> None:
+        # Only now, so that a source which refers to this buffer does not keep it from being garbage.
+        if source := self._source:
+            _kept.objects[source[0]] = source
+        self._source = None
+
     def _release(self) -> None:
-        # Destroying the handle waits for the work that uses the source, so it comes first.
+        self._hand_over_source()
         super()._release()
-        self._source = self._parent = None
+        self._parent = None
+        _kept.collect()
+
+    def __del__(self) -> None:
+        try:
+            if self._source is None:
+                if self._owned:
+                    drop(self._owned.pop())
+            else:
+                self._hand_over_source()
+                drop(self._owned.pop())
+                _kept.collect()
+        except Exception:
+            pass
 
     def _describe(self) -> str:
         shape = ", ".join(map(str, self.shape))
@@ -124,7 +150,7 @@ class Memory(Resource):
         return f"{self.dtype}[{shape}], {self._size} bytes of {where}"
 
     def _host_bytes(self) -> memoryview:
-        address = self._info().host_address
+        address = self._addresses().host_address
         if not address and self._size:
             raise BufferError(_UNREACHABLE)
         view = _host.view_at(address or 0, self._size, Loan(self._owner))
@@ -149,7 +175,7 @@ class Memory(Resource):
         # NumPy before Python 3.12 cannot see __buffer__. It keeps this object, not the view.
         if self.kind == "device":
             raise AttributeError("device memory has no __array_interface__")
-        return self._layout.array_interface(self._lend_for_life(self._info().host_address))
+        return self._layout.array_interface(self._lend_for_life(self._addresses().host_address))
 
     def __array__(self, *_arguments: object, **_keywords: object) -> NoReturn:
         # NumPy comes here only for device memory, and would otherwise make an array of objects.
@@ -164,16 +190,14 @@ class Memory(Resource):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        address = self._info().device_address
+        address = self._addresses().device_address
         if not address and self._size:
             raise AttributeError("the device cannot reach this buffer: pin it with mapped=True")
         # Any stream may have work queued on the memory, so there is no one stream to name.
-        self.device.synchronize()
+        api.buffer_synchronize(self._handle)
         return {**self._layout.array_interface(self._lend_for_life(address)), "stream": None}
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        from cuhitch import _dlpack
-
         kind = self.kind
         return _dlpack.DEVICE_TYPES[kind], 0 if kind == "pinned" else self._info().device
 
@@ -185,16 +209,14 @@ class Memory(Resource):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        from cuhitch import _dlpack
-
-        info, device = self._info(), self.__dlpack_device__()
+        info, device = self._addresses(), self.__dlpack_device__()
         if info.host_address and dl_device is not None and dl_device[0] == _dlpack.CPU:
             device = (_dlpack.CPU, 0)
         if copy or (dl_device is not None and tuple(dl_device) != device):
             raise BufferError("a Buffer is exported only in place: use copy_from or read_into")
         # With -1 the consumer asks for no ordering.
         if stream is None or _checks.integer(stream, "stream", -1) != -1:
-            self.device.synchronize()
+            api.buffer_synchronize(self._handle)
         address = info.host_address or info.device_address or 0
         versioned = max_version is not None and max_version[0] >= _dlpack.VERSION[0]
         return _dlpack.export(address, self._layout, device, Loan(self._owner), versioned=versioned)

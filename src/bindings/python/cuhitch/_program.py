@@ -89,11 +89,16 @@ class Program(Resource):
 
     def kernel(self, name: str) -> Kernel:
         """A kernel, by its symbol or by one of `names`. Loads the code once for each context."""
-        return self._ask_module(lambda module: module.kernel(name))
+        kernel = self._ask_module(lambda module: module.kernel(name))
+        kernel._source = self
+        return kernel
 
     def global_variable(self, name: str) -> Buffer:
         """A __device__ or __constant__ variable, as the kernels of kernel() see it."""
         return self._ask_module(lambda module: module.global_variable(name))
+
+    def __reduce__(self) -> Any:
+        return _restore, (get_bytes(api.program_save, self._handle),)
 
     def _ask_module(self, question: Callable[[Module], T]) -> T:
         from cuhitch._module import Module
@@ -107,6 +112,8 @@ class Program(Resource):
                     # The device was reset, and its new context has the old one's address.
                     del self._modules[context]
             module = self._modules[context] = Module(self)
+            # That would be a cycle, which only the collector could free.
+            module._image = None
             return question(module)
 
     def _release(self) -> None:
@@ -115,6 +122,10 @@ class Program(Resource):
 
     def _describe(self) -> str:
         return f"for {self.arch}{', from the cache' if self.cached else ''}"
+
+
+def _restore(saved: bytes) -> Program:
+    return Program._adopt(create(api.program_restore, saved, len(saved)))
 
 
 def _content(value: object, name: str) -> bytes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import SimpleNamespace
 
 from cuhitch._errors import Error
+from cuhitch._fast import drop
 from cuhitch._flat import error_for, unchecked
 from cuhitch._flat_declarations import CONSTANTS
 
@@ -71,8 +72,9 @@ class Resource:
 
     def __del__(self) -> None:
         # The constructor may have failed, or the interpreter may be half gone.
-        try:  # noqa: SIM105
-            self._release()
+        try:
+            if self._owned:
+                drop(self._owned.pop())
         except Exception:
             pass
 

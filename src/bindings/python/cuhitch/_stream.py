@@ -1,20 +1,20 @@
-"""Streams and events."""
+"""Streams, the events that mark them and the graphs that record them."""
 
 from __future__ import annotations
 
 import ctypes
+import sys
 
-from cuhitch import _checks, _in_flight
+from cuhitch import _checks, _kept
 from cuhitch._device import Device
-from cuhitch._flat import api, constants, create, get, get_struct
+from cuhitch._errors import Error
+from cuhitch._flat import api, constants, create, error_for, get, get_struct, wait
 from cuhitch._resource import Resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
     from typing import Any, Protocol, TypeAlias
-
-    from cuhitch._graph import Capture, Graph
 
     class _HasStreamProtocol(Protocol):
         def __cuda_stream__(self) -> tuple[int, int]: ...
@@ -31,6 +31,12 @@ _EVENT_FLAGS = constants("EVENT")
 LEGACY_STREAM = 1
 
 
+# Other libraries' stream types met so far, and the attribute that has the native stream.
+native_attributes: dict[type, str] = {}
+# Has an item for each `with stream.capture()` that is under way. The extension reads both.
+open_captures: list[None] = []
+
+
 def _native_of(foreign: Any) -> int:
     if (protocol := getattr(foreign, "__cuda_stream__", None)) is not None:
         # Early users of the protocol made it an attribute.
@@ -39,28 +45,41 @@ def _native_of(foreign: Any) -> int:
             raise ValueError(f"__cuda_stream__ has version {version}, and only 0 is known")
     elif isinstance(foreign, ctypes.c_void_p):
         native = foreign.value or 0
+    elif (torch := sys.modules.get("torch")) and type(foreign) is getattr(torch, "Stream", None):
+        native = _native_of_any_torch_stream(torch, foreign)
     else:
         native = getattr(foreign, "cuda_stream", foreign)
     if not isinstance(native, int):
-        wanted = "a Stream, an object with __cuda_stream__, or the address of a native stream"
+        wanted = "a cuhitch.Stream, an object with __cuda_stream__, or a native stream's address"
         raise _checks.wrong_type("stream", wanted, foreign)
+    name = {"torch": "cuda_stream", "cupy": "ptr"}.get(type(foreign).__module__.split(".")[0])
+    if name and getattr(foreign, name, None) == native:
+        native_attributes[type(foreign)] = name
     return _checks.integer(native, "stream")
+
+
+def _native_of_any_torch_stream(torch: Any, stream: Any) -> object:
+    # This is what torch.compile makes of a torch.cuda.Stream.
+    if stream.device.type != "cuda":
+        raise ValueError(f"the stream is of the device {stream.device}, not of a GPU")
+    names = ("stream_id", "device_index", "device_type")
+    return torch.cuda.Stream(**{name: getattr(stream, name) for name in names}).cuda_stream
 
 
 class Stream(Resource):
     """A queue of work for the current device. A lower priority number runs first."""
 
     __module__ = "cuhitch"
-    __slots__ = ("_capture", "_foreign")
+    __slots__ = ("_foreign", "_wrapped")
     _noun = "stream"
 
-    # Set while the stream's work is recorded into a Graph.
-    _capture: Capture | None
     _foreign: object
+    # The native stream, unless it is this object's own. The default stream's is 0.
+    _wrapped: int | None
 
     def __init__(self, *, non_blocking: bool = False, priority: int = 0) -> None:
         flags = _checks.flags(_STREAM_FLAGS, non_blocking=non_blocking)
-        self._capture = self._foreign = None
+        self._foreign = self._wrapped = None
         self._own(create(api.stream_create, flags, _checks.int32(priority, "priority")))
 
     @staticmethod
@@ -74,7 +93,7 @@ class Stream(Resource):
         native = _native_of(foreign)
         if native in (0, LEGACY_STREAM):
             return _DEFAULT
-        return _adopt(create(api.stream_wrap, native), foreign)
+        return _adopt(create(api.stream_wrap, native), native, foreign)
 
     def _info(self) -> Any:
         return get_struct("stream_info", api.stream_get_info, self._handle)
@@ -108,33 +127,21 @@ class Stream(Resource):
     def done(self) -> bool:
         """Whether all queued work is done. A fault raises; it is never "not yet"."""
         done = get(ctypes.c_int32, api.stream_query, self._handle)
-        _in_flight.release_finished()
+        _kept.collect()
         return bool(done)
 
     def synchronize(self) -> None:
         """Waits for all queued work, and raises if a kernel has faulted."""
-        api.stream_synchronize(self._handle)
-        _in_flight.release_finished()
+        wait(api.wait_for, self._handle)
+        _kept.collect()
 
     def wait(self, event: Event) -> None:
         """Makes later work on this stream wait for the event's latest record."""
         api.stream_wait_event(self._handle, _checks.instance(event, "event", Event)._handle)
-        if event._capture is not None:
-            event._capture.join(self)
 
     def capture(self) -> AbstractContextManager[Graph]:
         """In a `with` block, records the stream's work into a Graph instead of running it."""
-        from cuhitch._graph import Capture
-
-        return Capture(self)
-
-    def _hold(self, objects: object, device: int) -> None:
-        """Keeps `objects` alive for the work that has just been queued."""
-        if self._capture is not None:
-            self._capture.graph._borrowed.append(objects)
-        # Whoever else is recording the stream answers for the memory, and an event would spoil it.
-        elif not self.capturing:
-            _in_flight.hold(objects, device, self._handle)
+        return _Capture(self)
 
     def _release(self) -> None:
         if self._handle:
@@ -148,47 +155,36 @@ class Stream(Resource):
         return 0, self.native
 
 
-def _adopt(handle: int, foreign: object) -> Stream:
+def _adopt(handle: int, native: int, foreign: object) -> Stream:
     stream = Stream.__new__(Stream)
-    stream._capture, stream._foreign = None, foreign
+    stream._foreign, stream._wrapped = foreign, native
     return stream._own(handle)
 
 
-_DEFAULT = _adopt(0, None)
-# The streams that are being recorded, which may also be named by their address or foreign object.
-capturing_streams: set[Stream] = set()
+_DEFAULT = _adopt(0, 0, None)
 
 
 def as_stream(stream: StreamLike | None) -> Stream:
     if stream is None:
         return _DEFAULT
-    if isinstance(stream, Stream):
-        return stream
-    for known in tuple(capturing_streams):
-        if not known.closed and known.native == _native_of(stream):
-            return known
-    return Stream.wrap(stream)
+    return stream if isinstance(stream, Stream) else Stream.wrap(stream)
 
 
 class Event(Resource):
     """A mark in a stream, to wait for and to time. With `blocking`, a waiting thread sleeps."""
 
     __module__ = "cuhitch"
-    __slots__ = ("_capture",)
+    __slots__ = ()
     _noun = "event"
-
-    _capture: Capture | None
 
     def __init__(self, *, blocking: bool = False, disable_timing: bool = False) -> None:
         flags = _checks.flags(_EVENT_FLAGS, blocking=blocking, disable_timing=disable_timing)
-        self._capture = None
         self._own(create(api.event_create, flags))
 
     def record(self, stream: StreamLike | None = None) -> Event:
         """Marks the work queued on the stream so far, and returns this event."""
         queue = as_stream(stream)
         api.event_record(self._handle, queue._handle)
-        self._capture = queue._capture
         return self
 
     @property
@@ -206,8 +202,8 @@ class Event(Resource):
 
     def synchronize(self) -> None:
         """Waits for the marked work, and raises if a kernel has faulted."""
-        api.event_synchronize(self._handle)
-        _in_flight.release_finished()
+        wait(api.wait_for, self._handle)
+        _kept.collect()
 
     def elapsed_time(self, later: Event) -> float:
         """The milliseconds from this event to a later one. Both must be done."""
@@ -217,3 +213,74 @@ class Event(Resource):
 
     def _describe(self) -> str:
         return f"{self.native:#x}"
+
+
+class Graph(Resource):
+    """What `with stream.capture() as graph` recorded. It keeps the memory that it uses alive."""
+
+    __module__ = "cuhitch"
+    __slots__ = ("_device",)
+    _noun = "graph"
+
+    _device: int
+
+    def __init__(self) -> None:
+        raise TypeError("a Graph comes from `with stream.capture() as graph`")
+
+    def _complete_handle(self, operation: str) -> int:
+        if not self._handle:
+            why = "the graph is not complete: use it after a capture block that has succeeded"
+            raise error_for(constants("ERROR")["invalid_state"], operation, why)
+        return self._handle
+
+    def launch(self, stream: StreamLike | None = None) -> None:
+        """Queues the recorded work."""
+        queue = as_stream(stream)
+        api.graph_launch(self._complete_handle("cuhitch_graph_launch"), queue._handle)
+
+    @property
+    def native(self) -> int:
+        """The executable graph as NVIDIA's driver knows it."""
+        handle = self._complete_handle("cuhitch_graph_get_native")
+        native: int = get(ctypes.c_void_p, api.graph_get_native, handle)
+        return native
+
+    _as_parameter_ = native
+
+    def _release(self) -> None:
+        super()._release()
+        _kept.collect()
+
+    def _describe(self) -> str:
+        return f"on device {self._device}"
+
+
+class _Capture:
+    """The `with` block in which a stream, and those that come to wait for it, are recorded."""
+
+    __slots__ = ("_graph", "_origin")
+
+    _graph: Graph
+
+    def __init__(self, origin: Stream) -> None:
+        self._origin = origin
+
+    def __enter__(self) -> Graph:
+        graph = self._graph = Graph.__new__(Graph)._own(0)
+        graph._device = self._origin._info().device
+        api.graph_begin_capture(self._origin._handle)
+        open_captures.append(None)
+        return graph
+
+    def __exit__(self, kind: type[BaseException] | None, *_details: object) -> None:
+        graph = self._graph
+        del self._graph
+        open_captures.pop()
+        try:
+            graph._own(get(ctypes.c_uint64, api.graph_end_capture, self._origin._handle))
+        except Error:
+            graph.close()
+            if kind is None:
+                raise
+        if kind is not None:
+            graph.close()

@@ -4,7 +4,8 @@
 
 #include <Python.h>
 
-PyObject* fast_kernel_type(PyObject* module, PyObject* arguments);
+PyObject* fast_kernel_type(PyObject* module, PyObject* given);
+PyObject* fast_handles(PyObject* module, PyObject* arguments);
 PyObject* fast_copy(PyObject* module, PyObject* arguments);
 
 #endif

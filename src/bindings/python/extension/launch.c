@@ -10,12 +10,14 @@
 #include <string.h>
 #include <structmember.h>
 
+#include "arrays.h"
+
 /* Python 3.12 took these two into the stable ABI with the values that they have had since 3.8. */
 #define HAVE_VECTORCALL (1UL << 11)
 #define ARGUMENTS_OFFSET ((size_t)1 << (8 * sizeof(size_t) - 1))
 
-enum { MAX_ARGUMENTS = 64, MAX_STRUCTS = 8 };
-enum { GRID, BLOCK, SHARED_MEMORY, STREAM, KEYWORD_COUNT };
+enum { MAX_STRUCTS = 8, MAX_ATTRIBUTES = 3, READ_ONLY_ELEMENTS = 64 };
+enum { GRID, BLOCK, SHARED_MEMORY, STREAM, CLUSTER, COOPERATIVE, DEPENDENT, STRIDED, KEYWORD_COUNT };
 
 typedef PyObject* (*Vectorcall)(PyObject*, PyObject* const*, size_t, PyObject*);
 typedef cuhitch_status (*Launch)(cuhitch_kernel, const cuhitch_launch_config*,
@@ -32,13 +34,14 @@ typedef union {
 static struct {
   Launch launch;
   PyTypeObject* buffer_type;
-  PyTypeObject* stream_type;
   PyObject* scalar_types;
   PyObject* python_call;
   PyObject* keywords[KEYWORD_COUNT];
-  /* Where three __slots__ lie in their objects. */
+  /* Where __slots__ lie in their objects. */
   Py_ssize_t handle;
-  Py_ssize_t capture;
+  Py_ssize_t element;
+  Py_ssize_t device;
+  Py_ssize_t accepted;
   Py_ssize_t parameter_kinds;
   Py_ssize_t vectorcall_offset;
 } bound;
@@ -52,9 +55,14 @@ static struct {
 
 typedef struct {
   cuhitch_launch_config config;
-  cuhitch_argument arguments[MAX_ARGUMENTS];
-  Py_buffer structs[MAX_STRUCTS];
+  Queue queue;
+  Plan plan;
+  bool is_strided;
   int struct_count;
+  cuhitch_argument arguments[MAX_ARGUMENTS];
+  Arrays arrays;
+  Py_buffer structs[MAX_STRUCTS];
+  cuhitch_launch_attribute attributes[MAX_ATTRIBUTES];
 } Call;
 
 /* Each read_ function returns false, perhaps with an exception set, for what it does not know. */
@@ -90,13 +98,6 @@ static inline bool read_extents(PyObject* value, uint32_t* extents) {
   return true;
 }
 
-static bool read_stream(PyObject* value, cuhitch_stream* stream) {
-  if (value == Py_None) return true;
-  /* A graph that is being recorded must come to hold the launch's buffers. */
-  return Py_IS_TYPE(value, bound.stream_type) && peek_slot(bound.capture, value) == Py_None &&
-         read_handle(value, stream);
-}
-
 static bool read_keywords(PyObject* names) {
   Py_CLEAR(last_keywords.names);
   for (int keyword = 0; keyword < KEYWORD_COUNT; ++keyword) last_keywords.index[keyword] = -1;
@@ -112,15 +113,64 @@ static bool read_keywords(PyObject* names) {
   return true;
 }
 
-static bool read_config(PyObject* const* values, PyObject* names, cuhitch_launch_config* config) {
+static void add_attribute(Call* call, int32_t id, uint32_t x, uint32_t y, uint32_t z) {
+  call->config.attributes = call->attributes;
+  call->attributes[call->config.attribute_count++] =
+      (cuhitch_launch_attribute){sizeof(cuhitch_launch_attribute), id, {x, y, z}};
+}
+
+static bool read_options(PyObject* const* values, const Py_ssize_t* index, Call* call) {
+  if (index[CLUSTER] >= 0 && values[index[CLUSTER]] != Py_None) {
+    uint32_t extents[3];
+    if (!read_extents(values[index[CLUSTER]], extents)) return false;
+    add_attribute(call, CUHITCH_LAUNCH_CLUSTER, extents[0], extents[1], extents[2]);
+  }
+  for (int keyword = COOPERATIVE; keyword <= STRIDED; ++keyword) {
+    if (index[keyword] < 0 || values[index[keyword]] == Py_False) continue;
+    if (values[index[keyword]] != Py_True) return false;
+    if (keyword == COOPERATIVE) add_attribute(call, CUHITCH_LAUNCH_COOPERATIVE, 1, 0, 0);
+    if (keyword == DEPENDENT) add_attribute(call, CUHITCH_LAUNCH_DEPENDENT, 1, 0, 0);
+    if (keyword == STRIDED) call->is_strided = true;
+  }
+  return true;
+}
+
+/* The stream comes last: reading it can run Python code, and so another launch. */
+static bool read_config(PyObject* const* values, PyObject* names, Call* call) {
   if (names == NULL || (names != last_keywords.names && !read_keywords(names))) return false;
   const Py_ssize_t* index = last_keywords.index;
+  cuhitch_launch_config* config = &call->config;
   *config = (cuhitch_launch_config){.struct_size = sizeof *config};
   return read_extents(values[index[GRID]], config->grid) &&
          read_extents(values[index[BLOCK]], config->block) &&
          (index[SHARED_MEMORY] < 0 ||
           read_count(values[index[SHARED_MEMORY]], &config->shared_memory)) &&
-         (index[STREAM] < 0 || read_stream(values[index[STREAM]], &config->stream));
+         read_options(values, index, call) &&
+         (index[STREAM] < 0 || values[index[STREAM]] == Py_None ||
+          read_queue(values[index[STREAM]], &call->queue));
+}
+
+static bool accepts_element(PyObject* kernel, Py_ssize_t index, long element) {
+  if (element == CUHITCH_ELEMENT_UNKNOWN) return true;
+  PyObject* accepted = peek_slot(bound.accepted, kernel);
+  uint64_t masks[2];
+  if (accepted == NULL || index >= Py_SIZE(accepted) / (Py_ssize_t)sizeof masks) return false;
+  memcpy(masks, PyBytes_AsString(accepted) + ((size_t)index * sizeof masks), sizeof masks);
+  return ((masks[element / READ_ONLY_ELEMENTS] >> (element % READ_ONLY_ELEMENTS)) & 1U) != 0;
+}
+
+static long device_of(PyObject* kernel) {
+  PyObject* device = peek_slot(bound.device, kernel);
+  return device != NULL ? PyLong_AsLong(device) : -1;
+}
+
+static bool read_foreign(PyObject* kernel, Py_ssize_t index, PyObject* value, Call* call) {
+  if (!read_array(value, device_of(kernel), &call->arrays)) return false;
+  const Array* array = &call->arrays.items[call->arrays.count - 1];
+  call->arguments[index].kind = CUHITCH_ARGUMENT_POINTER;
+  call->arguments[index].value.as_pointer = array->address;
+  return (array->is_contiguous || call->is_strided) &&
+         accepts_element(kernel, index, array->element);
 }
 
 static bool read_integer(PyObject* value, cuhitch_argument* argument) {
@@ -149,17 +199,20 @@ static bool read_struct(PyObject* value, cuhitch_argument* argument, Call* call)
   return true;
 }
 
-/* Structs and NumPy's scalars, whose meaning depends on the parameter. */
+/* Arrays, structs and NumPy's scalars, whose meaning depends on the parameter. */
 static bool read_typed(PyObject* kernel, Py_ssize_t index, PyObject* value, Call* call) {
   PyObject* kinds = peek_slot(bound.parameter_kinds, kernel);
   if (kinds == NULL || index >= PyBytes_Size(kinds)) return false;
   const char parameter = PyBytes_AsString(kinds)[index];
   cuhitch_argument* argument = &call->arguments[index];
-  if (parameter == CUHITCH_PARAMETER_UNKNOWN) return false;
+  if (parameter == CUHITCH_PARAMETER_POINTER || parameter == CUHITCH_PARAMETER_UNKNOWN) {
+    return read_foreign(kernel, index, value, call);
+  }
   if (parameter == CUHITCH_PARAMETER_STRUCT) return read_struct(value, argument, call);
   const PyObject* plain = PyDict_GetItem(bound.scalar_types, (PyObject*)Py_TYPE(value));
   if (plain == (PyObject*)&PyFloat_Type) return read_float(value, argument);
-  return plain == (PyObject*)&PyLong_Type && read_integer(value, argument);
+  if (plain == (PyObject*)&PyLong_Type) return read_integer(value, argument);
+  return parameter == CUHITCH_PARAMETER_INTEGER && read_foreign(kernel, index, value, call);
 }
 
 static bool read_argument(PyObject* kernel, Py_ssize_t index, PyObject* value, Call* call) {
@@ -168,7 +221,9 @@ static bool read_argument(PyObject* kernel, Py_ssize_t index, PyObject* value, C
   argument->size = 0;
   if (Py_IS_TYPE(value, bound.buffer_type)) {
     argument->kind = CUHITCH_ARGUMENT_BUFFER;
-    return read_handle(value, &argument->value.as_buffer);
+    PyObject* element = peek_slot(bound.element, value);
+    return element != NULL && accepts_element(kernel, index, PyLong_AsLong(element)) &&
+           read_handle(value, &argument->value.as_buffer);
   }
   if (PyLong_CheckExact(value)) return read_integer(value, argument);
   if (PyFloat_CheckExact(value)) return read_float(value, argument);
@@ -198,34 +253,52 @@ static PyObject* call_python(PyObject* kernel, PyObject* const* values, Py_ssize
   return result;
 }
 
+static bool read_call(PyObject* kernel, PyObject* const* values, Py_ssize_t count, PyObject* names,
+                      Call* call) {
+  if (count > MAX_ARGUMENTS || !read_config(values + count, names, call)) return false;
+  for (Py_ssize_t index = 0; index < count; ++index) {
+    if (!read_argument(kernel, index, values[index], call)) return false;
+  }
+  return call->arrays.count == 0 ||
+         plan_launch(&call->arrays, device_of(kernel), &call->queue, &call->plan);
+}
+
+/* A launch blocks when the driver's queue is full, so it goes without Python's lock. */
+static bool launch(cuhitch_kernel kernel, Py_ssize_t count, Call* call) {
+  const Plan* plan = &call->plan;
+  const cuhitch_stream stream = call->config.stream = call->queue.handle;
+  PyThreadState* thread = PyEval_SaveThread();
+  const bool is_queued =
+      (!plan->comes_after || order_streams(stream, plan->other.handle) == CUHITCH_OK) &&
+      bound.launch(kernel, &call->config, call->arguments, (uint64_t)count) == CUHITCH_OK;
+  /* This fails only in a context that has faulted, where the next wait says so. */
+  if (is_queued && plan->comes_before) order_streams(plan->other.handle, stream);
+  PyEval_RestoreThread(thread);
+  if (!is_queued) forget_streams();
+  return is_queued;
+}
+
 static PyObject* call_kernel(PyObject* kernel, PyObject* const* values, size_t count_and_flag,
                              PyObject* names) {
   const Py_ssize_t count = (Py_ssize_t)(count_and_flag & ~ARGUMENTS_OFFSET);
   Call call;
-  call.struct_count = 0;
+  call.queue = (Queue){.has_native = true};
+  call.plan = (Plan){.kept = NULL};
+  call.is_strided = false;
+  call.struct_count = call.arrays.count = 0;
   cuhitch_kernel handle = 0;
-  bool known = count <= MAX_ARGUMENTS && read_handle(kernel, &handle) &&
-               read_config(values + count, names, &call.config);
-  for (Py_ssize_t index = 0; known && index < count; ++index) {
-    known = read_argument(kernel, index, values[index], &call);
-  }
+  const bool is_queued = read_handle(kernel, &handle) &&
+                         read_call(kernel, values, count, names, &call) &&
+                         launch(handle, count, &call);
+  if (is_queued && call.plan.kept != NULL) keep_arrays(handle, &call.queue, &call.plan);
+  if (!is_queued && PyErr_ExceptionMatches(PyExc_Exception)) PyErr_Clear();
 
-  cuhitch_status status = CUHITCH_OK;
-  if (known) {
-    /* A launch blocks when the driver's queue is full. */
-    PyThreadState* thread = PyEval_SaveThread();
-    status = bound.launch(handle, &call.config, call.arguments, (uint64_t)count);
-    PyEval_RestoreThread(thread);
-  } else {
-    PyErr_Clear();
-  }
   while (call.struct_count > 0) PyBuffer_Release(&call.structs[--call.struct_count]);
-
-  if (!known) return call_python(kernel, values, count, names);
-  if (status != CUHITCH_OK) {
-    return PyObject_CallMethod(kernel, "_raise_launch_error", "in", (int)status, count);
-  }
-  return Py_NewRef(Py_None);
+  Py_XDECREF(call.queue.stream);
+  Py_XDECREF(call.plan.other.stream);
+  Py_XDECREF(call.plan.kept);
+  if (PyErr_Occurred() != NULL) return NULL;
+  return is_queued ? Py_NewRef(Py_None) : call_python(kernel, values, count, names);
 }
 
 static PyObject* allocate_kernel(PyTypeObject* type, Py_ssize_t item_count) {
@@ -265,33 +338,34 @@ static bool find_slot(PyObject* type, const char* name, Py_ssize_t* offset) {
   return false;
 }
 
-PyObject* fast_kernel_type(PyObject* module, PyObject* arguments) {
+PyObject* fast_kernel_type(PyObject* module, PyObject* given) {
   (void)module;
-  PyObject* kernel_type = NULL;
-  PyObject* buffer_type = NULL;
-  PyObject* stream_type = NULL;
-  PyObject* scalar_types = NULL;
-  PyObject* address = NULL;
-  if (!PyArg_ParseTuple(arguments, "OOOOO", &kernel_type, &buffer_type, &stream_type, &scalar_types,
-                        &address) ||
-      /* All three types inherit this one from Resource. */
-      !find_slot(kernel_type, "_handle", &bound.handle) ||
+  /* Never released, so its items can be borrowed for good. */
+  Py_INCREF(given);
+  PyObject* kernel_type = PyDict_GetItemString(given, "Kernel");
+  PyObject* buffer_type = PyDict_GetItemString(given, "Buffer");
+  Py_ssize_t wrapped = 0;
+  /* All three types inherit the first one from Resource. */
+  if (!find_slot(kernel_type, "_handle", &bound.handle) ||
       !find_slot(kernel_type, "_parameter_kinds", &bound.parameter_kinds) ||
-      !find_slot(stream_type, "_capture", &bound.capture)) {
+      !find_slot(kernel_type, "_accepted", &bound.accepted) ||
+      !find_slot(kernel_type, "_device", &bound.device) ||
+      !find_slot(buffer_type, "_element", &bound.element) ||
+      !find_slot(PyDict_GetItemString(given, "Stream"), "_wrapped", &wrapped) ||
+      !bind_arrays(given, bound.handle, wrapped)) {
     return NULL;
   }
-  const char* const keywords[KEYWORD_COUNT] = {"grid", "block", "shared_memory", "stream"};
+  const char* const keywords[KEYWORD_COUNT] = {"grid",    "block",       "shared_memory", "stream",
+                                               "cluster", "cooperative", "dependent",     "strided"};
   for (int keyword = 0; keyword < KEYWORD_COUNT; ++keyword) {
     bound.keywords[keyword] = PyUnicode_InternFromString(keywords[keyword]);
     if (bound.keywords[keyword] == NULL) return NULL;
   }
-  const Function launch = {PyLong_AsVoidPtr(address)};
-  if (PyErr_Occurred() != NULL) return NULL;
+  const Function function = {PyLong_AsVoidPtr(PyDict_GetItemString(given, "kernel_launch"))};
   bound.python_call = PyObject_GetAttrString(kernel_type, "__call__");
   if (bound.python_call == NULL) return NULL;
-  bound.launch = launch.launch;
-  bound.buffer_type = (PyTypeObject*)Py_NewRef(buffer_type);
-  bound.stream_type = (PyTypeObject*)Py_NewRef(stream_type);
-  bound.scalar_types = Py_NewRef(scalar_types);
+  bound.launch = function.launch;
+  bound.buffer_type = (PyTypeObject*)buffer_type;
+  bound.scalar_types = PyDict_GetItemString(given, "scalar_types");
   return make_subclass(kernel_type);
 }

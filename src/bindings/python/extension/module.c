@@ -1,12 +1,20 @@
 #include "functions.h"
 
+static PyObject* is_main_interpreter(PyObject* module, PyObject* unused) {
+  (void)module;
+  (void)unused;
+  return PyBool_FromLong(PyInterpreterState_GetID(PyInterpreterState_Get()) == 0);
+}
+
 PyMODINIT_FUNC PyInit__extension(void) {
   static PyMethodDef methods[] = {
-      {"fast_kernel_type", fast_kernel_type, METH_VARARGS, "Returns the fast subclass of Kernel."},
+      {"fast_kernel_type", fast_kernel_type, METH_O, "Returns the fast subclass of Kernel."},
       {"fast_copy", fast_copy, METH_VARARGS, "Returns a function that makes a blocking copy."},
+      {"fast_handles", fast_handles, METH_VARARGS, "Returns functions that allocate and drop."},
+      {"is_main_interpreter", is_main_interpreter, METH_NOARGS, NULL},
       {NULL, NULL, 0, NULL},
   };
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cuhitch._extension",
-                                   .m_size = -1, .m_methods = methods};
-  return PyModule_Create(&definition);
+                                   .m_methods = methods};
+  return PyModuleDef_Init(&definition);
 }

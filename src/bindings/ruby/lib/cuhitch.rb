@@ -4,17 +4,19 @@ require "ffi"
 
 require_relative "cuhitch/built"
 require_relative "cuhitch/convert"
+require_relative "cuhitch/elements"
+require_relative "cuhitch/interpreter"
+require_relative "cuhitch/threads"
 require_relative "cuhitch/declarations"
 require_relative "cuhitch/function"
 require_relative "cuhitch/native"
 require_relative "cuhitch/errors"
-require_relative "cuhitch/releases"
+require_relative "cuhitch/kept"
 require_relative "cuhitch/ownership"
 require_relative "cuhitch/resource"
 require_relative "cuhitch/host_memory"
-require_relative "cuhitch/in_flight"
-require_relative "cuhitch/recording"
 require_relative "cuhitch/device"
+require_relative "cuhitch/backlog"
 require_relative "cuhitch/stream"
 require_relative "cuhitch/event"
 require_relative "cuhitch/graph"
@@ -68,6 +70,20 @@ module Cuhitch
       nil
     end
 
+    # Copies between bare addresses, in whichever direction they imply. With a stream it is only
+    # queued, and pointer objects are kept alive until it is done; pin the host's side for that.
+    def copy(target, source, size, stream: nil)
+      ends = { "target" => target, "source" => source }
+             .map { |what, it| HostMemory.new(Convert.pointer(it, what), size, what).pointer }
+      return Native.call(:cuhitch_memory_copy, *ends, size) unless stream
+
+      Stream._using(stream) do |queue|
+        Kept.for_work([target, source, ends], 0, queue) do
+          Native.call(:cuhitch_memory_copy_async, *ends, size, queue.handle)
+        end
+      end
+    end
+
     # Loads :driver, :runtime or :nvrtc now instead of on first use.
     def load(library)
       Native.call(:cuhitch_library_load, library_number(library))
@@ -111,7 +127,7 @@ module Cuhitch
     def library_number(library) = Native.number("LIBRARY", library, "library")
   end
 
-  private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Releases,
-                   :Ownership, :HostMemory, :InFlight, :Recording, :Copies, :CompileSettings,
-                   :Launcher
+  private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Kept,
+                   :Ownership, :HostMemory, :Copies, :CompileSettings, :Launcher, :Elements,
+                   :Interpreter, :Threads, :Backlog
 end

@@ -14,6 +14,7 @@ def fake():
     controls.fake_launch_stream.restype = ctypes.c_void_p
     cuhitch.synchronize()
     gc.collect()
+    cuhitch.Device.current().trim()
     yield controls
     controls.fake_fail_call(None, 0, 0)
     controls.fake_hold_work(0)

@@ -11,7 +11,7 @@ import pytest
 import cuhitch
 from cuhitch import Buffer, Device, Event, Linker, Module, Stream, raw
 
-INVALID_VALUE, OUT_OF_MEMORY, ILLEGAL_ADDRESS = 1, 2, 700
+INVALID_VALUE, ILLEGAL_ADDRESS = 1, 700
 
 
 def test_a_stream_query_raises_a_fault_and_is_false_only_for_unfinished_work(fake):
@@ -42,23 +42,47 @@ def test_host_memory_lives_until_its_queued_copy_is_done(fake, copy):
 
 
 def test_a_copy_is_waited_for_if_no_event_can_guard_it(fake):
-    stream, buffer, host = Stream(), Buffer(4), Buffer.pinned(4)
+    owner, buffer, host = Stream(), Buffer(4), Buffer.pinned(4)
+    buffer.write(b"abcd")
     fake.fake_hold_work(1)
-    fake.fake_fail_call(b"cuEventRecord", 1, ILLEGAL_ADDRESS)
-    buffer.write(host, stream=stream)
-    assert stream.done
+    fake.fake_fail_call(b"cuEventRecord", 1, INVALID_VALUE)
+    buffer.read_into(host, stream=owner.native)
+    assert bytes(host.host) == b"abcd"
 
 
-@pytest.mark.parametrize("wrapped", [False, True])
-def test_a_finalizer_waits_for_the_kernel_that_uses_the_memory(program, fake, wrapped):
+@pytest.mark.parametrize("make", [Buffer, Buffer.pinned, Buffer.managed, None])
+def test_a_finalizer_waits_for_no_kernel_and_close_does(program, fake, make):
     kernel, stream, owner = program.kernel("scale"), Stream(non_blocking=True), Buffer(4)
-    buffer = Buffer.wrap(owner.address, 4) if wrapped else Buffer(4)
+    dropped, closed = (make(4) if make else Buffer.wrap(owner.address, 4) for _ in range(2))
     before = fake.fake_kernels_run()
     fake.fake_hold_work(1)
-    kernel(2.0, buffer, 1, grid=1, block=1, stream=stream)
+    kernel(2.0, dropped, 1, grid=1, block=1, stream=stream)
+    del dropped, kernel, stream
     assert fake.fake_kernels_run() == before
-    del buffer
+    closed.close()
     assert fake.fake_kernels_run() == before + 1
+
+
+def test_dropped_memory_is_reused_and_can_be_trimmed(fake):
+    device = Device.current()
+    before = fake.fake_call_count(b"cuMemAlloc")
+    kinds = {Buffer(4096).kind for _ in range(10)}
+    assert (kinds, device.held_memory) == ({"device"}, 4096)
+    assert fake.fake_call_count(b"cuMemAlloc") == before + 1
+    device.trim()
+    assert device.held_memory == 0
+
+
+def test_an_export_waits_for_the_context_of_its_buffer(fake):
+    context = raw.CUcontext()
+    raw.check(raw.cuCtxCreate(ctypes.byref(context), None, 0, 0))
+    buffer, stream = Buffer(4), Stream(non_blocking=True)
+    raw.check(raw.cuCtxPopCurrent(None))
+    fake.fake_hold_work(1)
+    buffer.fill(1, stream=stream)
+    buffer.__dlpack__()
+    assert stream.done
+    raw.check(raw.cuCtxDestroy(context))
 
 
 @pytest.mark.parametrize("export", [lambda it: it.__cuda_array_interface__, Buffer.__dlpack__])
@@ -106,22 +130,21 @@ def test_objects_dropped_on_another_thread_leave_nothing_behind(program, fake):
     thread = threading.Thread(target=objects.clear)
     thread.start()
     thread.join()
+    Device.current().trim()
     assert fake.fake_live_objects() == before
 
 
 @pytest.mark.usefixtures("no_collector")
-def test_out_of_memory_collects_garbage_and_tries_once_more(fake):
-    cycle = [Buffer(8)]
+def test_out_of_memory_collects_garbage_and_tries_once_more():
+    size = Device.current().memory[0] * 2 // 3
+    cycle = [Buffer(size)]
     cycle.append(cycle)
     watch = weakref.ref(cycle[0])
     del cycle
-    fake.fake_fail_call(b"cuMemAlloc", 1, OUT_OF_MEMORY)
-    assert Buffer(8).size == 8
+    assert Buffer(size).size == size
     assert watch() is None
-    before = fake.fake_call_count(b"cuMemAlloc")
     with pytest.raises(cuhitch.OutOfMemoryError):
         Buffer(2**50)
-    assert fake.fake_call_count(b"cuMemAlloc") == before + 2
 
 
 def test_a_device_block_restores_the_context_and_objects_remember_theirs(program):

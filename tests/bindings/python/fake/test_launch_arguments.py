@@ -140,6 +140,8 @@ def test_a_foreign_array_lives_until_its_kernel_is_done(program, fake):
 def test_a_launch_and_the_stream_that_an_array_names_wait_for_each_other(program, fake):
     kernel, theirs, ours = program.kernel("scale"), Stream(), Stream()
     elsewhere, here = Array(theirs.native), Array(ours.native)
+    fake.fake_hold_work(1)
+    elsewhere.buffer.fill(0, stream=theirs)
     before = fake.fake_call_count(b"cuStreamWaitEvent")
     kernel(1.0, here, 1, stream=ours, **ONE)
     assert fake.fake_call_count(b"cuStreamWaitEvent") == before

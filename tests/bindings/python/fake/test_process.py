@@ -35,7 +35,7 @@ def test_the_way_to_the_first_kernel_imports_nothing_heavy(python):
         print(*set(sys.modules) - before)
     """
     heavy = {"collections", "enum", "functools", "json", "re", "threading", "typing"}
-    heavy |= {"cuhitch._dlpack", "cuhitch._mirror_declarations"}
+    heavy |= {"cuhitch._mirror_declarations", "numpy", "warnings"}
     assert heavy.isdisjoint(python(code).split())
 
 
@@ -249,3 +249,26 @@ def test_raw_has_every_function_and_lays_out_every_struct_as_described(library):
 @pytest.mark.usefixtures("no_collector")
 def test_every_name_of_raw_can_be_attached():
     assert all(hasattr(cuhitch.raw, name) for name in dir(cuhitch.raw))
+
+
+def test_a_second_interpreter_leaves_the_first_one_working(python):
+    use = """if True:
+        import cuhitch
+        kernel = cuhitch.compile('extern "C" __global__ void k(float* x) {}').kernel("k")
+        kernel(cuhitch.Buffer(4), grid=1, block=1, stream=cuhitch.Stream())
+    """
+    code = """
+        import sys
+        try:
+            import _interpreters as interpreters
+            other = interpreters.create("legacy")
+        except ImportError:
+            import _xxsubinterpreters as interpreters
+            other = interpreters.create(isolated=False)
+        exec(sys.argv[1])
+        assert interpreters.run_string(other, sys.argv[1]) is None
+        interpreters.destroy(other)
+        kernel(cuhitch.Buffer(4), grid=1, block=1, stream=cuhitch.Stream())
+        print("fine")
+    """
+    assert python(code, use) == "fine"

@@ -1,9 +1,12 @@
+import copy
 import gc
 import importlib.util
+import io
 
 import numpy as np
 import pytest
 
+import cuhitch
 from cuhitch import Buffer, Stream
 
 # Long enough that work which failed to wait for it would overtake it.
@@ -166,3 +169,159 @@ def test_the_example_with_pytorch_computes_what_the_manual_says(python, examples
     if not importlib.util.find_spec("torch"):
         pytest.skip("needs PyTorch")
     assert python(examples / "with_pytorch.py", PYTHONWARNINGS="ignore") == "2048.0\n(2, 3)"
+
+
+def test_a_launch_with_no_stream_keeps_both_the_current_and_the_default_order(program, torch):
+    slow_fill, scale = map(program.kernel, ("slow_fill", "scale"))
+    for _ in range(3):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            tensor = torch.zeros(32, device="cuda")
+            slow_fill(tensor, 5.0, CYCLES, **WARP)
+            assert tensor.sum().item() == 160
+            slow_fill(tensor.data_ptr(), 6.0, CYCLES, **WARP)
+            scale(2.0, tensor, 32, **WARP)
+            assert tensor.sum().item() == 384
+            slow_fill(tensor, 7.0, CYCLES, **WARP)
+        assert tensor.sum().item() == 224
+
+
+def test_a_launch_with_no_stream_runs_on_cupys_current_one(program, cupy):
+    for stream in (cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream.ptds):
+        with stream:
+            for value in (5.0, 6.0):
+                array = cupy.zeros(32, "f4")
+                program.kernel("slow_fill")(array, value, CYCLES, **WARP)
+                assert array.get().tolist() == [value] * 32
+
+
+def test_temporaries_are_reused(program, torch, cupy):
+    scale, size = program.kernel("scale"), 1 << 28
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_reserved()
+    program.kernel("slow_fill")(Buffer(128), 0.0, 4 * CYCLES, **WARP)
+    for _ in range(100):
+        scale(2.0, torch.ones(size // 4, device="cuda"), 32, **WARP)
+    assert torch.cuda.max_memory_reserved() - before <= size
+    for _ in range(100):
+        scale(2.0, cupy.ones(size // 4, "f4"), 32, **WARP)
+    assert cupy.get_default_memory_pool().total_bytes() <= 8 * size
+
+
+@pytest.mark.parametrize("origin", ["torch", "cupy", "torch from cupy"])
+def test_an_array_from_another_stream_outlasts_its_kernel(program, torch, cupy, origin):
+    def zeros():
+        if origin == "torch":
+            return torch.zeros(32, device="cuda")
+        return cupy.zeros(32, "f4") if origin == "cupy" else torch.from_dlpack(cupy.zeros(32, "f4"))
+
+    slow_fill, side = program.kernel("slow_fill"), torch.cuda.Stream()
+    for _ in range(3):
+        array = zeros()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(side):
+            slow_fill(array, 5.0, CYCLES, stream=side, **WARP)
+        del array
+        successor = zeros()
+        torch.cuda.synchronize()
+        assert successor.tolist() == [0] * 32
+
+
+def test_a_view_that_the_memory_does_not_show_is_refused(program, torch):
+    numbers, scale = torch.tensor([1 + 2j], device="cuda"), program.kernel("scale")
+    scale(1.0, numbers, 1, **WARP)
+    for view in (numbers.conj(), numbers.conj().imag):
+        with pytest.raises(BufferError, match="resolve_conj"):
+            scale(1.0, view, 1, **WARP)
+        with pytest.raises(BufferError, match="resolve_conj"):
+            Buffer.wrap(view)
+
+
+def test_element_types_and_strides_of_each_framework(program, torch, cupy):
+    scale = program.kernel("scale")
+    for array in (torch.ones(4, 2, device="cuda"), cupy.ones((4, 2), "f4")):
+        scale(3.0, array[1:, 1], 1, strided=True, **WARP)
+        assert array[1].tolist() == [1, 3]
+        with pytest.raises(ValueError, match="contiguous"):
+            scale(3.0, array[1:, 1], 1, **WARP)
+    for array in (torch.ones(4, device="cuda", dtype=torch.bfloat16), cupy.ones(4)):
+        with pytest.warns(cuhitch.ElementTypeWarning, match="bfloat16|float64"):
+            scale(1.0, array, 1, **WARP)
+
+
+def test_an_array_of_jax_is_read_only(python):
+    if not importlib.util.find_spec("jax"):
+        pytest.skip("needs JAX")
+    code = """
+        import warnings, cuhitch, jax.numpy
+        source = 'extern "C" __global__ void k(const float* x, float* y) { *y = x[1]; }'
+        kernel, array = cuhitch.compile(source).kernel("k"), jax.numpy.arange(2.0) + 2
+        out = cuhitch.Buffer(4).view(dtype="f4")
+        with warnings.catch_warnings(record=True) as seen:
+            kernel(array, out, grid=1, block=1)
+            kernel(array, array + 1, grid=1, block=1)
+        print(out.to_numpy(), [str(warning.message).split(",")[0] for warning in seen])
+    """
+    printed = python(code, XLA_PYTHON_CLIENT_PREALLOCATE="false", TF_CPP_MIN_LOG_LEVEL=3)
+    assert printed == "[3.] ['argument 2 of k is a read-only array']"
+
+
+def test_arrays_are_recorded_by_a_capture_of_cuhitch(program, torch, cupy):
+    stream, scale = Stream(), program.kernel("scale")
+    arrays = torch.ones(32, device="cuda"), cupy.ones(32, "f4")
+    with stream.capture() as graph:
+        for array in arrays:
+            scale(2.0, array, 32, stream=stream, **WARP)
+    graph.launch()
+    graph.launch()
+    assert [array.tolist() for array in arrays] == [[4] * 32] * 2
+
+
+def test_pytorchs_graph_keeps_a_kernel_and_a_buffer_that_were_collected(torch):
+    def kernel(step):
+        body = f"*y = {step}; x[threadIdx.x] += *y;"
+        source = f'extern "C" __global__ void k(float* x, volatile float* y) {{ {body} }}'
+        return cuhitch.compile(source).kernel("k")
+
+    tensor, graph, add = torch.zeros(32, device="cuda"), torch.cuda.CUDAGraph(), kernel(1)
+    with torch.cuda.graph(graph):
+        add(tensor, Buffer(4), **WARP)
+        Buffer.pinned(4)
+    del add
+    cuhitch.Device.current().trim()
+    others = [kernel(1000) for _ in range(3)], Buffer.from_host(bytes(4))
+    graph.replay()
+    graph.replay()
+    assert (tensor.tolist(), others[1].to_bytes()) == ([2] * 32, bytes(4))
+
+
+def test_dropped_memory_does_not_starve_pytorch(program, torch):
+    torch.cuda.empty_cache()
+    size = torch.cuda.mem_get_info()[0] * 6 // 10
+    program.kernel("slow_fill")(Buffer(size), 1.0, CYCLES, **WARP)
+    assert torch.empty(size, dtype=torch.uint8, device="cuda").numel() == size
+    torch.cuda.empty_cache()
+
+
+def test_a_launch_on_the_current_stream_works_under_torch_compile(program, torch):
+    gc.disable()
+    scale = program.kernel("scale")
+
+    @torch.compile(backend="eager")
+    def step(x):
+        x = x + 1
+        scale(2.0, x, 32, stream=torch.cuda.current_stream(), **WARP)
+        return x + 1
+
+    with torch.cuda.stream(torch.cuda.Stream()):
+        assert step(step(torch.ones(32, device="cuda"))).tolist() == [13] * 32
+        assert Stream.wrap(torch.accelerator.current_stream()).native != 0
+
+
+def test_a_module_of_pytorch_that_holds_a_kernel_is_copied_and_saved(program, torch):
+    module, file = torch.nn.Linear(1, 1), io.BytesIO()
+    module.scale = program.kernel("scale")
+    torch.save(copy.deepcopy(module), file)
+    file.seek(0)
+    tensor = torch.ones(32, device="cuda")
+    torch.load(file, weights_only=False).scale(2.0, tensor, 32, **WARP)
+    assert tensor.tolist() == [2] * 32

@@ -1,5 +1,8 @@
 import ctypes
+import shutil
 import struct
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
@@ -106,3 +109,75 @@ def test_the_examples_compute_what_the_manual_says(python, examples, tmp_path):
     is_inside = rows.reshape(200, -1)[:, 1:].reshape(200, 300, 3).sum(axis=2) == 0
     # The set's area is about 1.507, and the picture shows 3.6 by 2.4.
     assert is_inside.mean() * 3.6 * 2.4 == pytest.approx(1.507, abs=0.1)
+
+
+@pytest.fixture(scope="module")
+def kinds():
+    if cuhitch.Device.current().compute_capability < (9, 0):
+        pytest.skip("needs compute capability 9.0")
+    return cuhitch.compile((Path(__file__).parents[3] / "kernel/launch_kinds.cu").read_text())
+
+
+def zeros(count):
+    return Buffer.from_host(np.zeros(count, "i4"))
+
+
+def test_a_cluster_shares_its_memory(kinds):
+    kinds.kernel("cluster_sums")(out := zeros(8), grid=8, block=1, cluster=4)
+    assert out.to_numpy().tolist() == [10] * 4 + [26] * 4
+
+
+def test_a_cooperative_grid_waits_for_itself_unless_it_is_too_large(kinds):
+    kernel = kinds.kernel("grid_sums")
+    kernel(out := zeros(8), zeros(1), grid=8, block=32, cooperative=True)
+    assert out.to_numpy().tolist() == [36] * 8
+    with pytest.raises(ValueError, match="cooperative"):
+        kernel(out, zeros(1), grid=1 << 20, block=32, cooperative=True)
+
+
+def test_a_dependent_kernel_starts_early(kinds):
+    first, second = map(kinds.kernel, ("slow_producer", "early_consumer"))
+    stream, state = Stream(), zeros(3)
+    first(state, grid=1, block=1, stream=stream)
+    second(state, grid=1, block=1, stream=stream, dependent=True)
+    assert state.to_numpy().tolist() == [42, 1, 43]
+
+
+@pytest.mark.parametrize("wait", ["stream.synchronize", "cuhitch.synchronize", "out.to_bytes"])
+def test_a_signal_ends_a_wait_long_before_the_kernel_does(python, wait):
+    code = f"""
+        import signal, cuhitch
+        source = 'extern "C" __global__ void k(volatile int* go) {{ while (!*go) {{}} }}'
+        go, out, stream = cuhitch.Buffer.pinned(4, mapped=True), cuhitch.Buffer(4), cuhitch.Stream()
+        go.host[:] = bytes(4)
+        kernel = cuhitch.compile(source).kernel("k")
+        kernel(go, grid=1, block=1, stream=stream)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        try:
+            {wait}()
+        except KeyboardInterrupt:
+            print(stream.done)
+        go.host[0] = 1
+        {wait}()
+    """
+    assert python(code) == "False"
+
+
+def test_a_correct_program_is_clean_under_compute_sanitizer(examples):
+    if not (sanitizer := shutil.which("compute-sanitizer")):
+        pytest.skip("needs compute-sanitizer")
+    threaded = """if True:
+        import runpy, sys, threading, cuhitch
+        names = runpy.run_path(sys.argv[1])
+        launch = lambda: names["scale"](2.0, names["x"], 1024, grid=4, block=256)
+        thread = threading.Thread(target=launch)
+        thread.start()
+        thread.join()
+        cuhitch.Device(0).reset()
+        cuhitch.Buffer(4).fill(0)
+    """
+    command = [sanitizer, "--error-exitcode=9", sys.executable, "-c", threaded, examples / "tour.py"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    assert "ERROR SUMMARY: 0 errors" in result.stdout, result.stdout[-3000:] + result.stderr
+    assert result.returncode == 0

@@ -7,7 +7,7 @@ class DocumentsTest < TestCase
   without_stress
 
   # Public only because the gem's classes, or Ruby itself, call them.
-  UNDECLARED = %i[new _create _using inspect to_s eql? hash constants const_defined?
+  UNDECLARED = %i[new inspect to_s eql? hash constants const_defined?
                   const_missing method_missing].freeze
   FLAT = Cuhitch.const_get(:Built)::Flat
   REQUIRED_CALLS = 68
@@ -43,7 +43,7 @@ class DocumentsTest < TestCase
   def offered(owner)
     copies = owner == Buffer ? Cuhitch.const_get(:Copies).public_instance_methods : []
     own = owner.singleton_methods(false) + owner.public_instance_methods(false)
-    (own + copies - UNDECLARED).sort
+    (own + copies - UNDECLARED - Raw.functions).grep_v(/\A_/).sort
   end
 
   def declared(declaration)

@@ -10,29 +10,32 @@ class LifetimeTest < TestCase
     super
   end
 
-  def test_garbage_is_destroyed_without_any_further_call
+  def test_garbage_of_every_kind_is_destroyed
     apart do
       stream = Stream.new
       [Buffer.new(4), Buffer.pinned(4), Buffer.managed(4), Event.new, MemoryPool.new, Linker.new,
        Cuhitch::Module.new(program).kernel("add"), stream.capture { nil }].size
     end
-    assert_eventually("the garbage is gone") { Fake.live_objects == @live }
+    assert_eventually("the garbage is gone") { Device.current.trim && Fake.live_objects == @live }
   end
 
-  def test_a_finalizer_leaves_the_waiting_to_another_thread
-    destroyers = []
-    trace = TracePoint.new(:c_call) do |point|
-      destroyers << Thread.current if point.defined_class == FFI::Function
+  def test_a_finalizer_waits_for_no_work_and_its_memory_is_held
+    stream = Stream.new
+    Fake.holding_work do
+      apart { Buffer.new(LONG).fill(1, stream:).size }
+      assert_eventually("the buffer is dropped") { Device.current.held_memory == LONG }
+      refute_predicate stream, :done?
     end
-    garbage = apart { [Buffer.new(4)] }
-    with_stress(false) do
-      trace.enable
-      garbage.clear
-      assert_eventually("the buffer is gone") { Fake.live_objects == @live }
-    ensure
-      trace.disable
+  end
+
+  def test_the_collector_runs_for_large_buffers_and_for_streams
+    [-> { Buffer.new(1 << 25) }, -> { Array.new(128) { Stream.new } }].each do |make|
+      with_stress(false) do
+        before = GC.count
+        12.times { make.call }
+        assert_operator GC.count, :>, before + 1
+      end
     end
-    assert_equal ["cuhitch releases"], destroyers.map(&:name).uniq
   end
 
   def test_a_finalizer_whose_free_fails_is_silent
@@ -55,8 +58,9 @@ class LifetimeTest < TestCase
   def test_garbage_is_freed_before_an_allocation_is_tried_again
     with_stress(false) do
       GC.disable
-      apart { Array.new(5) { Buffer.new(4) }.size }
-      Fake.failing("cuMemAlloc", 2) { Buffer.new(4) { assert_equal @live + 1, Fake.live_objects } }
+      size = Device.current.memory.free * 2 / 3
+      apart { Buffer.new(size).size }
+      assert_equal size, Buffer.new(size, &:size)
     ensure
       GC.enable
     end
@@ -70,7 +74,7 @@ class LifetimeTest < TestCase
       end
       nil
     end
-    assert_eventually("the handle is gone") { Fake.live_objects == @live }
+    assert_eventually("the handle is gone") { Device.current.trim && Fake.live_objects == @live }
   end
 
   def test_interrupts_at_any_moment_leak_nothing_and_leave_no_capture_open
@@ -147,7 +151,7 @@ class LifetimeTest < TestCase
     settle
     assert_predicate host, :weakref_alive?
     buffers.clear
-    assert_eventually("the memory is let go") { !host.weakref_alive? }
+    assert_eventually("the memory is let go") { Cuhitch.synchronize || !host.weakref_alive? }
     assert_equal @live, Fake.live_objects
   end
 

@@ -82,13 +82,8 @@ class TestCase < Minitest::Test
   # Leaves no garbage from earlier tests waiting to be destroyed.
   def settle
     Cuhitch.synchronize
-    Cuhitch.const_get(:InFlight).instance_variable_get(:@spare).clear
-    with_stress(false) do
-      3.times do
-        GC.start
-        Cuhitch.const_get(:Releases).send(:drain)
-      end
-    end
+    with_stress(false) { 3.times { GC.start } }
+    Device.current.trim
   end
 
   # What a new Ruby prints. It must succeed, and print no warning.

@@ -24,19 +24,27 @@ module Cuhitch
         memory = HostMemory.new(Convert.pointer(host, "host"), size, "host")
         flags = Native.flags("PINNED", portable:, mapped:)
         _create(:cuhitch_buffer_register, memory.pointer, memory.size, flags,
-                owner: host, kept: memory, &block)
+                kept: [host, memory], &block)
       end
 
-      # Device memory with a copy of a String, or of what a pointer points to.
-      def from_host(data, size: nil, stream: nil, &block)
-        buffer = new(HostMemory.new(data, size, "data").size)
-        scoped(buffer.write(data, size: buffer.size, stream:), &block)
+      # Device memory with a copy of a String, an IO::Buffer, a Numo array, whose type it takes, or
+      # of what a pointer points to.
+      def from_host(data, size: nil, stream: nil, type: nil, &block)
+        type ||= Elements.of_numo(data) if Elements.numo?(data)
+        data = data.to_binary if Elements.numo?(data)
+        size ||= HostMemory.io_buffer?(data) ? data.size : HostMemory.new(data, nil, "data").size
+        scoped(new(size, type:).write(data, size:, stream:), &block)
+      end
+
+      # Device memory with these numbers as elements of a type such as :float32.
+      def from_array(values, type, stream: nil, &block)
+        from_host(Elements.pack(values, type), stream:, type:, &block)
       end
 
       # Another library's device, managed or pinned memory. It keeps `foreign` alive.
       def wrap(foreign, size = nil, &)
         memory = HostMemory.new(Convert.pointer(foreign, "the memory"), size, "the memory")
-        _create(:cuhitch_buffer_wrap, memory.pointer, memory.size, owner: [foreign, memory], &)
+        _create(:cuhitch_buffer_wrap, memory.pointer, memory.size, kept: [foreign, memory], &)
       end
     end
 
@@ -44,16 +52,21 @@ module Cuhitch
     attr_reader :size
     # :device, :managed or :pinned.
     attr_reader :kind
+    # That of its elements, such as :float32, which a launch checks; or nil for plain bytes.
+    attr_reader :type
+    # For the gem's own use: the type's number.
+    attr_reader :_element
 
     # Device memory, whose content is undefined. With a stream or a pool it is allocated in the
     # order of the stream's work.
-    def initialize(size, stream: nil, pool: nil)
+    def initialize(size, stream: nil, pool: nil, type: nil)
       super()
+      Elements.require_whole(type, Convert.integer(size, :uint64, "size")) if type
       if stream || pool
         source = pool.nil? ? 0 : Convert.instance(pool, MemoryPool, "pool").handle
-        Stream._using(stream) { own(:cuhitch_buffer_create_async, source, size, _1.handle) }
+        Stream._using(stream) { own(:cuhitch_buffer_create_async, source, size, _1.handle, type:) }
       else
-        own(:cuhitch_buffer_create, Native::MEMORY_DEVICE, size, 0)
+        own(:cuhitch_buffer_create, Native::MEMORY_DEVICE, size, 0, type:)
       end
     end
 
@@ -74,9 +87,27 @@ module Cuhitch
       raise TypeError, "the host cannot reach device memory: copy it with to_bytes or read_into"
     end
 
-    # A part of this buffer. It keeps this one alive, and closing this one ends it.
-    def view(offset, size = nil, &)
-      Buffer._create(:cuhitch_buffer_view, handle, offset, extent(offset, size), whole:, &)
+    # A part of this buffer, by default of the same type if it holds whole elements. It keeps this
+    # one alive, and closing this one ends it.
+    def view(offset, size = nil, type: nil, &block)
+      size = extent(offset, size)
+      Elements.require_whole(type, offset, size) if type
+      type ||= @type if @type && ((offset | size) % Elements.fetch(@type).bytes).zero?
+      Buffer._create(:cuhitch_buffer_view, handle, offset, size, whole:, type:, &block)
+    end
+
+    # The elements as numbers. It waits, as #to_bytes does.
+    def to_a(stream: nil)
+      directive = Elements.word_for(type, :directive, "String#unpack")
+      to_bytes(stream:).unpack("#{directive}*")
+    end
+
+    # The elements as a Numo array, by default a flat one. Numo must have been required.
+    def to_numo(shape = nil, stream: nil)
+      numo = ::Numo.const_get(Elements.word_for(type, :numo, "Numo"))
+      # Numo takes over the bytes of a frozen String.
+      array = numo.from_binary(to_bytes(stream:).freeze)
+      shape ? array.reshape!(*shape) : array
     end
 
     # Waits for queued work and frees the memory. One that was allocated with a stream can instead
@@ -93,10 +124,19 @@ module Cuhitch
 
     private
 
-    def own(*arguments, whole: nil, **keywords)
-      super(*arguments, **keywords)
+    def own(function, *arguments, whole: nil, type: nil, **keywords)
+      super(function, *arguments, **keywords)
       @whole = whole
-      facts = info
+      @type = type
+      @_element = type ? Native.group("ELEMENT").fetch(type) : 0
+      describe
+      @ownership.weigh(size) unless whole || function == :cuhitch_module_get_global
+    end
+
+    def describe
+      facts = Native.struct("cuhitch_buffer_info")
+      # Memory whose address has been given out is not reused.
+      Native.call(:cuhitch_buffer_describe, handle, facts.to_ptr)
       @size = facts[:size]
       @kind = KINDS.fetch(facts[:kind])
       @device_index = facts[:device]
@@ -109,6 +149,8 @@ module Cuhitch
 
     def bounded(address) = Convert.tied(FFI::Pointer.new(address).slice(0, size), self)
 
-    def details = [kind, "size=#{size}", "address=0x#{address.to_s(16)}", "device=#{@device_index}"]
+    def details
+      [kind, *type, "size=#{size}", "address=0x#{address.to_s(16)}", "device=#{@device_index}"]
+    end
   end
 end

@@ -9,18 +9,22 @@ module Cuhitch
     end.freeze
     private_constant :ASYNC
 
-    # Copies from a String or a pointer. `size` is by default all of it.
+    # Copies from a String, an IO::Buffer, a Numo array or a pointer. `size` is by default all of it.
     def write(data, offset: 0, size: nil, stream: nil)
       return copy_whole(:cuhitch_buffer_write, offset, data) if whole?(data, offset, size, stream)
       return copy_from(data, offset:, size:, stream:) if data.is_a?(Buffer)
 
-      host = HostMemory.new(data, size, "data")
-      transfer_host(:cuhitch_buffer_write, offset, host, stream)
+      data = data.to_binary if Elements.numo?(data) && Elements.of_numo(data)
+      return write_io(data, offset:, size:, stream:) if HostMemory.io_buffer?(data)
+
+      transfer_host(:cuhitch_buffer_write, offset, HostMemory.new(data, size, "data"), stream)
     end
 
     # The bytes as a binary String, by default to the end of the buffer. It always waits.
     def to_bytes(offset: 0, size: nil, stream: nil)
       size = extent(offset, size)
+      # The copy would wait too, but cannot be interrupted.
+      Native.wait(:cuhitch_wait_for, handle) unless stream || closed?
       HostMemory.new_string(size) do |pointer|
         next Native.call(:cuhitch_buffer_read, handle, offset, pointer, size) if stream.nil?
 
@@ -28,11 +32,12 @@ module Cuhitch
       end
     end
 
-    # Copies to a pointer or a Buffer; `size` is by default all of the target. A String's content
+    # Copies to a pointer, an IO::Buffer or a Buffer; `size` is by default all of the target. A String's content
     # is replaced by #to_bytes, as IO#read would replace it. Returns the target.
     def read_into(target, offset: 0, size: nil, stream: nil)
       if whole?(target, offset, size, stream) then copy_whole(:cuhitch_buffer_read, offset, target)
       elsif target.is_a?(String) then replace(target) { to_bytes(offset:, size:, stream:) }
+      elsif HostMemory.io_buffer?(target) then read_io(target, offset, size, stream)
       elsif target.is_a?(Buffer)
         target.copy_from(self, source_offset: offset, size: size || target.size, stream:)
       else
@@ -45,11 +50,11 @@ module Cuhitch
     def copy_from(source, offset: 0, source_offset: 0, size: nil, stream: nil)
       Convert.instance(source, Buffer, "source")
       size = source.extent(source_offset, size)
-      transfer(:cuhitch_buffer_copy, [offset, source.handle, source_offset, size], stream, source)
+      transfer(:cuhitch_buffer_copy, [offset, source.handle, source_offset, size], stream)
     end
 
     def fill(byte, offset: 0, size: nil, stream: nil)
-      transfer(:cuhitch_buffer_fill, [offset, byte, extent(offset, size)], stream, self)
+      transfer(:cuhitch_buffer_fill, [offset, byte, extent(offset, size)], stream)
     end
 
     protected
@@ -76,6 +81,24 @@ module Cuhitch
       status == Native::OK ? self : raise(Errors.last(name, status))
     end
 
+    # An IO::Buffer can be kept from being resized or freed only for the length of a call.
+    def write_io(data, **keywords)
+      return write(data.get_string, **keywords) if keywords[:stream]
+
+      HostMemory.locking(data) { |pointer| write(pointer, **keywords) }
+    end
+
+    def read_io(target, offset, size, stream)
+      raise ArgumentError, "the target is a read-only IO::Buffer" if target.readonly?
+
+      HostMemory.locking(target) do |pointer|
+        size = HostMemory.new(pointer, size, "target").size
+        next read_into(pointer, offset:, size:) unless stream
+
+        Stream._using(stream) { |queue| read_and_wait(offset, pointer, size, queue) }
+      end
+    end
+
     # Ruby hands the new bytes over without copying them.
     def replace(string)
       raise FrozenError.new("can't read into a frozen String", receiver: string) if string.frozen?
@@ -88,10 +111,11 @@ module Cuhitch
       raise ArgumentError, "a String cannot be read from a stream being captured" if
         stream.capturing?
 
+      stream.synchronize
       Thread.handle_interrupt(Object => :never) do
         Native.call(:cuhitch_buffer_read_async, handle, offset, pointer, size, stream.handle)
       ensure
-        stream.synchronize
+        Native.call(:cuhitch_stream_synchronize, stream.handle)
       end
     end
 
@@ -100,7 +124,7 @@ module Cuhitch
         Native.call(function, handle, offset, host.pointer, host.size)
       else
         Stream._using(stream) do |queue|
-          InFlight.keep([self, host], queue, @device_index) do
+          Kept.for_work([host], handle, queue) do
             Native.call(ASYNC[function], handle, offset, host.pointer, host.size, queue.handle)
           end
         end
@@ -108,14 +132,10 @@ module Cuhitch
       self
     end
 
-    # Freeing a buffer waits for queued work, so only a graph needs to keep one.
-    def transfer(function, arguments, stream, other)
+    def transfer(function, arguments, stream)
       return tap { Native.call(function, handle, *arguments) } if stream.nil?
 
-      Stream._using(stream) do |queue|
-        Native.call(ASYNC[function], handle, *arguments, queue.handle)
-        Recording.keep([self, other], queue) unless Recording::OPEN.empty?
-      end
+      Stream._using(stream) { Native.call(ASYNC[function], handle, *arguments, _1.handle) }
       self
     end
   end

@@ -2,9 +2,12 @@
 
 module Cuhitch
   # Makes functions and struct classes from generated tables, each when it is first asked for.
-  # In the tables a Symbol is a scalar or a kind of pointer, and a String names a struct or union.
+  # In the tables a Symbol is a scalar or a kind of pointer, a String names a struct or union,
+  # and an Array is a callback.
   class Declarations
-    def initialize(tables)
+    # The block says whether the function of this name is brief.
+    def initialize(tables, &brief)
+      @brief = brief
       @tables = tables
       @functions = {}
       @structs = {}
@@ -15,7 +18,7 @@ module Cuhitch
       @functions[name] ||= begin
         symbol, result, parameters = @tables::FUNCTIONS.fetch(name)
         types = parameters.transform_values { |type| resolve(type) }
-        Function.new(name, symbol, resolve(result), types)
+        Function.new(name, symbol, resolve(result), types, brief: @brief.call(name))
       end
     end
 

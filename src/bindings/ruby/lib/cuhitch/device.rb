@@ -32,9 +32,10 @@ module Cuhitch
     def make_current
       former = thread_context if block_given?
       Native.call(:cuhitch_device_set_current, index)
+      Threads.remember
       block_given? ? yield(self) : self
     ensure
-      driver(:cuCtxSetCurrent, former) if former
+      Native.driver(:cuCtxSetCurrent, former) || Threads.remember if former
     end
 
     # The address of the context in which new objects are made: the thread's if that is on this
@@ -73,16 +74,25 @@ module Cuhitch
       Memory.new(free.read_uint64, total).freeze
     end
 
+    # The bytes of collected buffers that are kept for reuse, or are not yet safe to free.
+    def held_memory = Native.get(:uint64, :cuhitch_device_get_held_memory, index)
+
+    # Gives the held memory back, and waits for the work that may be using it.
+    def trim
+      Native.call(:cuhitch_device_trim, index)
+      Kept.collect
+      self
+    end
+
     def synchronize
-      Native.call(:cuhitch_device_synchronize, index)
-      InFlight.sweep
+      Native.wait(:cuhitch_wait_for_device, index)
       self
     end
 
     # Frees everything on the device, other libraries' objects too.
     def reset
       Native.call(:cuhitch_device_reset, index)
-      InFlight.sweep
+      Kept.collect
       self
     end
 
@@ -115,15 +125,7 @@ module Cuhitch
     # Unlike #context, this is null in a thread that has none, and creates none.
     def thread_context
       self.class.count # A forked child must hear why it cannot use the device.
-      FFI::MemoryPointer.new(:pointer).tap { |out| driver(:cuCtxGetCurrent, out) }.read_pointer
-    end
-
-    def driver(name, *arguments)
-      code = Native.function(name).call(*arguments)
-      return if code.zero?
-
-      status = Native.function(:cuhitch_status_make).call(Native::DOMAIN_DRIVER, code)
-      raise Errors.plain(name, status)
+      FFI::MemoryPointer.new(:pointer).tap { |out| Native.driver(:cuCtxGetCurrent, out) }.read_pointer
     end
 
     def index_of(device) = device.is_a?(Device) ? device.index : device

@@ -86,10 +86,6 @@ module Cuhitch
         build(operation, status, [operation, *details].join(": "), "")
       end
 
-      def closed(operation, reason)
-        build(operation, Native::ERROR_INVALID_HANDLE, "#{operation}: #{reason}", "")
-      end
-
       private
 
       def build(operation, status, message, log)

@@ -19,8 +19,7 @@ module Cuhitch
     end
 
     def synchronize
-      Native.call(:cuhitch_event_synchronize, handle)
-      InFlight.sweep
+      Native.wait(:cuhitch_wait_for, handle)
       self
     end
 

@@ -1,19 +1,23 @@
 # frozen_string_literal: true
 
 module Cuhitch
-  # One export of the library. A call checks its arguments and releases the interpreter's lock:
-  # almost any call can be the one that loads or initialises the driver.
+  # One export of the library. A call checks its arguments. It releases the interpreter's lock
+  # unless it is brief and has succeeded before: the first can be the one that loads the driver.
   class Function
     # :pointer is memory that the callee may write, :input memory that it only reads, :text a C
     # string, :address a device pointer that C holds in an integer, and :status a code.
     FFI_TYPES = { input: :pointer, text: :pointer, address: :uint64, status: :int32 }.freeze
     # Ruby compares larger integers slowly.
     LARGEST_FAST = (1 << 62) - 1
-    private_constant :FFI_TYPES, :LARGEST_FAST
+    STALLING = /alloc|create|destroy|free|load|register|reset|trim|wrap/i
+    private_constant :FFI_TYPES, :LARGEST_FAST, :STALLING
 
-    attr_reader :name, :unchecked
+    attr_reader :name, :types, :unchecked
 
-    def initialize(name, symbol, result, parameters)
+    def initialize(name, symbol, result, parameters, brief:)
+      @brief = brief
+      @warm = false
+      @stalls = name.match?(STALLING)
       @name = name
       @symbol = symbol
       @result = result
@@ -22,6 +26,11 @@ module Cuhitch
       @limits = @types.map { |type| [Convert::RANGES[type]&.end || -1, LARGEST_FAST].min }
       @unchecked = bind(@types.map { |type| ffi_type(type) })
     end
+
+    # As `unchecked`, but it keeps the lock.
+    def locked = @locked ||= bind(@types.map { |type| ffi_type(type) }, blocking: false)
+
+    def warm? = @warm
 
     def call(*arguments) = apply(arguments)
 
@@ -38,7 +47,7 @@ module Cuhitch
 
         arguments[i] = convert(value, @types[i], @labels[i])
       end
-      @unchecked.call(*arguments)
+      invoke(arguments)
     end
 
     # The same export with no checks, and with these ffi types for its parameters.
@@ -51,11 +60,25 @@ module Cuhitch
 
     private
 
-    def ffi_type(type) = type.is_a?(Class) ? type.by_value : FFI_TYPES.fetch(type, type)
+    def invoke(arguments)
+      Threads.enter unless Thread.current[:cuhitch_entered]
+      return locked.call(*arguments) if @warm && Interpreter::REASONS.empty?
+
+      result = @stalls ? Interpreter.stalling { @unchecked.call(*arguments) } : @unchecked.call(*arguments)
+      @warm = true if @brief && (@result != :status || result.zero?)
+      result
+    end
+
+    # An Array is a callback's result and parameters.
+    def ffi_type(type)
+      return :pointer if type.is_a?(Array)
+
+      type.is_a?(Class) ? type.by_value : FFI_TYPES.fetch(type, type)
+    end
 
     def convert(value, type, what)
       case type
-      when :pointer, :input, :text then pointer(value, type, what)
+      when :pointer, :input, :text, Array then pointer(value, type, what)
       when :address then value.nil? ? 0 : Convert.pointer(value, what).address
       when :float, :double then Convert.instance(value, Numeric, what).to_f
       when Class then Convert.instance(value, type, what)
@@ -65,7 +88,7 @@ module Cuhitch
 
     def pointer(value, type, what)
       return value if value.nil? || value.is_a?(FFI::Pointer)
-      return Convert.pointer(value, what) unless value.is_a?(String) && type != :pointer
+      return Convert.pointer(value, what) unless value.is_a?(String) && %i[input text].include?(type)
 
       type == :text ? value.b << "\0" : Convert.snapshot(value)
     end

@@ -8,34 +8,13 @@ module Cuhitch
     private_class_method :new
 
     def launch(stream: nil)
-      refuse_freed_memory
-      Stream._using(stream) do |queue|
-        next enqueue(queue) if @hosts.empty?
-
-        InFlight.keep(@hosts, queue, @device_index) { enqueue(queue) }
-      end
+      Stream._using(stream) { |queue| Native.call(:cuhitch_graph_launch, handle, queue.handle) }
       self
     end
 
-    private
+    # The executable graph as NVIDIA's driver knows it.
+    def to_ptr = native_pointer(:cuhitch_graph_get_native)
 
-    # A buffer that is closed by now was allocated and freed by the recorded work itself.
-    def own(function, stream, objects)
-      super(function, stream.handle, owner: objects, once: true)
-      @device_index = stream.device.index
-      @hosts = objects.grep(HostMemory)
-      @buffers = objects.grep(Buffer).map { |buffer| buffer.send(:whole) }.reject(&:closed?)
-    end
-
-    def enqueue(stream) = Native.call(:cuhitch_graph_launch, handle, stream.handle)
-
-    def refuse_freed_memory
-      return if @buffers.none?(&:closed?)
-
-      raise Errors.closed(:cuhitch_graph_launch,
-                          "a buffer that the graph uses has been closed; capture the work again")
-    end
-
-    def details = ["buffers=#{@buffers.size}"]
+    def native = to_ptr.address
   end
 end

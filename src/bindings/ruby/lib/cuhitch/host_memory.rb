@@ -16,13 +16,32 @@ module Cuhitch
       string
     end
 
+    def self.io_buffer?(object) = object.is_a?(IO::Buffer)
+
+    # Yields a pointer to an IO::Buffer, whose address Ruby tells only in its description.
+    def self.locking(buffer)
+      raise ArgumentError, "the IO::Buffer is a slice of one that is gone" unless buffer.valid?
+
+      pointer = FFI::Pointer.new(Integer(buffer.to_s[/0x\h+(?=\+)/])).slice(0, buffer.size)
+      return yield pointer if buffer.locked?
+
+      # Before Ruby 3.3, an exception would leave it locked.
+      failure = nil
+      result = buffer.locked do
+        yield pointer
+      rescue StandardError => e
+        failure = e
+      end
+      failure ? raise(failure) : result
+    end
+
     # A String or an FFI::Pointer, for an :input parameter.
     attr_reader :pointer
     attr_reader :size
 
     # `size` may be nil if the object knows its own.
     def initialize(object, size, what)
-      raise TypeError, %(#{what} is an Array: pack it, as with pack("e*")) if object.is_a?(Array)
+      raise TypeError, %(#{what} is an Array: use Buffer.from_array, or pack it) if object.is_a?(Array)
 
       if object.is_a?(String)
         bytes = Convert.snapshot(object)

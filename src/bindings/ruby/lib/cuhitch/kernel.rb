@@ -15,22 +15,26 @@ module Cuhitch
 
     # Queues a launch. The kernel's parameters decide how each argument is converted, and nothing is
     # launched if one does not fit. `grid` and `block` are a number, or an Array of up to three.
-    def call(*arguments, grid:, block:, shared_memory: 0, stream: nil) # rubocop:disable Metrics
+    # `cluster:` groups the blocks, `cooperative:` runs them all at once, and `dependent:` lets the
+    # kernel start before the one ahead of it has ended.
+    def call(*arguments, grid:, block:, shared_memory: 0, stream: nil, # rubocop:disable Metrics
+             cluster: nil, cooperative: false, dependent: false)
       unless stream.nil? || stream.is_a?(Stream)
-        return Stream.wrap(stream) { call(*arguments, grid:, block:, shared_memory:, stream: _1) }
+        keywords = { grid:, block:, shared_memory:, cluster:, cooperative:, dependent: }
+        return Stream.wrap(stream) { call(*arguments, stream: _1, **keywords) }
       end
 
+      kinds = ([cluster, cooperative, dependent] if cluster || cooperative || dependent)
       # Array#pop is atomic, so no two threads, fibers or signal handlers ever share a launcher. One
       # that raises halfway is not put back.
       launcher = @launchers.pop
-      queue = stream ? stream.handle : 0
-      until (status = launcher&.launch(arguments, grid, block, shared_memory, queue))
+      stream ||= @default
+      until (status = launcher&.launch(arguments, grid, block, shared_memory, stream, kinds))
         launcher = Launcher.for(self, arguments)
       end
       @launchers << launcher
       raise Errors.last(:cuhitch_kernel_launch, status) if status != 0
 
-      Recording.keep(arguments, stream) if stream && !Recording::OPEN.empty?
       self
     end
 
@@ -56,6 +60,12 @@ module Cuhitch
       Suggestion.new(block.read_uint32, grid).freeze
     end
 
+    # For the gem's own use: for each of so many arguments, a bit for each element type that suits.
+    def _accepted_elements(count)
+      known = Native.get(:int32, :cuhitch_kernel_get_parameter_count, handle)
+      Array.new(count) { _1 < known ? parameter_info(_1)[:accepted_elements] & 0xffffffff : -1 }
+    end
+
     # The function as NVIDIA's driver knows it.
     def to_ptr = native_pointer(:cuhitch_kernel_get_native)
 
@@ -67,11 +77,16 @@ module Cuhitch
       super
       @name = name
       @launchers = []
+      @default = Stream.default
+    end
+
+    def parameter_info(index)
+      Native.struct("cuhitch_parameter_info")
+            .tap { |info| Native.call(:cuhitch_kernel_get_parameter_info, handle, index, info) }
     end
 
     def parameter(index)
-      info = Native.struct("cuhitch_parameter_info")
-      Native.call(:cuhitch_kernel_get_parameter_info, handle, index, info)
+      info = parameter_info(index)
       Parameter.new(KINDS.fetch(info[:kind]), info[:size], info[:offset]).freeze
     end
 

@@ -11,7 +11,9 @@ module Cuhitch
     # `test` recognises an argument `%<a>s`, and `store` is the method and the value that write it.
     Shape = Struct.new(:kind, :test, :store)
     SHAPES = {
-      buffer: Shape.new(:BUFFER, "Buffer === %<a>s", "put_uint64(%<at>d, %<a>s.handle)"),
+      buffer: Shape.new(:BUFFER, "Buffer === %<a>s && (@accepted[%<index>d][%<a>s._element] == 1 " \
+                                 "|| check_element(%<a>s, %<index>d))",
+                        "put_uint64(%<at>d, %<a>s.handle)"),
       float: Shape.new(:FLOAT, "Float === %<a>s", "put_float64(%<at>d, %<a>s)"),
       signed: Shape.new(:SIGNED, "Integer === %<a>s && %<a>s.bit_length < 64",
                         "put_int64(%<at>d, %<a>s)"),
@@ -86,22 +88,32 @@ module Cuhitch
       # An attached method is faster than FFI::Function#call, and an integer than a pointer.
       def attach(subclass)
         entry = ::Module.new
-        Native.function(:cuhitch_kernel_launch).bind([:uint64] * 4).attach(entry, "enqueue")
+        { "enqueue" => true, "enqueue_at_once" => false }.each do |name, blocking|
+          Native.function(:cuhitch_kernel_launch).bind([:uint64] * 4, blocking:).attach(entry, name)
+        end
         subclass.include(entry)
       end
 
       # The method returns the launch's status, or nil if the arguments have another shape.
       def launch_method(tests, stores)
         <<~RUBY
-          def launch(arguments, grid, block, shared_memory, stream)
+          def launch(arguments, grid, block, shared_memory, stream, kinds)
             #{Array.new(tests.size) { |i| "a#{i}, " }.join}_ = arguments
             return unless #{["arguments.size == #{tests.size}", *tests].join(" && ")}
 
             unless @grid == grid && @block == block && @shared_memory == shared_memory
               configure(grid, block, shared_memory)
             end
-            @memory.put_uint64(#{config.offset_of(:stream)}, @stream = stream) if @stream != stream
+            choose_kinds(kinds) if kinds || @kinds
+            @memory.put_uint64(#{config.offset_of(:stream)}, @stream = stream.handle) if
+              @stream != stream.handle
             #{stores.map { |store| "@memory.#{store}" }.join("\n")}
+            if stream._backlog.room?(@kernel) && @reasons.empty?
+              return enqueue_at_once(@kernel, @config_address, @arguments_address, #{tests.size})
+            end
+
+            Threads.enter unless Thread.current[:cuhitch_entered]
+            @reasons = Interpreter::REASONS
             enqueue(@kernel, @config_address, @arguments_address, #{tests.size})
           end
         RUBY
@@ -117,6 +129,10 @@ module Cuhitch
       @config_address = @memory.address
       @arguments_address = @config_address + @config.size
       @grid = @block = @shared_memory = @stream = Object.new
+      # The driver may load the kernel in its first launch.
+      @reasons = [:first]
+      @accepted = kernel._accepted_elements(shapes.size)
+      @kinds = nil
       @copies = []
       @reachable = []
       shapes.each_with_index { |shape, index| describe(index, SHAPES[shape]) }
@@ -136,6 +152,27 @@ module Cuhitch
       @grid = grid.dup
       @block = block.dup
       @shared_memory = shared_memory
+    end
+
+    def check_element(buffer, index)
+      Native.call(:cuhitch_kernel_check_array, @kernel, index, buffer._element, 0).nil?
+    end
+
+    def choose_kinds(kinds)
+      cluster, cooperative, dependent = kinds
+      rows = { cluster: cluster && dimensions(cluster, "cluster"),
+               cooperative: cooperative && [1, 0, 0], dependent: dependent && [1, 0, 0] }
+      bytes = rows.filter_map { |name, values| attribute(name, values) if values }
+      @kinds = kinds && FFI::MemoryPointer.new(bytes.join.bytesize).put_bytes(0, bytes.join)
+      @config[:attributes] = @kinds
+      @config[:attribute_count] = bytes.size
+    end
+
+    def attribute(name, values)
+      row = Native.struct("cuhitch_launch_attribute")
+      row[:id] = Native.group("LAUNCH").fetch(name)
+      row[:values].to_ptr.write_array_of_uint64(values)
+      row.to_ptr.read_bytes(row.size)
     end
 
     def dimensions(value, what)

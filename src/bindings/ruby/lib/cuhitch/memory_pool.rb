@@ -28,10 +28,15 @@ module Cuhitch
 
     def attributes = Native.group("POOL").transform_values { |number| attribute(number) }
 
-    # Makes this the pool of its device for the whole process, until it is closed.
+    # Makes this the pool of its device for the whole process: until it is closed or, with a block,
+    # for that block.
     def make_current
+      former = [CURRENT[@device_index], current_native] if block_given?
       Native.call(:cuhitch_pool_set_current, handle)
       CURRENT[@device_index] = self
+      block_given? ? yield(self) : self
+    ensure
+      restore(*former) if former
     end
 
     # Gives unused memory back to the device, down to `keep_size` bytes.
@@ -50,6 +55,18 @@ module Cuhitch
     def own(function, device_index)
       super
       @device_index = device_index
+    end
+
+    def current_native
+      FFI::MemoryPointer.new(:pointer).tap { Native.driver(:cuDeviceGetMemPool, _1, @device_index) }
+                        .read_pointer
+    end
+
+    def restore(pool, native)
+      CURRENT[@device_index] = pool
+      return device.default_pool { Native.call(:cuhitch_pool_set_current, _1.handle) } if pool&.closed?
+
+      Native.driver(:cuDeviceSetMemPool, @device_index, native)
     end
 
     def details = ["device=#{@device_index}", "used=#{attribute(:used_current)}"]

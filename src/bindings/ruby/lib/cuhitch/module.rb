@@ -30,6 +30,11 @@ module Cuhitch
       Buffer._create(:cuhitch_module_get_global, handle, Convert.name(name, "name"), &)
     end
 
+    # The module as NVIDIA's driver knows it.
+    def to_ptr = native_pointer(:cuhitch_module_get_native)
+
+    def native = to_ptr.address
+
     private
 
     def own(...)

@@ -3,7 +3,7 @@
 module Cuhitch
   # The flat API: its constants without their prefix, and calls that raise.
   module Native
-    DECLARATIONS = Declarations.new(Built::Flat)
+    DECLARATIONS = Declarations.new(Built::Flat) { |name| Built::Flat::BLOCKING[name] == :never }
     Built::Flat::CONSTANTS.each do |name, value|
       const_set(name.name.delete_prefix("CUHITCH_"), value)
     end
@@ -24,6 +24,27 @@ module Cuhitch
         out = FFI::MemoryPointer.new(type)
         call(name, *arguments, out)
         out.read(type)
+      end
+
+      # Waits in short turns, between which Ruby sees to interrupts. Under a scheduler the other
+      # fibers run meanwhile.
+      def wait(name, subject)
+        shares = Fiber.scheduler && !Fiber.blocking?
+        done = FFI::MemoryPointer.new(:int32)
+        call(name, subject, shares ? 1 : 20, done)
+        while done.read_int32.zero?
+          sleep(0.001) if shares
+          call(name, subject, shares ? 0 : 20, done)
+        end
+        Kept.collect
+      end
+
+      # A function of the driver that the gem borrows from the mirror.
+      def driver(name, *arguments)
+        code = function(name).call(*arguments)
+        return if code.zero?
+
+        raise Errors.plain(name, function(:cuhitch_status_make).call(DOMAIN_DRIVER, code))
       end
 
       # The struct that a cuhitch_THING_get_info call fills, which is a cuhitch_THING_info.

@@ -4,11 +4,40 @@ module Cuhitch
   # Owns one handle. The finalizer is in place before the handle exists, and the library writes the
   # handle straight into the cell that the finalizer reads: no interrupt can come in between.
   class Ownership
+    # Dropping less cannot be what makes the library wait.
+    LARGEST_BRIEF = 1 << 26
+
+    # `kept` is an Array of what must outlive the work on a wrapped or registered buffer. The cell
+    # holds the handle, and the bytes that the collector was told of.
+    def self.finalizer(cell, kept)
+      drop = Native.function(:cuhitch_drop)
+      proc do
+        handle, weight = cell.read_array_of_uint64(2)
+        Kept.add(kept) if kept && handle.positive?
+        brief = weight < LARGEST_BRIEF && Interpreter::REASONS.empty?
+        (brief ? drop.locked : drop.unchecked).call(handle)
+        Interpreter.count_memory(-weight)
+        Kept.collect if kept
+      end
+    end
+
     def initialize(destroy, kept = nil)
       @destroy = Native.function(destroy)
-      @cell = FFI::MemoryPointer.new(:uint64)
+      @cell = FFI::MemoryPointer.new(:uint64, 2)
+      @kept = kept
       @released = false
-      ObjectSpace.define_finalizer(self, Releases.finalizer(@destroy, @cell, kept))
+      ObjectSpace.define_finalizer(self, Ownership.finalizer(@cell, kept))
+    end
+
+    # Once the handle exists.
+    def claim
+      Native.call(:cuhitch_keep_for_buffer, handle, Kept::KEEPER, @kept.object_id) if @kept
+      handle
+    end
+
+    def weigh(size)
+      @cell.put_uint64(8, size)
+      Interpreter.count_memory(size)
     end
 
     # The output parameter of the call that creates the handle.
@@ -22,8 +51,10 @@ module Cuhitch
     def release
       return if @released
 
+      Kept.add(@kept) if @kept
       status = @destroy.call(handle)
       forget
+      Kept.collect
       return if [Native::OK, Native::ERROR_INVALID_HANDLE].include?(status)
 
       raise Errors.plain(@destroy.name, status)
@@ -32,6 +63,9 @@ module Cuhitch
     # For a handle that has been destroyed.
     def forget
       @released = true
+      @kept = nil
+      Interpreter.count_memory(-@cell.get_uint64(8))
+      @cell.put_uint64(8, 0)
       ObjectSpace.undefine_finalizer(self)
     end
   end

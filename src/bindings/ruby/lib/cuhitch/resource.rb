@@ -52,14 +52,14 @@ module Cuhitch
 
     private
 
-    # `owner` lives as long as this object, and `kept` until its handle has been destroyed.
+    # `owner` lives as long as this object, and `kept` until no work uses its memory.
     # `once` is for a function that cannot be called again when memory has run out.
     def own(function, *arguments, owner: nil, kept: nil, once: false)
       @owner = owner
       @ownership = Ownership.new(self.class.const_get(:DESTROY), kept)
       creation = -> { Native.call(function, *arguments, @ownership) }
-      once ? creation.call : Releases.retrying(&creation)
-      @handle = @ownership.handle
+      once ? creation.call : Kept.retrying(&creation)
+      @handle = @ownership.claim
     end
 
     def details = []

@@ -4,7 +4,9 @@ module Cuhitch
   # A queue of work. Every `stream:` keyword also takes what Stream.wrap takes.
   class Stream < Resource
     DESTROY = :cuhitch_stream_destroy
-    private_constant :DESTROY
+    # About what the driver takes for one.
+    WEIGHT = 1 << 18
+    private_constant :DESTROY, :WEIGHT
 
     class << self
       # The default stream of whichever context it is used in. Closing it does nothing.
@@ -22,11 +24,15 @@ module Cuhitch
 
       # For the gem's own use: yields the Stream that the value of a `stream:` keyword stands for.
       def _using(value, &)
-        return yield(value || default) if value.nil? || value.is_a?(Stream)
+        return wrap(value, &) unless value.nil? || value.is_a?(Stream)
 
-        wrap(value, &)
+        stream = value || default
+        stream._backlog.add
+        yield stream
       end
     end
+
+    def _backlog = @backlog
 
     # A lower priority number runs first.
     def initialize(non_blocking: false, priority: 0)
@@ -43,8 +49,7 @@ module Cuhitch
     def capturing? = handle.positive? && info[:capturing] == 1
 
     def synchronize
-      Native.call(:cuhitch_stream_synchronize, handle)
-      InFlight.sweep
+      Native.wait(:cuhitch_wait_for, handle)
       self
     end
 
@@ -62,7 +67,7 @@ module Cuhitch
     def capture
       raise ArgumentError, "capture needs a block that queues the work" unless block_given?
 
-      Recording.new(self).run { yield self }
+      recording { yield self }
     end
 
     # The stream as NVIDIA's libraries know it.
@@ -74,9 +79,40 @@ module Cuhitch
 
     private
 
+    # However the block ends, so does the capture.
+    def recording
+      open = false
+      uninterrupted { open = Native.call(:cuhitch_graph_begin_capture, handle).nil? }
+      yield
+      uninterrupted do
+        open = false
+        end_capture
+      end
+    ensure
+      uninterrupted { abandon_capture } if open
+    end
+
+    def uninterrupted(&) = Thread.handle_interrupt(Object => :never, &)
+
+    def end_capture = Graph._create(:cuhitch_graph_end_capture, handle, once: true)
+
+    # What ended the block matters more than the spoilt capture that may follow from it.
+    def abandon_capture
+      end_capture.close
+    rescue Error, ArgumentError
+      nil
+    end
+
+    def own(function, *arguments, **keywords)
+      super
+      @backlog = Backlog.new(self, known: function == :cuhitch_stream_create)
+      @ownership.weigh(WEIGHT) if function == :cuhitch_stream_create
+    end
+
     def be_default
       @ownership = Ownership.new(DESTROY)
       @handle = 0
+      @backlog = Backlog.new(self, known: true)
     end
 
     def info = Native.info(:cuhitch_stream_get_info, handle)

@@ -1,0 +1,76 @@
+import warnings
+
+import pytest
+
+import cuhitch
+from cuhitch import Buffer, ElementTypeWarning
+
+ONE = {"grid": 1, "block": 1}
+POINTERS = {
+    "plain": "float*",
+    "reads": "const float* __restrict__",
+    "index": "int*",
+    "any": "void*",
+    "bytes": "unsigned char*",
+    "vector": "float4*",
+    "record": "Record*",
+    "half": "__half*",
+    "brain": "__nv_bfloat16*",
+}
+
+
+@pytest.fixture(scope="module")
+def pointers():
+    lines = ["#include <cuda_bf16.h>", "#include <cuda_fp16.h>", "struct Record { int a; };"]
+    lines += [f'extern "C" __global__ void k_{n}({kind} x) {{}}' for n, kind in POINTERS.items()]
+    return cuhitch.compile("\n".join(lines))
+
+
+class ReadOnly:
+    def __init__(self, buffer):
+        self.buffer = buffer
+        interface = buffer.__cuda_array_interface__
+        self.__cuda_array_interface__ = {**interface, "data": (buffer.address, True)}
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "wanted"),
+    [("plain", "float64", "float32"), ("index", "int64", "int32"), ("brain", "float16", "bfloat16")],
+)
+def test_other_elements_are_warned_of_by_name_at_the_callers_line(pointers, name, dtype, wanted):
+    with pytest.warns(ElementTypeWarning, match=f"1 of k_{name} .* {dtype}, .* {wanted};") as seen:
+        pointers.kernel(f"k_{name}")(Buffer(16).view(dtype=dtype), **ONE)
+    assert seen[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [
+        ("plain", "uint8"),
+        ("plain", "complex64"),
+        ("index", "uint32"),
+        ("any", "float64"),
+        ("bytes", "float64"),
+        ("vector", "float32"),
+        ("record", "float64"),
+        ("half", "int16"),
+    ],
+)
+def test_what_is_plainly_meant_is_launched_in_silence(pointers, name, dtype):
+    assert pointers.kernel(f"k_{name}")(Buffer(16).view(dtype=dtype), **ONE) is None
+
+
+def test_a_read_only_array_needs_a_pointer_to_const(pointers):
+    array = ReadOnly(Buffer(16).view(dtype="f4"))
+    with warnings.catch_warnings(action="error"):
+        for argument in (array, Buffer.wrap(array)):
+            pointers.kernel("k_reads")(argument, **ONE)
+            with pytest.raises(ElementTypeWarning, match="read-only"):
+                pointers.kernel("k_plain")(argument, **ONE)
+
+
+def test_a_parameter_says_what_it_points_to(pointers):
+    reads, anything = (pointers.kernel(name).parameters[0] for name in ("k_reads", "k_any"))
+    assert (reads.element_type, reads.read_only) == ("float32", True)
+    assert (anything.element_type, anything.read_only) == (None, False)

@@ -1,0 +1,33 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+import cuhitch
+from cuhitch import Buffer, Module
+
+
+@pytest.mark.parametrize(
+    "again", [copy.copy, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))]
+)
+def test_programs_and_kernels_can_be_copied_and_pickled(program, again):
+    twin = again(program)
+    assert (twin.cubin, twin.ptx) == (program.cubin, program.ptx)
+    assert twin.kernel("store<double>").parameters == program.kernel("store<double>").parameters
+    for source in (program, Module(program), Module(bytearray(program.cubin))):
+        kernel = source.kernel("scale")
+        other, parameters = again(kernel), kernel.parameters
+        kernel.close()
+        assert other.parameters == parameters
+        other(np.float32(1), Buffer(4), np.int32(1), grid=1, block=1)
+
+
+def test_a_damaged_pickle_and_a_kernel_from_a_file_are_refused(program, tmp_path):
+    saved = bytearray(pickle.dumps(program))
+    saved[len(saved) // 2] ^= 1
+    with pytest.raises(cuhitch.Error, match="damaged"):
+        pickle.loads(saved)
+    (tmp_path / "code").write_bytes(program.cubin)
+    with pytest.raises(TypeError, match="from a file"):
+        pickle.dumps(Module.load_file(tmp_path / "code").kernel("scale"))
