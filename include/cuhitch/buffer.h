@@ -75,8 +75,8 @@ CUHITCH_API cuhitch_status cuhitch_buffer_destroy_async(cuhitch_buffer buffer,
 CUHITCH_API cuhitch_status cuhitch_buffer_get_info(cuhitch_buffer buffer,
                                                    cuhitch_buffer_info* info);
 
-/** As cuhitch_buffer_get_info, but both addresses are null, so the memory can still be reused. Never
- * blocks. */
+/** As cuhitch_buffer_get_info, but both addresses are null, so the memory can still be reused.
+ * Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_describe(cuhitch_buffer buffer,
                                                    cuhitch_buffer_info* info);
 

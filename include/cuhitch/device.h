@@ -88,8 +88,8 @@ CUHITCH_API cuhitch_status cuhitch_device_set_flags(int32_t device, uint32_t fla
 CUHITCH_API cuhitch_status cuhitch_device_get_memory(int32_t device, uint64_t* free_size,
                                                      uint64_t* total_size);
 
-/** The bytes of dropped buffers that have not gone back to the driver. Like the next two, it is about
- * the current context if that is on this device, otherwise the primary one. Never blocks. */
+/** The bytes of dropped buffers that have not gone back to the driver. Like the next two, it is
+ * about the current context if that is on this device, otherwise the primary one. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_get_held_memory(int32_t device, uint64_t* size);
 
 /** Gives those back, and the pinned memory through which large copies go. Waits for the work that

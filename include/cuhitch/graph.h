@@ -13,8 +13,8 @@ CUHITCH_BEGIN_DECLARATIONS
 CUHITCH_API cuhitch_status cuhitch_graph_begin_capture(cuhitch_stream stream);
 
 /** Ends the recording, even when it fails, and makes a graph of it. The graph keeps its code and
- * its buffers; the caller keeps host memory and bare addresses alive. CUHITCH_ERROR_INVALID_STATE if the
- * stream is not capturing. May block. */
+ * its buffers; the caller keeps host memory and bare addresses alive. CUHITCH_ERROR_INVALID_STATE
+ * if the stream is not capturing. May block. */
 CUHITCH_API cuhitch_status cuhitch_graph_end_capture(cuhitch_stream stream, cuhitch_graph* graph);
 
 /** Queues the recorded work on a stream of the graph's context. Blocks only if the queue is

@@ -58,10 +58,10 @@ CUHITCH_API cuhitch_status cuhitch_stream_synchronize(cuhitch_stream stream);
  * is full. */
 CUHITCH_API cuhitch_status cuhitch_stream_wait_event(cuhitch_stream stream, cuhitch_event event);
 
-/** Makes later work on the stream wait for what is now queued on the other. A 0 is the default stream
- * of the other one's context. It does nothing where the wait would spoil a capture: recorded work
- * cannot wait for work that runs, nor the default stream for recorded work. Blocks only if the queue
- * is full. */
+/** Makes later work on the stream wait for what is now queued on the other. A 0 is the default
+ * stream of the other one's context. It does nothing where the wait would spoil a capture: recorded
+ * work cannot wait for work that runs, nor the default stream for recorded work. Blocks only if the
+ * queue is full. */
 CUHITCH_API cuhitch_status cuhitch_stream_wait_stream(cuhitch_stream stream, cuhitch_stream other);
 
 CUHITCH_END_DECLARATIONS

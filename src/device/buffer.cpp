@@ -173,7 +173,8 @@ void Buffer::discard_owner(std::unique_ptr<Object> self) {
 
 Result<> destroy_buffer(cuhitch_buffer handle) {
   bool is_borrowed = false;
-  if (const Lease<Buffer> buffer(handle); buffer) is_borrowed = buffer->backing == Backing::borrowed;
+  if (const Lease<Buffer> buffer(handle); buffer)
+    is_borrowed = buffer->backing == Backing::borrowed;
   if (!is_borrowed) return destroy<Buffer>(handle);
   // In a forked child, the thread that has a lease is gone.
   return handles::erase_and_wait(handle, Buffer::kind, [](const Object& buffer) {

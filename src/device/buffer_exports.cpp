@@ -76,17 +76,17 @@ Result<> finish_default_stream(const hitch::device::Context& context) {
 
 Result<> copy_part(cuhitch_buffer buffer, std::uint64_t offset, cuhitch_buffer source,
                    std::uint64_t source_offset, std::uint64_t size, Order order) {
-  return with_part(buffer, offset, size, order,
-                   [&](const Extent& part, const StreamScope& stream) -> Result<> {
-                     HITCH_LET(use, hitch::device::use_buffer(stream.scope.context(), source));
-                     HITCH_LET(from, part_of(use.extent(), source_offset, size));
-                     if (order.waits && use.buffer->context() != stream.scope.context()) {
-                       HITCH_TRY(finish_default_stream(use.buffer->context()));
-                     }
-                     HITCH_TRY(copy_bytes(copy_address(part), copy_address(from), size, stream, order));
-                     if (!order.waits) note_use(use, stream);
-                     return {};
-                   });
+  return with_part(
+      buffer, offset, size, order, [&](const Extent& part, const StreamScope& stream) -> Result<> {
+        HITCH_LET(use, hitch::device::use_buffer(stream.scope.context(), source));
+        HITCH_LET(from, part_of(use.extent(), source_offset, size));
+        if (order.waits && use.buffer->context() != stream.scope.context()) {
+          HITCH_TRY(finish_default_stream(use.buffer->context()));
+        }
+        HITCH_TRY(copy_bytes(copy_address(part), copy_address(from), size, stream, order));
+        if (!order.waits) note_use(use, stream);
+        return {};
+      });
 }
 
 Result<> fill_part(cuhitch_buffer buffer, std::uint64_t offset, std::uint8_t value,
@@ -101,7 +101,8 @@ Result<> describe_buffer(cuhitch_buffer buffer, cuhitch_buffer_info* info, bool 
   HITCH_LET(use, lease_buffer(buffer));
   HITCH_TRY(hitch::device::ContextHold::take(use.buffer->context()));
   const Extent& extent = use.extent();
-  cuhitch_buffer_info found{0, extent.kind, use.buffer->context().device, nullptr, nullptr, extent.size};
+  cuhitch_buffer_info found{0,       extent.kind, use.buffer->context().device,
+                            nullptr, nullptr,     extent.size};
   if (with_addresses) {
     use.owner()->is_exposed = true;
     found.device_address = hitch::device::pointer_to(extent.device_address);

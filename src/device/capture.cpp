@@ -56,7 +56,8 @@ void watch(CUgraph graph, const Flag& has_ended) {
     delete flag;
     return;
   }
-  static_cast<void>(HITCH_RAW(cuGraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE));
+  static_cast<void>(
+      HITCH_RAW(cuGraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE));
 }
 
 template <class Edit>

@@ -38,8 +38,8 @@ void keep_for_capture(const Context& context, CUstream stream, Token token);
 // For a capture that cuhitch has just begun.
 Result<> remember_capture(const Context& context, CUstream origin);
 
-// For the one who ends a capture that began on this stream, and from then on knows best how long its
-// graph lives. Nothing unless cuhitch began it.
+// For the one who ends a capture that began on this stream, and from then on knows best how long
+// its graph lives. Nothing unless cuhitch began it.
 std::optional<Kept> take_capture(CUstream origin, const CaptureState& state);
 
 // Lets go of what was kept for graphs that are gone. Never waits for queued work.

@@ -140,7 +140,8 @@ class ContextScope {
   Entry entry_;
 };
 
-// By default, an allocation or a free on any thread spoils every stream capture in the process. Not during this.
+// By default, an allocation or a free on any thread spoils every stream capture in the process. Not
+// during this.
 class RelaxedCapture {
  public:
   RelaxedCapture();

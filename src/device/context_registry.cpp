@@ -102,7 +102,8 @@ Result<bool> is_current_green() {
   if (driver_version() < first_version_with_green_contexts) return false;
   CUgreenCtx green = nullptr;
   Result<> asked = HITCH_DRIVER(cuStreamGetGreenCtx, nullptr, &green);
-  if (asked || asked.failure().status() == CUHITCH_ERROR_FUNCTION_NOT_FOUND) return green != nullptr;
+  if (asked || asked.failure().status() == CUHITCH_ERROR_FUNCTION_NOT_FOUND)
+    return green != nullptr;
   return std::move(asked).failure();
 }
 

@@ -55,7 +55,8 @@ bool queue_free(Ledger& ledger, const HeldMemory& held) {
 
 // This free takes cuMemAlloc's memory too, and neither waits nor stalls anyone.
 void free_in_order(Ledger& ledger, HeldMemory held) {
-  if (!queue_free(ledger, held)) return put_aside(ledger.garbage, std::move(held.buffer), held.size);
+  if (!queue_free(ledger, held))
+    return put_aside(ledger.garbage, std::move(held.buffer), held.size);
   ledger.garbage.unmarked_size += held.size;
   ledger.garbage.leaving_size += held.size;
 }
@@ -111,8 +112,9 @@ void advance_garbage(Ledger& ledger) {
 // A block may be an eighth too large. The latest is the likeliest to fit.
 std::unique_ptr<Buffer> take_idle(Garbage& garbage, std::uint64_t size) {
   const auto fits = [&](const HeldMemory& held) { return held.size - size <= (size / 8) + 256; };
-  const auto found = std::find_if(garbage.idle.rbegin(), garbage.idle.rend(),
-                                  [&](const auto& held) { return held.size >= size && fits(held); });
+  const auto found =
+      std::find_if(garbage.idle.rbegin(), garbage.idle.rend(),
+                   [&](const auto& held) { return held.size >= size && fits(held); });
   if (found == garbage.idle.rend()) return nullptr;
   std::unique_ptr<Buffer> buffer = std::move(found->buffer);
   garbage.reusable_size -= found->size;

@@ -10,7 +10,8 @@
 
 namespace hitch::device {
 
-// These three wait for queued work only if garbage would otherwise starve other libraries. They can be called in any context and after its end.
+// These three wait for queued work only if garbage would otherwise starve other libraries. They can
+// be called in any context and after its end.
 //
 // Device or pool memory that only cuhitch has queued work on: it is reused, or freed in order.
 void discard_memory(std::unique_ptr<Buffer> buffer);

@@ -77,6 +77,7 @@ class OpenLedger {
 
 // Runs `work` in each living context whose ledger has this flag set, in a mode that spoils no
 // capture. Empties the ledgers of contexts that have ended.
-void visit_ledgers(std::atomic<bool> Ledger::* flag, const std::function<void(const Context&)>& work);
+void visit_ledgers(std::atomic<bool> Ledger::* flag,
+                   const std::function<void(const Context&)>& work);
 
 }  // namespace hitch::device

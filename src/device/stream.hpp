@@ -103,7 +103,8 @@ inline bool note_work(const Queue& queue, Work work) {
                          : queue.is_green)) [[unlikely]] {
     return note_any_work(queue, work);
   }
-  Lane& lane = stream != nullptr ? *stream->lane : queue.context.record->ledger->timeline.default_lane;
+  Lane& lane =
+      stream != nullptr ? *stream->lane : queue.context.record->ledger->timeline.default_lane;
   lane.has_unmarked_work.store(true, std::memory_order_release);
   return false;
 }

@@ -60,11 +60,13 @@ void Timeline::close_lane(Lane& lane) {
 
 bool Timeline::mark(Lane& lane, CUstream stream) {
   const bool is_one_stream = !lane.is_foreign || lane.native != nullptr;
-  const bool moves_last = is_one_stream && !lane.marks.empty() && lane.marks.back().number > sealed_;
+  const bool moves_last =
+      is_one_stream && !lane.marks.empty() && lane.marks.back().number > sealed_;
   CUresult code = CUDA_SUCCESS;
   if (!moves_last) {
     if (lane.spare == nullptr) advance(lane);
-    if (lane.spare == nullptr) code = HITCH_RAW(cuEventCreate, &lane.spare, CU_EVENT_DISABLE_TIMING);
+    if (lane.spare == nullptr)
+      code = HITCH_RAW(cuEventCreate, &lane.spare, CU_EVENT_DISABLE_TIMING);
   }
   const bool follows_a_free = lane.has_unmarked_free.exchange(false);
   if (code == CUDA_SUCCESS) {

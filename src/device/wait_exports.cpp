@@ -141,6 +141,7 @@ cuhitch_status cuhitch_wait_for_device(int32_t device, uint32_t milliseconds, in
   return hitch::guard(__func__, [&]() -> hitch::Result<> {
     HITCH_TRY(hitch::clear_output(done, "done"));
     HITCH_LET(scope, hitch::device::ContextScope::enter_on(device));
-    return hitch::device::wait_for(scope, {Awaited::Kind::context, scope.context()}, {}, milliseconds, done);
+    return hitch::device::wait_for(scope, {Awaited::Kind::context, scope.context()}, {},
+                                   milliseconds, done);
   });
 }

@@ -11,7 +11,7 @@ struct Member {
   std::string json;
 };
 
-std::string quoted(std::string_view bytes) {
+std::string json_text(std::string_view bytes) {
   constexpr std::string_view hex = "0123456789abcdef";
   std::string json = "\"";
   for (const char letter : valid_utf8(bytes)) {
@@ -27,7 +27,7 @@ std::string quoted(std::string_view bytes) {
 }
 
 std::string quoted_or_null(std::string_view bytes) {
-  return bytes.empty() ? "null" : quoted(bytes);
+  return bytes.empty() ? "null" : json_text(bytes);
 }
 
 std::string boolean(bool value) {
@@ -48,7 +48,7 @@ std::string object(const std::vector<Member>& members) {
   std::vector<std::string> items;
   items.reserve(members.size());
   for (const Member& member : members)
-    items.push_back(concat(quoted(member.key), ": ", member.json));
+    items.push_back(concat(json_text(member.key), ": ", member.json));
   return enclosed('{', items, '}');
 }
 
@@ -61,18 +61,18 @@ std::string array(const std::vector<Item>& values, const Convert& convert) {
 }
 
 std::string version_json(Version version) {
-  return version.major == 0 ? "null" : quoted(to_string(version));
+  return version.major == 0 ? "null" : json_text(to_string(version));
 }
 
 std::string library_json(const Library& library) {
   const discovery::Finding loaded = library.loaded.value_or(discovery::Finding{});
   const auto candidate_json = [&](const discovery::Verdict& verdict) {
     const Candidate& candidate = verdict.finding.candidate;
-    return object({{"path", quoted(candidate.path)},
-                   {"source", quoted(candidate.source)},
+    return object({{"path", json_text(candidate.path)},
+                   {"source", json_text(candidate.source)},
                    {"version", version_json(candidate.version)},
                    {"chosen", boolean(is_chosen(verdict, library))},
-                   {"reason", quoted(verdict.reason)}});
+                   {"reason", json_text(verdict.reason)}});
   };
   std::vector<Member> members{{"loaded", boolean(library.loaded.has_value())},
                               {"path", quoted_or_null(loaded.candidate.path)},
@@ -91,21 +91,21 @@ std::string library_json(const Library& library) {
 
 std::string device_json(const cuhitch_device_info& device) {
   return object({{"index", concat(device.index)},
-                 {"name", quoted(device.name)},
-                 {"arch", quoted(concat("sm_", capability_of(device)))},
+                 {"name", json_text(device.name)},
+                 {"arch", json_text(concat("sm_", capability_of(device)))},
                  {"total_memory", concat(device.total_memory)}});
 }
 
 std::string check_json(std::string_view name, const Check& check) {
-  return object({{"name", quoted(name)},
-                 {"result", quoted(check.outcome_name())},
-                 {"detail", quoted(check.detail)}});
+  return object({{"name", json_text(name)},
+                 {"result", json_text(check.outcome_name())},
+                 {"detail", json_text(check.detail)}});
 }
 
 std::string problem_json(const Problem& problem) {
-  return object({{"code", quoted(problem.code)},
-                 {"message", quoted(problem.message)},
-                 {"advice", quoted(problem.advice)}});
+  return object({{"code", json_text(problem.code)},
+                 {"message", json_text(problem.message)},
+                 {"advice", json_text(problem.advice)}});
 }
 
 }  // namespace
@@ -115,7 +115,7 @@ std::string to_json(const Report& report) {
   const std::vector checks{check_json("compile", found.compile),
                            check_json("launch", found.launch)};
   std::vector<Member> members{
-      {"schema", "1"}, {"cuhitch", quoted(cuhitch_version())}, {"passed", boolean(report.passed)}};
+      {"schema", "1"}, {"cuhitch", json_text(cuhitch_version())}, {"passed", boolean(report.passed)}};
   std::vector<Member> others;
   for (const LibraryRow& row : library_rows) {
     (row.is_core ? members : others)

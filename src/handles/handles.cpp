@@ -203,8 +203,8 @@ Result<> erase(std::uint64_t handle, HandleKind kind) {
 Result<> drop(std::uint64_t handle) {
   if (handle == 0) return {};
   std::uint64_t state = 0;
-  Slot* slot = change_if_live(handle, kind_of(handle), state,
-                              [](std::uint64_t old) { return old & ~live; });
+  Slot* slot =
+      change_if_live(handle, kind_of(handle), state, [](std::uint64_t old) { return old & ~live; });
   if (slot == nullptr) return fail(CUHITCH_ERROR_INVALID_HANDLE, "the handle is not a live one");
   if ((state & lease_mask) == 0) discard(*slot);
   return {};

@@ -31,7 +31,8 @@ Result<> Graph::release() {
 }
 
 void Graph::discard(std::unique_ptr<Object> self) {
-  if (is_exposed) return device::discard_at_next_wait(device::Context(context()), std::move(self), 0);
+  if (is_exposed)
+    return device::discard_at_next_wait(device::Context(context()), std::move(self), 0);
   static_cast<void>(destroy_native());
 }
 

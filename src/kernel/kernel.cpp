@@ -9,7 +9,8 @@ namespace hitch {
 namespace {
 
 // Drivers before CUDA 12.4 cannot tell. The others refuse the index past the last.
-std::optional<Signature> signature_by_driver(CUfunction function, const std::optional<Signature>& in_image) {
+std::optional<Signature> signature_by_driver(CUfunction function,
+                                             const std::optional<Signature>& in_image) {
   Signature signature;
   while (signature.size() < max_parameter_bytes) {
     if (in_image && signature.size() == in_image->size()) return signature;

@@ -198,8 +198,9 @@ Result<> queue(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config
 }
 
 // The three arrays have an item for each parameter.
-Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config& config,
-                           const cuhitch_argument* arguments, ArgumentRoom* rooms, void** values) {
+Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green,
+                           const cuhitch_launch_config& config, const cuhitch_argument* arguments,
+                           ArgumentRoom* rooms, void** values) {
   HeldBuffers buffers(rooms);
   std::size_t index = 0;
   for (const Shortcut& shortcut : kernel->shortcuts) {
@@ -223,8 +224,8 @@ Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green, const cuhitch_l
 
 constexpr std::size_t most_on_stack = 32;
 
-Result<> launch_from_stack(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config& config,
-                           const cuhitch_argument* arguments) {
+Result<> launch_from_stack(Lease<Kernel>& kernel, bool is_green,
+                           const cuhitch_launch_config& config, const cuhitch_argument* arguments) {
   // NOLINTBEGIN(*-member-init)
   std::array<ArgumentRoom, most_on_stack> rooms;
   std::array<void*, most_on_stack> values;
@@ -262,7 +263,8 @@ bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
   HITCH_LET(arguments, read_arguments(*kernel, given));
   std::vector<ArgumentRoom> rooms(count);
   std::vector<void*> values(count);
-  return convert_and_queue(kernel, scope.is_green(), config, arguments.data(), rooms.data(), values.data());
+  return convert_and_queue(kernel, scope.is_green(), config, arguments.data(), rooms.data(),
+                           values.data());
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The two launches. On cuhitch's own streams they take no lock and, for up to 32 arguments, allocate nothing.
+// The two launches. On cuhitch's own streams they take no lock and, for up to 32 arguments,
+// allocate nothing.
 #pragma once
 
 #include <cuhitch/kernel.h>

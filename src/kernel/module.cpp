@@ -107,7 +107,8 @@ Result<CUfunction> find_function(const Module& module, const std::string& symbol
   return function;
 }
 
-Result<> publish_global(const Lease<Module>& module, std::string_view name, cuhitch_buffer* buffer) {
+Result<> publish_global(const Lease<Module>& module, std::string_view name,
+                        cuhitch_buffer* buffer) {
   HITCH_LET(scope, module->enter());
   const std::string symbol = module->catalogue.symbol_for(name);
   CUdeviceptr address = 0;

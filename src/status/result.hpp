@@ -77,8 +77,8 @@ template <class T>
 class [[nodiscard]] Result {
  public:
   template <class From = T>
-  requires std::is_convertible_v<From&&, T> Result(From&& value)
-      : value_(std::forward<From>(value)) {}
+    requires std::is_convertible_v<From&&, T>
+  Result(From&& value) : value_(std::forward<From>(value)) {}
   Result(Failure failure) : failure_(std::move(failure)) {}
 
   explicit operator bool() const { return value_.has_value(); }

@@ -18,7 +18,8 @@ class TextPart {
   TextPart(const std::string& text) : text_(text) {}
   TextPart(const char* text) : text_(text != nullptr ? text : "(null)") {}
   template <std::integral Integer>
-  requires(!std::same_as<Integer, char>) TextPart(Integer number)
+    requires(!std::same_as<Integer, char>)
+  TextPart(Integer number)
       : number_(static_cast<std::uint64_t>(number)),
         form_(std::signed_integral<Integer> ? Form::signed_number : Form::unsigned_number) {}
   // NOLINTEND(*-explicit-constructor,*-explicit-conversions)

@@ -24,7 +24,7 @@ struct Objects {
 
 struct HandleRole {
   const char* name;
-  std::uint64_t Objects::*member;
+  std::uint64_t Objects::* member;
   Destroy destroy;
 };
 

@@ -156,8 +156,8 @@ std::optional<cuhitch_status> with_failure_at(int nth,
 
 bool can_do_without_a_call(const Call& call) {
   return call.name.starts_with("cuhitch_pool_") || call.name.ends_with("_synchronize") ||
-         call.name == "cuhitch_device_trim" || call.name == "cuhitch_stream_wait_stream" || call.name == "cuhitch_device_get_memory" ||
-         call.output.destroy == cuhitch_buffer_destroy;
+         call.name == "cuhitch_device_trim" || call.name == "cuhitch_stream_wait_stream" ||
+         call.name == "cuhitch_device_get_memory" || call.output.destroy == cuhitch_buffer_destroy;
 }
 
 TEST_F(InjectedFailure, OfEachDriverCallIsReportedAndLeaksNothing) {

@@ -214,7 +214,8 @@ TEST_F(Garbage, TokenOfABorrowedBufferOutlastsItsWork) {
   const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
   const cuhitch_buffer owner = new_buffer(8);
   const cuhitch_buffer wrap = buffer_from(cuhitch_buffer_wrap, info_of(owner).device_address, 8);
-  EXPECT_GIVES(cuhitch_keep_for_buffer(owner, keeper, 1), CUHITCH_ERROR_INVALID_ARGUMENT, "neither");
+  EXPECT_GIVES(cuhitch_keep_for_buffer(owner, keeper, 1), CUHITCH_ERROR_INVALID_ARGUMENT,
+               "neither");
   EXPECT_OK(cuhitch_keep_for_buffer(wrap, keeper, 4));
   EXPECT_GIVES(cuhitch_keep_for_buffer(wrap, keeper, 5), CUHITCH_ERROR_INVALID_ARGUMENT, "already");
   {

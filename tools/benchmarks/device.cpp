@@ -114,8 +114,8 @@ void compare_launches() {
 void compare_allocations() {
   constexpr std::uint64_t size = gigabyte >> 10;
   const auto stream = cuhitch::Stream::create(CUHITCH_STREAM_NON_BLOCKING);
-  const auto pool = cuhitch::MemoryPool::adopt(
-      cuhitch::detail::get<cuhitch_pool>(cuhitch_pool_get_default, 0));
+  const auto pool =
+      cuhitch::MemoryPool::adopt(cuhitch::detail::get<cuhitch_pool>(cuhitch_pool_get_default, 0));
   cuhitch::check(
       cuhitch_pool_set_attribute(pool.handle(), CUHITCH_POOL_RELEASE_THRESHOLD, gigabyte));
   const auto its = [allocate = direct(cuMemAllocAsync, "cuMemAllocAsync"),
@@ -143,19 +143,21 @@ void compare_frees_beside_a_kernel() {
     }
     extern "C" __global__ void spin(char* memory, unsigned nanoseconds) {
       for (const auto start = now(); now() - start < nanoseconds;) {}
-    })")).kernel("spin");
+    })"))
+                        .kernel("spin");
   const auto busy = cuhitch::Stream::create(CUHITCH_STREAM_NON_BLOCKING);
   const auto other = cuhitch::Stream::create(CUHITCH_STREAM_NON_BLOCKING);
   const auto route = [&](const char* name, cuhitch_status (*release)(std::uint64_t)) {
-    return Route{name, [&, release](benchmark::State& state) {
-                   auto buffer = cuhitch::Buffer::create(gigabyte >> 10);
-                   spin.launch({1, 1, 0, busy}, buffer, 300'000'000);
-                   time_calls(state, 1, [&] {
-                     const std::jthread launching([&] { spin.launch({1, 1, 0, other}, nullptr, 0); });
-                     return release(buffer.release());
-                   });
-                   cuhitch::synchronize();
-                 }};
+    return Route{
+        name, [&, release](benchmark::State& state) {
+          auto buffer = cuhitch::Buffer::create(gigabyte >> 10);
+          spin.launch({1, 1, 0, busy}, buffer, 300'000'000);
+          time_calls(state, 1, [&] {
+            const std::jthread launching([&] { spin.launch({1, 1, 0, other}, nullptr, 0); });
+            return release(buffer.release());
+          });
+          cuhitch::synchronize();
+        }};
   };
   compare("a free and a launch beside a 300 ms kernel", 5,
           {route("cuhitch_buffer_destroy", cuhitch_buffer_destroy),
@@ -260,8 +262,11 @@ int main(int count, char** words) try {
 
   const auto pinned = cuhitch::Buffer::create(gigabyte, CUHITCH_MEMORY_PINNED);
   std::vector<char> pageable(gigabyte);
-  for (const auto& [label, size] :
-       {std::pair{"1 MB", gigabyte >> 10}, {"8 MB", gigabyte >> 7}, {"32 MB", gigabyte >> 5}, {"128 MB", gigabyte >> 3}, {"1 GB", gigabyte}}) {
+  for (const auto& [label, size] : {std::pair{"1 MB", gigabyte >> 10},
+                                    {"8 MB", gigabyte >> 7},
+                                    {"32 MB", gigabyte >> 5},
+                                    {"128 MB", gigabyte >> 3},
+                                    {"1 GB", gigabyte}}) {
     compare_copies(label + std::string(", pageable,"), {pageable.data(), size});
     compare_copies(label + std::string(", pinned,"),
                    {static_cast<char*>(pinned.info().host_address), size});

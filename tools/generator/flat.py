@@ -41,14 +41,19 @@ def _comments(header: str) -> dict[str, str]:
     found |= {f"enum .{first}": text for text, first in _COMMENTED_ENUM.findall(header)}
     for name, body in re.findall(r"typedef (?:struct|union) (\w+) \{(.*?)\n\}", header, re.S):
         found |= {f"{name}.{field}": text for text, field in _COMMENTED_FIELD.findall(body)}
-    return {name: " ".join(text.replace("\n *", " ").replace("\n   *", " ").split()) for name, text in found.items()}
+    return {
+        name: " ".join(text.replace("\n *", " ").replace("\n   *", " ").split())
+        for name, text in found.items()
+    }
 
 
 def _blocking(name: str, comment: str) -> str:
     for ending, kind in BLOCKING.items():
         if comment.endswith(ending):
             return kind
-    raise GeneratorError(f"{name} needs a /** comment */ that ends with one of: {' '.join(BLOCKING)}")
+    raise GeneratorError(
+        f"{name} needs a /** comment */ that ends with one of: {' '.join(BLOCKING)}"
+    )
 
 
 def _alignment(api: Api, type_: Type) -> int:
@@ -108,7 +113,9 @@ def _read(api: Api, path: Path, seen: set[Path]) -> None:
             ) from None
     api.comments |= _comments(text)
     for name, function in api.functions.items():
-        api.functions[name] = replace(function, blocking=_blocking(name, api.comments.get(name, "")))
+        api.functions[name] = replace(
+            function, blocking=_blocking(name, api.comments.get(name, ""))
+        )
 
 
 def read_flat_api(folder: Path) -> Api:

@@ -41,7 +41,7 @@ FileStatus status_of(const struct stat& raw) {
 // A write past the limit on file sizes would end the process with a signal.
 bool exceeds_size_limit(int descriptor, std::size_t added) {
   rlimit limit{};
-  struct stat raw {};
+  struct stat raw{};
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
          fstat(descriptor, &raw) == 0 && static_cast<rlim_t>(raw.st_size) + added > limit.rlim_cur;
 }
@@ -65,7 +65,7 @@ std::optional<std::string> adopt(char* allocated) {
 }  // namespace
 
 FileStatus file_status(const std::string& path) {
-  struct stat raw {};
+  struct stat raw{};
   return stat(path.c_str(), &raw) == 0 ? status_of(raw) : FileStatus{};
 }
 
@@ -76,7 +76,7 @@ std::optional<InputFile> InputFile::open(const std::string& path, std::error_cod
     return std::nullopt;
   }
   InputFile file(descriptor);
-  struct stat raw {};
+  struct stat raw{};
   error = outcome(fstat(descriptor, &raw));
   if (error) return std::nullopt;
   file.status_ = status_of(raw);

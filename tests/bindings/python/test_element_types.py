@@ -35,7 +35,11 @@ class ReadOnly:
 
 @pytest.mark.parametrize(
     ("name", "dtype", "wanted"),
-    [("plain", "float64", "float32"), ("index", "int64", "int32"), ("brain", "float16", "bfloat16")],
+    [
+        ("plain", "float64", "float32"),
+        ("index", "int64", "int32"),
+        ("brain", "float16", "bfloat16"),
+    ],
 )
 def test_other_elements_are_warned_of_by_name_at_the_callers_line(pointers, name, dtype, wanted):
     with pytest.warns(ElementTypeWarning, match=f"1 of k_{name} .* {dtype}, .* {wanted};") as seen:

@@ -26,7 +26,7 @@ Pool& create_pool(int device) {
   return pool;
 }
 
-Pool* find_pool(int device, bool Pool::*mark) {
+Pool* find_pool(int device, bool Pool::* mark) {
   for (const auto& [handle, resource] : state().resources) {
     auto* pool = dynamic_cast<Pool*>(resource.get());
     if (pool != nullptr && pool->device == device && pool->*mark) return pool;

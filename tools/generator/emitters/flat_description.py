@@ -56,7 +56,10 @@ def _group(api: Api, enum: Enum) -> dict[str, object]:
         for name, value in enum.values.items()
     ]
     return {
-        "prefix": os.path.commonprefix([name.rpartition("_")[0] + "_" for name in enum.values]).rpartition("_")[0] + "_",
+        "prefix": os.path.commonprefix(
+            [name.rpartition("_")[0] + "_" for name in enum.values]
+        ).rpartition("_")[0]
+        + "_",
         "header": enum.header,
         "comment": api.comments.get(enum.name, ""),
         "constants": constants,
@@ -87,7 +90,11 @@ def emit_cdef(plan: Plan) -> str:
     lines = ["/* The flat API of cuhitch, with no macros. The headers and api.json explain it. */"]
     lines += [f"typedef {type_} {name};" for name, type_ in _aliases(api).items()]
     for enum in api.enums.values():
-        lines += ["enum {", ",\n".join(f"  {n} = {value}" for n, value in enum.values.items()), "};"]
+        lines += [
+            "enum {",
+            ",\n".join(f"  {n} = {value}" for n, value in enum.values.items()),
+            "};",
+        ]
     for record in api.records.values():
         lines += [f"typedef {record.name} {{"]
         lines += [f"  {field.type.declare(field.name)};" for field in record.fields]

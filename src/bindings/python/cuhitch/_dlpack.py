@@ -9,7 +9,15 @@ from _collections import deque
 
 from cuhitch._flat import reclaimers
 from cuhitch._host import python_function
-from cuhitch._layout import DTYPES, ELEMENTS, READ_ONLY, Layout, c_strides, element_count, is_c_contiguous
+from cuhitch._layout import (
+    DTYPES,
+    ELEMENTS,
+    READ_ONLY,
+    Layout,
+    c_strides,
+    element_count,
+    is_c_contiguous,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -31,7 +31,9 @@ class ForeignArray:
 
     def require_contiguous(self, name: str, advice: str = "") -> _dlpack.Description:
         if not self.found.is_contiguous:
-            raise ValueError(f"{name} must be contiguous, in C order: pass a contiguous copy{advice}")
+            raise ValueError(
+                f"{name} must be contiguous, in C order: pass a contiguous copy{advice}"
+            )
         return self.found
 
 

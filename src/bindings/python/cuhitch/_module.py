@@ -26,7 +26,9 @@ class _Image:
 
     def __reduce__(self) -> tuple[type[_Image], tuple[Program | bytes]]:
         if self._image is None:
-            raise TypeError("a Kernel from a file cannot be copied or pickled: load the file's bytes")
+            raise TypeError(
+                "a Kernel from a file cannot be copied or pickled: load the file's bytes"
+            )
         return _Image, (self._image,)
 
 

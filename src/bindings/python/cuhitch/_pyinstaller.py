@@ -19,7 +19,9 @@ def _is_needed(file: PurePath) -> bool:
 
 def _files_of_extras() -> list[metadata.PackagePath]:
     """NVRTC, the runtime and the headers, from those of this package's extras that are installed."""
-    wanted = {line.split(";")[0].split("=")[0].strip() for line in metadata.requires("cuhitch") or ()}
+    wanted = {
+        line.split(";")[0].split("=")[0].strip() for line in metadata.requires("cuhitch") or ()
+    }
     wheels = (wheel for name in sorted(wanted) for wheel in metadata.distributions(name=name))
     return [file for wheel in wheels for file in wheel.files or () if _is_needed(file)]
 

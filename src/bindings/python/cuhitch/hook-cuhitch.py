@@ -1,4 +1,4 @@
-"""PyInstaller finds this file by its name."""  # noqa: N999
+"""PyInstaller finds this file by its name."""
 
 from cuhitch._pyinstaller import files_to_bundle
 

@@ -167,7 +167,8 @@ static bool read_by_table(const ExchangeTable* table, long device, Array* array)
   }
   array->address = (char*)tensor.data + tensor.byte_offset;
   array->size = (uint64_t)count * tensor.lanes * (tensor.bits / 8U);
-  array->element = (uint8_t)package.dlpack_elements[(tensor.code * DLPACK_SIZES) + (tensor.bits / 8)];
+  array->element =
+      (uint8_t)package.dlpack_elements[(tensor.code * DLPACK_SIZES) + (tensor.bits / 8)];
   return true;
 }
 
@@ -250,10 +251,10 @@ static bool admit(const Array* array, long device, bool is_on_current, uintptr_t
     *is_entrusted = entry->is_entrusted;
     return true;
   }
-  PyObject* answer = is_on_current ? PyObject_CallFunction(package.admit, "OlK", array->object,
-                                                           device, (unsigned long long)stream)
-                                   : PyObject_CallFunction(package.admit, "OlO", array->object,
-                                                           device, Py_None);
+  PyObject* answer =
+      is_on_current ? PyObject_CallFunction(package.admit, "OlK", array->object, device,
+                                            (unsigned long long)stream)
+                    : PyObject_CallFunction(package.admit, "OlO", array->object, device, Py_None);
   Py_XDECREF(answer);
   if (answer != Py_True && answer != Py_False) return false;
   *is_entrusted = answer == Py_True;
@@ -282,7 +283,8 @@ static bool choose_kept(const Arrays* arrays, long device, bool is_on_current, P
   }
   if (count == 0) return true;
   plan->kept = PyTuple_New(count);
-  while (plan->kept != NULL && count-- > 0) PyTuple_SetItem(plan->kept, count, Py_NewRef(kept[count]));
+  while (plan->kept != NULL && count-- > 0)
+    PyTuple_SetItem(plan->kept, count, Py_NewRef(kept[count]));
   return plan->kept != NULL;
 }
 
@@ -309,9 +311,9 @@ static bool look_for_finished_work(const Queue* queue) {
   unlooked.size = 0;
   PyObject* stream = queue->stream != NULL ? Py_NewRef(queue->stream)
                                            : PyObject_CallFunction(package.wrap_stream, "i", 0);
-  PyObject* result =
-      stream != NULL ? PyObject_CallFunction(package.throttle, "NK", stream, (unsigned long long)size)
-                     : NULL;
+  PyObject* result = stream != NULL ? PyObject_CallFunction(package.throttle, "NK", stream,
+                                                            (unsigned long long)size)
+                                    : NULL;
   Py_XDECREF(result);
   return result != NULL;
 }

@@ -17,7 +17,17 @@
 #define ARGUMENTS_OFFSET ((size_t)1 << (8 * sizeof(size_t) - 1))
 
 enum { MAX_STRUCTS = 8, MAX_ATTRIBUTES = 3, READ_ONLY_ELEMENTS = 64 };
-enum { GRID, BLOCK, SHARED_MEMORY, STREAM, CLUSTER, COOPERATIVE, DEPENDENT, STRIDED, KEYWORD_COUNT };
+enum {
+  GRID,
+  BLOCK,
+  SHARED_MEMORY,
+  STREAM,
+  CLUSTER,
+  COOPERATIVE,
+  DEPENDENT,
+  STRIDED,
+  KEYWORD_COUNT
+};
 
 typedef PyObject* (*Vectorcall)(PyObject*, PyObject* const*, size_t, PyObject*);
 typedef cuhitch_status (*Launch)(cuhitch_kernel, const cuhitch_launch_config*,
@@ -355,8 +365,8 @@ PyObject* fast_kernel_type(PyObject* module, PyObject* given) {
       !bind_arrays(given, bound.handle, wrapped)) {
     return NULL;
   }
-  const char* const keywords[KEYWORD_COUNT] = {"grid",    "block",       "shared_memory", "stream",
-                                               "cluster", "cooperative", "dependent",     "strided"};
+  const char* const keywords[KEYWORD_COUNT] = {
+      "grid", "block", "shared_memory", "stream", "cluster", "cooperative", "dependent", "strided"};
   for (int keyword = 0; keyword < KEYWORD_COUNT; ++keyword) {
     bound.keywords[keyword] = PyUnicode_InternFromString(keywords[keyword]);
     if (bound.keywords[keyword] == NULL) return NULL;

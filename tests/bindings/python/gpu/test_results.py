@@ -177,7 +177,14 @@ def test_a_correct_program_is_clean_under_compute_sanitizer(examples):
         cuhitch.Device(0).reset()
         cuhitch.Buffer(4).fill(0)
     """
-    command = [sanitizer, "--error-exitcode=9", sys.executable, "-c", threaded, examples / "tour.py"]
+    command = [
+        sanitizer,
+        "--error-exitcode=9",
+        sys.executable,
+        "-c",
+        threaded,
+        examples / "tour.py",
+    ]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
     assert "ERROR SUMMARY: 0 errors" in result.stdout, result.stdout[-3000:] + result.stderr
     assert result.returncode == 0

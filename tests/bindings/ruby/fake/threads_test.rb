@@ -56,7 +56,13 @@ class ThreadsTest < TestCase
 
   def test_a_pool_is_current_for_a_block
     outer, inner = Array.new(2) { MemoryPool.new }
-    used = -> { Buffer.new(8, stream: Stream.default) { [outer, inner].map { _1.attribute(:used_current) } } }
+    used = lambda {
+      Buffer.new(8, stream: Stream.default) do
+        [outer, inner].map do
+          _1.attribute(:used_current)
+        end
+      end
+    }
     outer.make_current do
       assert_equal([0, 8], inner.make_current { used.call })
       assert_equal [8, 0], used.call

@@ -125,7 +125,9 @@ module Cuhitch
     # Unlike #context, this is null in a thread that has none, and creates none.
     def thread_context
       self.class.count # A forked child must hear why it cannot use the device.
-      FFI::MemoryPointer.new(:pointer).tap { |out| Native.driver(:cuCtxGetCurrent, out) }.read_pointer
+      FFI::MemoryPointer.new(:pointer).tap do |out|
+        Native.driver(:cuCtxGetCurrent, out)
+      end.read_pointer
     end
 
     def index_of(device) = device.is_a?(Device) ? device.index : device

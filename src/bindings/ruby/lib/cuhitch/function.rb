@@ -64,7 +64,13 @@ module Cuhitch
       Threads.enter unless Thread.current[:cuhitch_entered]
       return locked.call(*arguments) if @warm && Interpreter::REASONS.empty?
 
-      result = @stalls ? Interpreter.stalling { @unchecked.call(*arguments) } : @unchecked.call(*arguments)
+      result = if @stalls
+                 Interpreter.stalling do
+                   @unchecked.call(*arguments)
+                 end
+               else
+                 @unchecked.call(*arguments)
+               end
       @warm = true if @brief && (@result != :status || result.zero?)
       result
     end
@@ -88,7 +94,8 @@ module Cuhitch
 
     def pointer(value, type, what)
       return value if value.nil? || value.is_a?(FFI::Pointer)
-      return Convert.pointer(value, what) unless value.is_a?(String) && %i[input text].include?(type)
+      return Convert.pointer(value, what) unless value.is_a?(String) && %i[input
+                                                                           text].include?(type)
 
       type == :text ? value.b << "\0" : Convert.snapshot(value)
     end

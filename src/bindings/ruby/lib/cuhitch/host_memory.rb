@@ -41,7 +41,10 @@ module Cuhitch
 
     # `size` may be nil if the object knows its own.
     def initialize(object, size, what)
-      raise TypeError, %(#{what} is an Array: use Buffer.from_array, or pack it) if object.is_a?(Array)
+      if object.is_a?(Array)
+        raise TypeError,
+              %(#{what} is an Array: use Buffer.from_array, or pack it)
+      end
 
       if object.is_a?(String)
         bytes = Convert.snapshot(object)

@@ -64,7 +64,11 @@ module Cuhitch
 
     def restore(pool, native)
       CURRENT[@device_index] = pool
-      return device.default_pool { Native.call(:cuhitch_pool_set_current, _1.handle) } if pool&.closed?
+      if pool&.closed?
+        return device.default_pool do
+                 Native.call(:cuhitch_pool_set_current, _1.handle)
+               end
+      end
 
       Native.driver(:cuDeviceSetMemPool, @device_index, native)
     end

@@ -75,7 +75,9 @@ module Cuhitch
       def shorten(function)
         name = function.name
         tests = function.types.each_with_index.map { |type, index| usual(type, "a#{index}") }
-        return if tests.include?(nil) || !LOCK.synchronize { !DEFINED[name] && DEFINED[name] = true }
+        return if tests.include?(nil) || !LOCK.synchronize do
+                    !DEFINED[name] && DEFINED[name] = true
+                  end
 
         function.locked.attach(Direct, name.name)
         list = Array.new(tests.size) { "a#{_1}" }.join(", ")
@@ -95,7 +97,8 @@ module Cuhitch
         return "FFI::Pointer === #{argument}" if %i[pointer input].include?(type)
 
         most = Convert::RANGES[type == :address ? :uint64 : type]&.end
-        most && "Integer === #{argument} && #{argument} >= 0 && #{argument} <= #{[most, 1 << 61].min}"
+        most && "Integer === #{argument} && #{argument} >= 0 && #{argument} <= #{[most,
+                                                                                  1 << 61].min}"
       end
 
       def declared?(name) = TABLES::CONSTANTS.key?(name) || TABLES::STRUCT_NAMES.key?(name)

@@ -17,7 +17,9 @@ module Cuhitch
     def run(arguments)
       converted = arguments.zip(@function.types).map { |value, type| convert(value, type) }
       result = @function.apply(converted)
-      @outputs.each { |string, memory| string.replace(memory.read_bytes(string.bytesize).force_encoding(string.encoding)) }
+      @outputs.each do |string, memory|
+        string.replace(memory.read_bytes(string.bytesize).force_encoding(string.encoding))
+      end
       Threads.remember if @function.name.match?(CHANGES_CONTEXT)
       result
     end
@@ -53,7 +55,9 @@ module Cuhitch
       raise FrozenError.new("#{@function.name} can't fill a frozen String", receiver: string) if
         string.frozen?
 
-      FFI::MemoryPointer.new(string.bytesize + 1).put_bytes(0, string).tap { @outputs << [string, _1] }
+      FFI::MemoryPointer.new(string.bytesize + 1).put_bytes(0, string).tap do
+        @outputs << [string, _1]
+      end
     end
   end
   private_constant :RawCall

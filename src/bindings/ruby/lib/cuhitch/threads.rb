@@ -31,7 +31,9 @@ module Cuhitch
       private
 
       # Ruby 3.4 and newer can give a thread a system thread of its own.
-      def pin = Interpreter.function("rb_thread_lock_native_thread", :bool, [])&.then { _1.call || true }
+      def pin = Interpreter.function("rb_thread_lock_native_thread", :bool, [])&.then do
+                  _1.call || true
+                end
 
       def restore(thread) = (set(thread.thread_variable_get(:cuhitch_context) || 0) if LEFT.any?)
 
