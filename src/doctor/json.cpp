@@ -84,7 +84,7 @@ std::string library_json(const Library& library) {
         {"kernel_module_release", quoted_or_null(library.search.needs.kernel_release)});
   } else if (library.search.component == Component::nvrtc) {
     members.push_back({"builtins", quoted_or_null(loaded.candidate.builtins_path)});
-    members.push_back({"include_dirs", array(loaded.candidate.include_dirs, quoted)});
+    members.push_back({"include_dirs", array(loaded.candidate.include_dirs, json_text)});
   }
   return object(members);
 }
@@ -124,8 +124,8 @@ std::string to_json(const Report& report) {
   if (!others.empty()) members.push_back({"libraries", object(others)});
   members.insert(members.end(), {{"devices", array(found.devices, device_json)},
                                  {"checks", enclosed('[', checks, ']')},
-                                 {"unmet_requirements", array(report.unmet, quoted)},
-                                 {"notes", array(report.notes, quoted)},
+                                 {"unmet_requirements", array(report.unmet, json_text)},
+                                 {"notes", array(report.notes, json_text)},
                                  {"problems", array(report.problems, problem_json)}});
   return object(members) + "\n";
 }

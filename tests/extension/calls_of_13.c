@@ -3,6 +3,11 @@
 #include <cuhitch/status.h>
 #include <stdio.h>
 
+/* Only the mirror of a tree that has gained that release declares it. */
+#ifndef cudaGetAnswer
+cudaError_t cudaGetAnswer(int* answer);
+#endif
+
 int main(void) {
   size_t available = 0;
   size_t total = 0;

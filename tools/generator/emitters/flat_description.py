@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import os
+from itertools import takewhile
 
 from generator.model import Api, Enum, Function, Param, Record
 from generator.plan import Plan
@@ -50,16 +50,18 @@ def _record(api: Api, record: Record) -> dict[str, object]:
     return {"name": name, "kind": kind, "comment": api.comments[name], **sizes, "fields": fields}
 
 
+def _prefix(enum: Enum) -> str:
+    columns = zip(*(name.split("_")[:-1] for name in enum.values), strict=False)
+    return "".join(f"{words[0]}_" for words in takewhile(lambda w: len(set(w)) == 1, columns))
+
+
 def _group(api: Api, enum: Enum) -> dict[str, object]:
     constants = [
         {"name": name, "value": value, "comment": api.comments.get(name, "")}
         for name, value in enum.values.items()
     ]
     return {
-        "prefix": os.path.commonprefix(
-            [name.rpartition("_")[0] + "_" for name in enum.values]
-        ).rpartition("_")[0]
-        + "_",
+        "prefix": _prefix(enum),
         "header": enum.header,
         "comment": api.comments.get(enum.name, ""),
         "constants": constants,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import gc
 import sys
-from _collections import deque
 
 from cuhitch._flat import reclaimers
 from cuhitch._host import python_function
@@ -187,7 +186,7 @@ class _Exports:
         self.has_any = False
         # Most exports end soon, so each look takes in the latest, and a few of the rest in turn.
         self._latest: list[_Export] = []
-        self._rest: deque[_Export] = deque()
+        self._rest: list[_Export] = []
 
     def add(self, export: _Export) -> None:
         self.sweep_some()
@@ -201,7 +200,7 @@ class _Exports:
                 if not (export := self._latest.pop(0)).is_over():
                     (self._latest if len(self._latest) < self._FEW else self._rest).append(export)
             for _ in range(min(old_count, len(self._rest))):
-                if not (export := self._rest.popleft()).is_over():
+                if not (export := self._rest.pop(0)).is_over():
                     self._rest.append(export)
         except IndexError:
             return

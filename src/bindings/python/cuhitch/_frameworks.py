@@ -90,7 +90,7 @@ def entrust(array: Any, device: int, current: int) -> bool:
 
 
 def admit(array: Any, device: int, current: int | None) -> bool | None:
-    """For the extension, at an array's first launch on a stream: as `entrust`, or None to refuse."""
+    """For the extension, at a first launch on a stream: as `entrust`, or None to refuse."""
     if _module_of(array, "torch", "Tensor") and (array.is_neg() or array.is_conj()):
         return None
     return current is not None and entrust(array, device, current)

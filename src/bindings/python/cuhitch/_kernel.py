@@ -43,7 +43,7 @@ _CONFIG = struct.Struct("8I3Q")
 _ATTRIBUTE = struct.Struct("Ii3Q")
 _LAUNCH = constants("LAUNCH")
 _ACCESS = constants("ACCESS")
-# For each parameter, the element types that it accepts in arrays that can be written, and in others.
+# For each parameter, the element types that it accepts in writable arrays, and in others.
 _ACCEPTED = struct.Struct("2Q")
 
 
@@ -122,8 +122,8 @@ class Kernel(Resource):
         """Queues a launch. Each argument is converted to its parameter's type, or refused.
 
         With no stream it runs on the current stream of its PyTorch or CuPy arrays. `cluster` groups
-        the blocks, `cooperative` runs them all at once, and `dependent` lets the kernel start before
-        the one ahead of it has ended. With `strided`, arrays need not be contiguous.
+        the blocks, `cooperative` runs them all at once, and `dependent` lets the kernel start
+        before the one ahead of it has ended. With `strided`, arrays need not be contiguous.
         """
         queue = as_stream(stream)
         shape = (*_extents(grid, "grid"), *_extents(block, "block"), _shared_memory(shared_memory))

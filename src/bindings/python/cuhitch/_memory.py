@@ -121,7 +121,7 @@ class Memory(Resource):
             self._release()
 
     def _hand_over_source(self) -> None:
-        # Only now, so that a source which refers to this buffer does not keep it from being garbage.
+        # Only now, so that a source which refers to this buffer can be garbage with it.
         if source := self._source:
             _kept.objects[source[0]] = source
         self._source = None

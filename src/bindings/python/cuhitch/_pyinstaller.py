@@ -18,7 +18,7 @@ def _is_needed(file: PurePath) -> bool:
 
 
 def _files_of_extras() -> list[metadata.PackagePath]:
-    """NVRTC, the runtime and the headers, from those of this package's extras that are installed."""
+    """NVRTC, the runtime and the headers, from this package's installed extras."""
     wanted = {
         line.split(";")[0].split("=")[0].strip() for line in metadata.requires("cuhitch") or ()
     }
@@ -27,6 +27,6 @@ def _files_of_extras() -> list[metadata.PackagePath]:
 
 
 def files_to_bundle() -> list[tuple[str, str]]:
-    """Each file, and its folder in the bundle. That is on sys.path, so the search sees the wheels."""
+    """Each file, and its folder in the bundle, which is on sys.path and so is searched."""
     extras = [(str(file.locate()), str(file.parent)) for file in _files_of_extras()]
     return [(library._name, "cuhitch"), *extras]

@@ -17,7 +17,8 @@ static PyObject* allocate(PyObject* address, PyObject* size) {
       PyLong_CheckExact(size) ? PyLong_AsLongLongAndOverflow(size, &overflow) : -1;
   cuhitch_buffer buffer = 0;
   if (bytes >= 0) {
-    const HandleFunction function = {PyLong_AsVoidPtr(address)};
+    HandleFunction function;
+  function.address = PyLong_AsVoidPtr(address);
     PyThreadState* thread = PyEval_SaveThread();
     function.create(CUHITCH_MEMORY_DEVICE, (uint64_t)bytes, 0, &buffer);
     PyEval_RestoreThread(thread);
@@ -26,7 +27,8 @@ static PyObject* allocate(PyObject* address, PyObject* size) {
 }
 
 static PyObject* drop(PyObject* address, PyObject* handle) {
-  const HandleFunction function = {PyLong_AsVoidPtr(address)};
+  HandleFunction function;
+  function.address = PyLong_AsVoidPtr(address);
   const uint64_t number = PyLong_AsUnsignedLongLongMask(handle);
   PyThreadState* thread = PyEval_SaveThread();
   function.drop(number);

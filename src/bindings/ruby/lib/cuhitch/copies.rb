@@ -9,7 +9,7 @@ module Cuhitch
     end.freeze
     private_constant :ASYNC
 
-    # Copies from a String, an IO::Buffer, a Numo array or a pointer. `size` is by default all of it.
+    # Copies from a String, an IO::Buffer, a Numo array or a pointer: by default, all of it.
     def write(data, offset: 0, size: nil, stream: nil)
       return copy_whole(:cuhitch_buffer_write, offset, data) if whole?(data, offset, size, stream)
       return copy_from(data, offset:, size:, stream:) if data.is_a?(Buffer)
@@ -32,8 +32,8 @@ module Cuhitch
       end
     end
 
-    # Copies to a pointer, an IO::Buffer or a Buffer; `size` is by default all of the target. A String's content
-    # is replaced by #to_bytes, as IO#read would replace it. Returns the target.
+    # Copies to a pointer, an IO::Buffer or a Buffer; `size` is by default all of the target.
+    # A String's content is replaced by #to_bytes, as IO#read would replace it. Returns the target.
     def read_into(target, offset: 0, size: nil, stream: nil)
       if whole?(target, offset, size, stream) then copy_whole(:cuhitch_buffer_read, offset, target)
       elsif target.is_a?(String) then replace(target) { to_bytes(offset:, size:, stream:) }

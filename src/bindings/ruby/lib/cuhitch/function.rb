@@ -64,16 +64,14 @@ module Cuhitch
       Threads.enter unless Thread.current[:cuhitch_entered]
       return locked.call(*arguments) if @warm && Interpreter::REASONS.empty?
 
-      result = if @stalls
-                 Interpreter.stalling do
-                   @unchecked.call(*arguments)
-                 end
-               else
-                 @unchecked.call(*arguments)
-               end
-      @warm = true if @brief && (@result != :status || result.zero?)
+      result = @stalls ? Interpreter.stalling { released(arguments) } : released(arguments)
+      @warm = true if @brief && succeeded?(result)
       result
     end
+
+    def released(arguments) = @unchecked.call(*arguments)
+
+    def succeeded?(result) = @result != :status || result.zero?
 
     # An Array is a callback's result and parameters.
     def ffi_type(type)

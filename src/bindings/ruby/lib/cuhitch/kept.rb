@@ -18,7 +18,7 @@ module Cuhitch
         collect
       end
 
-      # A token that is kept until the work now queued is done. The call that comes next reports what
+      # A token that is kept until the work now queued is done. The next call reports what
       # is wrong with the handles.
       def mark(subject, stream)
         token = add([])

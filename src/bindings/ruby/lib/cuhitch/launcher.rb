@@ -125,16 +125,13 @@ module Cuhitch
       @name = kernel.name
       @memory = FFI::MemoryPointer.new(Launcher.offset(shapes.size, :struct_size))
       @config = Launcher.config.new(@memory)
-      @config[:struct_size] = @config.size
       @config_address = @memory.address
-      @arguments_address = @config_address + @config.size
+      @arguments_address = @config_address + (@config[:struct_size] = @config.size)
       @grid = @block = @shared_memory = @stream = Object.new
       # The driver may load the kernel in its first launch.
       @reasons = [:first]
       @accepted = kernel._accepted_elements(shapes.size)
-      @kinds = nil
-      @copies = []
-      @reachable = []
+      @copies, @reachable = Array.new(2) { [] }
       shapes.each_with_index { |shape, index| describe(index, SHAPES[shape]) }
     end
 

@@ -2,10 +2,10 @@
 
 require_relative "raw_call"
 
-module Cuhitch
-  # Another gem may have another copy on the load path.
-  require File.join(Built::FOLDER, "mirror")
+# Another gem may have another copy on the load path.
+require File.join(Cuhitch.const_get(:Built)::FOLDER, "mirror")
 
+module Cuhitch
   # The mirror: NVIDIA's driver, runtime and NVRTC under their own names, in the shape of CUDA 13.
   # A function returns its library's code. Constants and structs have their C names with the first
   # letter in upper case, which Ruby demands: Raw::CUDA_SUCCESS, Raw::CudaDeviceProp.
@@ -14,7 +14,8 @@ module Cuhitch
     TABLES = Built::Mirror
     # These only ask, and load no code.
     BRIEF = /\Acu(?:da)?(?:Get(?:Device|Error|LastError)|Peek|
-                (?:Ctx|Device|Driver|Event|MemPool|Pointer|Runtime|Stream)(?:Can|Elapsed|Get|Is|Query))/x
+                (?:Ctx|Device|Driver|Event|MemPool|Pointer|Runtime|Stream)
+                (?:Can|Elapsed|Get|Is|Query))/x
     DECLARATIONS = Declarations.new(TABLES) { |name| name.match?(BRIEF) }
     # Ruby warns if two threads define the same constant.
     LOCK = Mutex.new
@@ -26,7 +27,7 @@ module Cuhitch
     TABLES::FUNCTIONS.each_key do |name|
       define_method(name) { |*arguments| Raw._call(name, arguments) }
     end
-    extend self
+    extend self # rubocop:disable Style/ModuleFunction
 
     class << self
       # Calls a function that returns a code, and raises unless that is success.

@@ -4,7 +4,7 @@ module Cuhitch
   # One call of the mirror, with the arguments that plain C has no word for: a String to fill, an
   # Array for a list of pointers, and a Proc for a callback.
   class RawCall
-    CHANGES_CONTEXT = /\Acu(?:da)?(?:Ctx(?:Create|Destroy|Detach|Pop|Push|Set)|SetDevice|DeviceReset)/
+    CHANGES_CONTEXT = /\Acu(?:Ctx(?:Create|Destroy|Detach|Pop|Push|Set)|daSetDevice)/
     # The driver may call one at any later time, so none is ever let go.
     CALLBACKS = {}.compare_by_identity
 
