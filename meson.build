@@ -4,7 +4,7 @@ project(
   'cpp',
   version: files('VERSION'),
   license: 'MIT',
-  meson_version: '>=1.3',
+  meson_version: '>=1.0',
   default_options: [
     'buildtype=release',
     'c_std=c99',
@@ -29,12 +29,15 @@ endif
 
 public_includes = include_directories('include')
 
-# Relative, so that an installed prefix can be moved.
+# Gives the way from one folder to another, so that an installed prefix can be moved.
+way_between = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[:0:-1]))']
 prefix = get_option('prefix')
-command_rpath = '$ORIGIN' / fs.relative_to(
-  prefix / get_option('libdir'),
+command_rpath = '$ORIGIN' / run_command(
+  way_between,
   prefix / get_option('bindir'),
-)
+  prefix / get_option('libdir'),
+  check: true,
+).stdout().strip()
 
 subdir('src')
 subdir('src/command')

@@ -114,8 +114,9 @@ std::string to_json(const Report& report) {
   const Examination& found = report.found;
   const std::vector checks{check_json("compile", found.compile),
                            check_json("launch", found.launch)};
-  std::vector<Member> members{
-      {"schema", "1"}, {"cuhitch", json_text(cuhitch_version())}, {"passed", boolean(report.passed)}};
+  std::vector<Member> members{{"schema", "1"},
+                              {"cuhitch", json_text(cuhitch_version())},
+                              {"passed", boolean(report.passed)}};
   std::vector<Member> others;
   for (const LibraryRow& row : library_rows) {
     (row.is_core ? members : others)

@@ -54,10 +54,14 @@ TEST_F(Lifetime, AfterAFaultWaitsAndQueriesFailAndReleasesSucceed) {
     }
     EXPECT_OK(cuhitch_buffer_destroy_async(pooled, objects.stream));
     destroy_all();
-    EXPECT_OK(cuhitch_device_reset(0));
-    if (!is_fake()) return;
+    // Whether a reset helps is up to the driver, and the status must tell.
+    if (const cuhitch_status reset = cuhitch_device_reset(0); !is_fake() && reset != CUHITCH_OK) {
+      EXPECT_GIVES(reset, fault, "the process must restart");
+      return;
+    }
     EXPECT_EQ(content_of(new_buffer_of({1})), Bytes{1});
     destroy_all();
+    if (!is_fake()) return;
     EXPECT_EQ(FAKE(fake_live_objects)(), 0);
   });
 }

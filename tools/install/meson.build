@@ -28,8 +28,8 @@ cmake_values = {
   'CPP_RUNTIME': ';'.join(cpp_runtime),
 }
 foreach folder : ['bindir', 'includedir', 'libdir']
-  relative = fs.relative_to(prefix / get_option(folder), prefix / cmake_folder)
-  cmake_values += {folder.to_upper(): fs.as_posix(relative)}
+  way = run_command(way_between, prefix / cmake_folder, prefix / get_option(folder), check: true)
+  cmake_values += {folder.to_upper(): fs.as_posix(way.stdout().strip())}
 endforeach
 foreach name : ['cuhitch-config.cmake', 'cuhitch-config-version.cmake']
   configure_file(input: name + '.in', output: name, configuration: cmake_values, install_dir: cmake_folder)

@@ -147,7 +147,7 @@ class Buffer(Memory):
     def _wait_for_default_stream(self) -> None:
         # A copy would too, but cannot be interrupted. It is left to refuse a closed buffer.
         if not self.closed:
-            wait(api.wait_for, self._handle)
+            wait(unchecked.wait_for, self._handle, "cuhitch_buffer_read")
 
     def _require_writable(self) -> None:
         if self._element & READ_ONLY:

@@ -6,7 +6,7 @@ import ctypes
 
 from cuhitch import _checks, _kept
 from cuhitch._context import DeviceScope, context_on, current_device
-from cuhitch._flat import api, constants, create, decode, get, get_struct, wait
+from cuhitch._flat import api, constants, create, decode, get, get_struct, unchecked, wait
 from cuhitch._resource import Record
 
 TYPE_CHECKING = False
@@ -164,7 +164,7 @@ class Device:
 
     def synchronize(self) -> None:
         """Waits for all work on the device, and raises if a kernel has faulted."""
-        wait(api.wait_for_device, self._index)
+        wait(unchecked.wait_for_device, self._index, "cuhitch_device_synchronize")
         _kept.collect()
 
     def reset(self) -> None:
@@ -196,5 +196,5 @@ def index_of(device: Device | int) -> int:
 
 def synchronize() -> None:
     """Waits for all work on the current device, and raises if a kernel has faulted."""
-    wait(api.wait_for_device, current_device())
+    wait(unchecked.wait_for_device, current_device(), "cuhitch_device_synchronize")
     _kept.collect()

@@ -113,12 +113,14 @@ def get(kind: Any, function: Any, *arguments: object) -> Any:
     return output.value
 
 
-def wait(function: Any, subject: int) -> None:
-    """Waits in short turns, between which Python sees to its signals."""
+def wait(function: Any, subject: int, operation: str) -> None:
+    """Waits in short turns, between which Python sees to its signals. It fails as `operation`."""
     done = ctypes.c_int32()
     output = ctypes.byref(done)
     while not done.value:
-        function(subject, 20, output)
+        if status := function(subject, 20, output):
+            text = decode(unchecked.last_error()).replace(function.__name__, operation, 1)
+            raise error_for(status, operation, text)
 
 
 def get_struct(name: str, function: Any, *arguments: object) -> Any:

@@ -20,7 +20,11 @@ array_types: dict[type, int | Callable[[int], object]] = {}
 element_types: dict[object, int] = {}
 # Has an item while arrays go by their framework's own rule.
 follows_framework: list[None] = []
-_torch_streams: dict[tuple[int, int], Any] = {}
+# Those of the types that are PyTorch's.
+tensor_types: set[type] = set()
+# PyTorch's streams by device and native stream; None for one that is another library's.
+torch_streams: dict[tuple[int, int], Any] = {}
+_untraced: dict[object, Callable[..., None]] = {}
 
 
 def set_array_rule(rule: str) -> None:
@@ -53,6 +57,8 @@ def read_in_place(array: Any) -> tuple[_dlpack.Description, tuple[int, int], int
         found, device = table.read(array)
         if device[0] != _dlpack.DEVICE_TYPES["device"]:
             return None
+        if _module_of(array, "torch", "Tensor"):
+            tensor_types.add(kind)
         array_types[kind] = ctypes.addressof(table)
         return found, device, table.stream_of(device)
     if cupy := _module_of(array, "cupy", "ndarray"):
@@ -79,18 +85,19 @@ def entrust(array: Any, device: int, current: int) -> bool:
     # Memory that PyTorch did not allocate cannot be resized.
     if not torch or not array.untyped_storage().resizable():
         return False
-    if (stream := _torch_streams.get((device, current))) is None:
+    if (device, current) not in torch_streams:
         stream = torch.cuda.current_stream(device)
         # Another library's stream has its address as its id, and may end before the tensor.
-        if current and stream.stream_id == current:
-            return False
-        _torch_streams[device, current] = stream
-    array.record_stream(stream)
-    return True
+        torch_streams[device, current] = None if current and stream.stream_id == current else stream
+    if (stream := torch_streams[device, current]) is not None:
+        array.record_stream(stream)
+    return stream is not None
 
 
-def admit(array: Any, device: int, current: int | None) -> bool | None:
-    """For the extension, at a first launch on a stream: as `entrust`, or None to refuse."""
-    if _module_of(array, "torch", "Tensor") and (array.is_neg() or array.is_conj()):
-        return None
-    return current is not None and entrust(array, device, current)
+def untraced(function: Callable[..., None]) -> Callable[..., None]:
+    """torch.compile would step into the function, and cannot follow ctypes."""
+    if "torch._dynamo" not in sys.modules:
+        return function
+    if function not in _untraced:
+        _untraced[function] = sys.modules["torch"].compiler.disable(function)
+    return _untraced[function]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import struct
+import sys
 
 from cuhitch import _checks, _dlpack, _frameworks, _kept, _stream
 from cuhitch._arguments import PARAMETER_KINDS, Arguments, scalar_types
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from cuhitch._stream import StreamLike
 
 _ATTRIBUTES = constants("KERNEL")
+_GO_BETWEENS = ("cuhitch.", "torch._dynamo.")
 _WRONG_TYPE = constants("ERROR")["wrong_type"]
 _INVALID_ARGUMENT = constants("ERROR")["invalid_argument"]
 # A cuhitch_launch_config. Packing it takes a fraction of the time of filling a ctypes struct.
@@ -83,6 +85,16 @@ def _attributes(cluster: object, cooperative: object, dependent: object) -> list
     return [_ATTRIBUTE.pack(_ATTRIBUTE.size, _LAUNCH[name], *v) for name, v in values.items()]
 
 
+def _warn(text: str) -> None:
+    import warnings
+
+    # At the line of the launch.
+    level, frame = 2, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_GO_BETWEENS):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(text, ElementTypeWarning, stacklevel=level)
+
+
 def _restore(source: Any, name: str, device: int) -> Kernel:
     with DeviceScope(device if device < Device.count() else Device.current().index):
         kernel: Kernel = source.kernel(name)
@@ -125,9 +137,20 @@ class Kernel(Resource):
         the blocks, `cooperative` runs them all at once, and `dependent` lets the kernel start
         before the one ahead of it has ended. With `strided`, arrays need not be contiguous.
         """
-        queue = as_stream(stream)
+        sizes, kinds = (grid, block, shared_memory), (cluster, cooperative, dependent)
+        _frameworks.untraced(Kernel._launch)(self, arguments, sizes, kinds, stream, strided)
+
+    def _launch(
+        self,
+        arguments: tuple[object, ...],
+        sizes: tuple[object, object, int],
+        kinds: tuple[object, object, object],
+        stream: StreamLike | None,
+        strided: bool,
+    ) -> None:
+        queue, (grid, block, shared_memory) = as_stream(stream), sizes
         shape = (*_extents(grid, "grid"), *_extents(block, "block"), _shared_memory(shared_memory))
-        attributes = _attributes(cluster, cooperative, dependent)
+        attributes = _attributes(*kinds)
         listed = ctypes.create_string_buffer(b"".join(attributes)) if attributes else None
         packed = Arguments(arguments, self._parameter_kinds, queue, self._device)
         if not _checks.instance(strided, "strided", bool):
@@ -153,10 +176,7 @@ class Kernel(Resource):
             if _ACCEPTED.unpack_from(self._accepted, index * _ACCEPTED.size)[read_only] >> kind & 1:
                 continue
             if unchecked.kernel_check_array(self._handle, index, kind, read_only) == _WRONG_TYPE:
-                import warnings
-
-                text = decode(unchecked.last_error()).removeprefix("cuhitch_kernel_check_array: ")
-                warnings.warn(text, ElementTypeWarning, stacklevel=3)
+                _warn(decode(unchecked.last_error()).removeprefix("cuhitch_kernel_check_array: "))
 
     def __reduce__(self) -> Any:
         if self.closed:
@@ -247,7 +267,8 @@ def _fastest_kernel_type() -> type[Kernel]:
             "array_types": _frameworks.array_types,
             "element_types": _frameworks.element_types,
             "follows_framework": _frameworks.follows_framework,
-            "admit": _frameworks.admit,
+            "tensor_types": _frameworks.tensor_types,
+            "torch_streams": _frameworks.torch_streams,
             "kept": _kept.objects,
             "tokens": _kept.tokens,
             "throttle": throttle,

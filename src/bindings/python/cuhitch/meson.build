@@ -76,6 +76,10 @@ if meson.get_compiler('c').has_header(
   dependencies: python_headers,
   required: wants_extension,
 )
+  limited_api = {}
+  if meson.version().version_compare('>=1.3')
+    limited_api = {'limited_api': '3.11'}
+  endif
   python_package += interpreter.extension_module(
     '_extension',
     '../extension/arrays.c',
@@ -85,8 +89,7 @@ if meson.get_compiler('c').has_header(
     '../extension/module.c',
     include_directories: public_includes,
     gnu_symbol_visibility: 'hidden',
-    limited_api: '3.11',
-    kwargs: into_package,
+    kwargs: into_package + limited_api,
   )
 endif
 

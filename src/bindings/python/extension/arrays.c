@@ -23,8 +23,27 @@ typedef struct {
   int (*current_stream)(int32_t device_type, int32_t device, void** stream);
 } ExchangeTable;
 
-enum { DLPACK_CUDA = 2, DLPACK_CODES = 16, DLPACK_SIZES = 17, LEGACY_STREAM = 1 };
-enum { DATA, POINTER, DEVICE_ID, DTYPE, BYTE_COUNT, IS_CONTIGUOUS, NAME_COUNT };
+enum {
+  DLPACK_CUDA = 2,
+  DLPACK_COMPLEX = 5,
+  DLPACK_CODES = 16,
+  DLPACK_SIZES = 17,
+  LEGACY_STREAM = 1
+};
+enum {
+  DATA,
+  POINTER,
+  DEVICE_ID,
+  DTYPE,
+  BYTE_COUNT,
+  IS_CONTIGUOUS,
+  IS_NEGATED,
+  IS_CONJUGATED,
+  STORAGE,
+  IS_RESIZABLE,
+  RECORD_STREAM,
+  NAME_COUNT
+};
 enum { MAX_STREAMS = 128, ADMITTED_COUNT = 2048, LAUNCHES_PER_LOOK = 32, BYTES_PER_LOOK = 1 << 26 };
 
 static struct {
@@ -43,7 +62,8 @@ static struct {
   PyObject* array_types;
   PyObject* element_types;
   PyObject* follows_framework;
-  PyObject* admit;
+  PyObject* tensor_types;
+  PyObject* torch_streams;
   PyObject* kept;
   PyObject* tokens;
   PyObject* throttle;
@@ -83,7 +103,8 @@ bool bind_arrays(PyObject* given, Py_ssize_t handle_offset, Py_ssize_t wrapped_o
   package.array_types = PyDict_GetItemString(given, "array_types");
   package.element_types = PyDict_GetItemString(given, "element_types");
   package.follows_framework = PyDict_GetItemString(given, "follows_framework");
-  package.admit = PyDict_GetItemString(given, "admit");
+  package.tensor_types = PyDict_GetItemString(given, "tensor_types");
+  package.torch_streams = PyDict_GetItemString(given, "torch_streams");
   package.kept = PyDict_GetItemString(given, "kept");
   package.tokens = PyDict_GetItemString(given, "tokens");
   package.throttle = PyDict_GetItemString(given, "throttle");
@@ -91,8 +112,9 @@ bool bind_arrays(PyObject* given, Py_ssize_t handle_offset, Py_ssize_t wrapped_o
   package.handle_offset = handle_offset;
   package.wrapped_offset = wrapped_offset;
   package.streams = PyDict_New();
-  const char* const names[NAME_COUNT] = {"data",  "ptr",    "device_id",
-                                         "dtype", "nbytes", "_c_contiguous"};
+  const char* const names[NAME_COUNT] = {
+      "data",   "ptr",     "device_id",       "dtype",     "nbytes",       "_c_contiguous",
+      "is_neg", "is_conj", "untyped_storage", "resizable", "record_stream"};
   for (int name = 0; name < NAME_COUNT; ++name) {
     package.names[name] = PyUnicode_InternFromString(names[name]);
   }
@@ -159,6 +181,7 @@ static bool read_by_table(const ExchangeTable* table, long device, Array* array)
     return false;
   }
   int64_t count = 1;
+  array->is_complex = tensor.code == DLPACK_COMPLEX;
   array->is_contiguous = true;
   for (int32_t axis = tensor.rank; axis-- > 0; count *= tensor.shape[axis]) {
     if (tensor.strides != NULL && tensor.shape[axis] != 1 && tensor.strides[axis] != count) {
@@ -241,6 +264,30 @@ static bool is_admitted(const Admitted* entry, const Array* array) {
   return object == array->object;
 }
 
+/* The method's answer as a borrowed bool, or null. */
+static PyObject* ask(PyObject* object, int method) {
+  PyObject* answer = PyObject_CallMethodObjArgs(object, package.names[method], NULL);
+  PyObject* truth = answer == Py_True || answer == Py_False ? answer : NULL;
+  Py_XDECREF(answer);
+  return truth;
+}
+
+/* As _frameworks.entrust, which also finds PyTorch's object for a stream. */
+static bool entrust(PyObject* tensor, long device, uintptr_t native, bool* is_entrusted) {
+  PyObject* storage = PyObject_CallMethodObjArgs(tensor, package.names[STORAGE], NULL);
+  const PyObject* is_own = storage != NULL ? ask(storage, IS_RESIZABLE) : NULL;
+  Py_XDECREF(storage);
+  if (is_own != Py_True) return is_own == Py_False;
+  PyObject* key = Py_BuildValue("lK", device, (unsigned long long)native);
+  PyObject* stream = key != NULL ? PyDict_GetItem(package.torch_streams, key) : NULL;
+  Py_XDECREF(key);
+  if (stream == NULL || stream == Py_None) return stream == Py_None;
+  PyObject* result = PyObject_CallMethodObjArgs(tensor, package.names[RECORD_STREAM], stream, NULL);
+  *is_entrusted = result != NULL;
+  Py_XDECREF(result);
+  return *is_entrusted;
+}
+
 /* With `is_on_current`, asks the framework to keep the memory for work on that stream. */
 static bool admit(const Array* array, long device, bool is_on_current, uintptr_t stream,
                   bool* is_entrusted) {
@@ -251,13 +298,12 @@ static bool admit(const Array* array, long device, bool is_on_current, uintptr_t
     *is_entrusted = entry->is_entrusted;
     return true;
   }
-  PyObject* answer =
-      is_on_current ? PyObject_CallFunction(package.admit, "OlK", array->object, device,
-                                            (unsigned long long)stream)
-                    : PyObject_CallFunction(package.admit, "OlO", array->object, device, Py_None);
-  Py_XDECREF(answer);
-  if (answer != Py_True && answer != Py_False) return false;
-  *is_entrusted = answer == Py_True;
+  if (PySet_Contains(package.tensor_types, (PyObject*)Py_TYPE(array->object)) != 1) return true;
+  if (ask(array->object, IS_NEGATED) != Py_False ||
+      (array->is_complex && ask(array->object, IS_CONJUGATED) != Py_False) ||
+      (is_on_current && !entrust(array->object, device, stream, is_entrusted))) {
+    return false;
+  }
   PyObject* reference = PyWeakref_NewRef(array->object, NULL);
   if (reference == NULL) PyErr_Clear();
   PyObject* former = entry->weak_reference;

@@ -20,6 +20,8 @@ typedef struct {
   int element;
   bool is_contiguous;
   bool has_table;
+  /* Set only with a table. */
+  bool is_complex;
 } Array;
 
 typedef struct {

@@ -18,7 +18,7 @@ static PyObject* allocate(PyObject* address, PyObject* size) {
   cuhitch_buffer buffer = 0;
   if (bytes >= 0) {
     HandleFunction function;
-  function.address = PyLong_AsVoidPtr(address);
+    function.address = PyLong_AsVoidPtr(address);
     PyThreadState* thread = PyEval_SaveThread();
     function.create(CUHITCH_MEMORY_DEVICE, (uint64_t)bytes, 0, &buffer);
     PyEval_RestoreThread(thread);

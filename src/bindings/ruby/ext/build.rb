@@ -6,8 +6,8 @@ require "tmpdir"
 
 ROOT = File.expand_path("../../../..", __dir__)
 BUILT = "src/bindings/ruby/lib/cuhitch/built"
-NEEDS = "Building cuhitch needs Meson 1.3 or newer, Ninja, Python 3.11 or newer and a C++20 " \
-        "compiler, but no CUDA toolkit. `pip install meson ninja` brings the first two."
+NEEDS = "Building cuhitch needs Meson 1.0 or newer, Ninja, Python 3.11 or newer and a C++20 " \
+        "compiler, but no CUDA toolkit. On Debian: apt install g++ meson"
 
 def meson(*arguments)
   case system("meson", *arguments)

@@ -2,7 +2,7 @@
 
 import gc
 import importlib.util
-import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,7 +24,8 @@ def torch():
 
 @pytest.fixture(scope="module")
 def example():
-    return runpy.run_path(str(EXAMPLE))
+    sys.path.append(str(EXAMPLE.parent))
+    return vars(importlib.import_module(EXAMPLE.stem))
 
 
 def inputs(torch, dtype, rows=300):

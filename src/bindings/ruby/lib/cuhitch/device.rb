@@ -85,7 +85,7 @@ module Cuhitch
     end
 
     def synchronize
-      Native.wait(:cuhitch_wait_for_device, index)
+      Native.wait(:cuhitch_wait_for_device, index, :cuhitch_device_synchronize)
       self
     end
 

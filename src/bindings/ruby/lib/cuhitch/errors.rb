@@ -72,8 +72,9 @@ module Cuhitch
     class << self
       # The exception for a call that has just failed on this thread. A signal handler may have run
       # since and failed in its turn, so the thread's last error must name this call.
-      def last(operation, status, symbol: operation)
+      def last(operation, status, symbol: operation, in_place_of: nil)
         message = text(:cuhitch_last_error)
+        message = message.sub(in_place_of.name, operation.name) if in_place_of
         log = text(:cuhitch_last_error_log)
         return plain(operation, status) unless message.start_with?("#{operation}:", "#{symbol}:")
 

@@ -19,7 +19,7 @@ module Cuhitch
     end
 
     def synchronize
-      Native.wait(:cuhitch_wait_for, handle)
+      Native.wait(:cuhitch_wait_for, handle, :cuhitch_event_synchronize)
       self
     end
 

@@ -27,16 +27,19 @@ module Cuhitch
       end
 
       # Waits in short turns, between which Ruby sees to interrupts. Under a scheduler the other
-      # fibers run meanwhile.
-      def wait(name, subject)
+      # fibers run meanwhile. It fails as `operation`.
+      def wait(name, subject, operation)
         shares = Fiber.scheduler && !Fiber.blocking?
         done = FFI::MemoryPointer.new(:int32)
-        call(name, subject, shares ? 1 : 20, done)
-        while done.read_int32.zero?
-          sleep(0.001) if shares
-          call(name, subject, shares ? 0 : 20, done)
+        limit = shares ? 1 : 20
+        while (status = function(name).call(subject, limit, done)).zero?
+          return Kept.collect if done.read_int32 == 1
+          next unless shares
+
+          limit = 0
+          sleep(0.001)
         end
-        Kept.collect
+        raise Errors.last(operation, status, in_place_of: name)
       end
 
       # A function of the driver that the gem borrows from the mirror.

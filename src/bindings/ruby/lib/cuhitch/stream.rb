@@ -49,7 +49,7 @@ module Cuhitch
     def capturing? = handle.positive? && info[:capturing] == 1
 
     def synchronize
-      Native.wait(:cuhitch_wait_for, handle)
+      Native.wait(:cuhitch_wait_for, handle, :cuhitch_stream_synchronize)
       self
     end
 
