@@ -9,7 +9,7 @@ twice = cuhitch.compile("""
 """).kernel("twice")
 
 tensor = torch.ones(1024, device="cuda")
-twice(tensor, grid=4, block=256, stream=torch.cuda.current_stream())
+twice(tensor, grid=4, block=256)
 print(tensor.sum().item())  # 2048.0
 
 buffer = cuhitch.Buffer(24).view(dtype="float32", shape=(2, 3))

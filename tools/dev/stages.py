@@ -74,6 +74,8 @@ def _install() -> Iterable[Case]:
     builds.build(folder)
     install.program("pkg-config", "pkg-config")
     install.program("cmake", "cmake")
+    install.program("luajit", "luajit")
+    install.pip("cffi")
     return runners.pytest("tests/install", env=_places(folder))
 
 
@@ -143,7 +145,7 @@ def _package() -> Iterable[Case]:
     env = {"CUHITCH_TEST_DIST": str(dist), "PYTHONPATH": str(ROOT / "tools")}
     with ThreadPoolExecutor() as pool:
         slowest = pool.submit(runners.pytest, "tests/package/test_from_source.py", env=env)
-        yield from runners.pytest("tests/package/test_linux.py", env=env)
+        yield from runners.pytest("tests/package/test_linux.py", "tests/package/test_carried.py", env=env)
         cross.fetch_releases(cross.WINDOWS, python)
         folder = install.conda("python-windows", "python=3.11", platform="win-64")
         with cross.wine() as wine:

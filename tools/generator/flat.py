@@ -47,13 +47,8 @@ def _comments(header: str) -> dict[str, str]:
     }
 
 
-def _blocking(name: str, comment: str) -> str:
-    for ending, kind in BLOCKING.items():
-        if comment.endswith(ending):
-            return kind
-    raise GeneratorError(
-        f"{name} needs a /** comment */ that ends with one of: {' '.join(BLOCKING)}"
-    )
+def _blocking(comment: str) -> str:
+    return next((kind for ending, kind in BLOCKING.items() if comment.endswith(ending)), "maybe")
 
 
 def _alignment(api: Api, type_: Type) -> int:
@@ -114,7 +109,7 @@ def _read(api: Api, path: Path, seen: set[Path]) -> None:
     api.comments |= _comments(text)
     for name, function in api.functions.items():
         api.functions[name] = replace(
-            function, blocking=_blocking(name, api.comments.get(name, ""))
+            function, blocking=_blocking(api.comments.get(name, ""))
         )
 
 

@@ -11,7 +11,8 @@ from generator.plan import Plan
 
 def _direction(api: Api, function: Function, param: Param) -> str:
     type_ = api.resolve(param.type)
-    if not type_.pointers or (type_.const and len(type_.pointers) == 1):
+    # What the outermost pointer points to may be const.
+    if not type_.pointers or (type_.const, *type_.pointers)[-2]:
         return "in"
     if type_.base in api.records:
         # The caller sets struct_size.
