@@ -6,7 +6,8 @@
 namespace hitch::platform {
 
 void run_in_parallel(unsigned count, const std::function<void(unsigned)>& work) {
-  std::vector<std::jthread> threads;
+  // Not std::jthread, whose stop token gives a DLL an exit handler.
+  std::vector<std::thread> threads;
   try {
     for (unsigned number = 1; number < count; ++number) threads.emplace_back(work, number);
   } catch (const std::exception&) {
@@ -14,6 +15,7 @@ void run_in_parallel(unsigned count, const std::function<void(unsigned)>& work) 
     threads.shrink_to_fit();
   }
   work(0);
+  for (std::thread& thread : threads) thread.join();
 }
 
 }  // namespace hitch::platform

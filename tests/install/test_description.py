@@ -46,13 +46,19 @@ def test_a_parameter_has_its_direction(api, name, directions):
 def test_its_layouts_and_constants_are_those_of_the_headers_and_of_the_cdef(api, prefix, tmp_path):
     facts = [f"sizeof({record['name']}) == {record['size']}" for record in api["structs"]]
     for record in api["structs"]:
-        facts += [f"offsetof({record['name']}, {f['name']}) == {f['offset']}" for f in record["fields"]]
+        facts += [
+            f"offsetof({record['name']}, {f['name']}) == {f['offset']}" for f in record["fields"]
+        ]
     for group in api["groups"]:
         facts += [f"{each['name']} == {each['value']}" for each in group["constants"]]
         assert all(each["name"].startswith(group["prefix"]) for each in group["constants"])
     assert len(facts) > 200
     for declarations in ("include/cuhitch/cuhitch.h", "share/cuhitch/cuhitch.cdef"):
-        lines = ["#include <stddef.h>", "#include <stdint.h>", f'#include "{prefix / declarations}"']
+        lines = [
+            "#include <stddef.h>",
+            "#include <stdint.h>",
+            f'#include "{prefix / declarations}"',
+        ]
         lines += [f'_Static_assert({fact}, "{fact}");' for fact in facts]
         (tmp_path / "facts.c").write_text("\n".join(lines))
         run("cc", "-fsyntax-only", "-Werror", f"-I{prefix}/include", tmp_path / "facts.c")

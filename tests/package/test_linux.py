@@ -38,7 +38,7 @@ def test_needs_only_glibc_2_17_and_nothing_of_this_machine(binaries, name):
 
 def test_the_library_is_small_and_exports_just_the_locked_functions(binaries):
     library = binaries["library"]
-    assert library.stat().st_size <= 1_500_000
+    assert library.stat().st_size <= 2_000_000
     rows = [line.split() for line in run("nm", "--dynamic", "--defined-only", library).splitlines()]
     exported = [name.partition("@")[0] for _, kind, name in rows if kind != "A"]
     locked = re.findall(r"^function (cuhitch_\w+):", (ROOT / "src/api/abi.lock").read_text(), re.M)

@@ -96,9 +96,10 @@ def _mirror() -> Iterable[Case]:
 
 
 def _extension() -> Iterable[Case]:
-    needs.python_tools()
+    folder = builds.native()
+    builds.build(folder)
     ruby.interpreter()
-    return runners.pytest("tests/extension", env={"PYTHONPATH": str(ROOT / "tools")})
+    return runners.pytest("tests/extension", env=_places(folder))
 
 
 def _sanitizers() -> Iterable[Case]:
@@ -145,7 +146,9 @@ def _package() -> Iterable[Case]:
     env = {"CUHITCH_TEST_DIST": str(dist), "PYTHONPATH": str(ROOT / "tools")}
     with ThreadPoolExecutor() as pool:
         slowest = pool.submit(runners.pytest, "tests/package/test_from_source.py", env=env)
-        yield from runners.pytest("tests/package/test_linux.py", "tests/package/test_carried.py", env=env)
+        yield from runners.pytest(
+            "tests/package/test_linux.py", "tests/package/test_carried.py", env=env
+        )
         cross.fetch_releases(cross.WINDOWS, python)
         folder = install.conda("python-windows", "python=3.11", platform="win-64")
         with cross.wine() as wine:

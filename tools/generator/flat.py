@@ -108,9 +108,7 @@ def _read(api: Api, path: Path, seen: set[Path]) -> None:
             ) from None
     api.comments |= _comments(text)
     for name, function in api.functions.items():
-        api.functions[name] = replace(
-            function, blocking=_blocking(api.comments.get(name, ""))
-        )
+        api.functions[name] = replace(function, blocking=_blocking(api.comments.get(name, "")))
 
 
 def read_flat_api(folder: Path) -> Api:
