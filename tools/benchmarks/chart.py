@@ -17,25 +17,34 @@ PANELS = {
         "Python: launch",
         "Ruby: launch",
     ),
+    "The same on the default stream": ("Python: launch on the default stream",),
+    "Allocating and copying, as a ratio to CuPy": (
+        "Python: allocate and drop 1 MB",
+        "Python: 256 MB from NumPy to a new device array",
+        "Python: 256 MB to a new NumPy array",
+    ),
     "Python process to its first kernel, as a ratio to creating a context": (
         "Python: process to first kernel",
     ),
 }
-# Far off the scale, and no peer's like.
-LEFT_OUT = "cuhitch, on CuPy's arrays"
+
+
+def label(row: ratios.Row) -> str:
+    language, _, work = row.work.partition(": ")
+    return f"{work if row.baseline == 'CuPy' else language}: {row.route}"
 
 
 def main(saved: str, chart: str) -> None:
     rows = ratios.from_lines(Path(saved).read_text())
-    shown = [row for row in rows if row.route not in (row.baseline, LEFT_OUT)]
+    shown = [row for row in rows if row.route != row.baseline]
     panels = [[row for row in shown if row.work in works] for works in PANELS.values()]
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cuhitch"})
     figure, all_axes = pyplot.subplots(
-        len(panels), figsize=(8, 5), height_ratios=list(map(len, panels)), layout="constrained"
+        len(panels), figsize=(10, 9), height_ratios=list(map(len, panels)), layout="constrained"
     )
     for axes, title, panel in zip(all_axes, PANELS, panels, strict=True):
         bars = axes.barh(
-            [f"{row.work.partition(':')[0]}: {row.route}" for row in panel],
+            list(map(label, panel)),
             [ratios.ratio(row, rows) for row in panel],
             color=["#1f6fb2" if "cuhitch" in row.route else "#a9a9a9" for row in panel],
         )

@@ -4,7 +4,7 @@ import triton  # type: ignore[import-not-found]
 from triton import language as tl
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def saxpy(a, x, y, n):  # type: ignore[no-untyped-def]
     i = tl.arange(0, 32)
     tl.store(y + i, tl.load(y + i) + a * tl.load(x + i), mask=i < n)
