@@ -282,9 +282,14 @@ TEST_F(RandomCalls, GiveTheRightStatusesAndLeaveMemoryAsItWas) {
   const std::uint64_t cold = settled_free_memory();
   // A real driver sets aside some memory for good when it first meets each kind of work.
   call_at_random(1, is_fake() ? 10'000 : 100'000);
-  const std::uint64_t before = settled_free_memory();
-  call_at_random(2, is_fake() ? 40'000 : 1'000'000);
-  const std::uint64_t after = settled_free_memory();
+  std::uint64_t before = 0;
+  std::uint64_t after = settled_free_memory();
+  // It takes a further 2 MiB at a new peak of work in flight, but a leak would show in every round.
+  for (unsigned round = 0; round < (is_fake() ? 1 : 3) && after != before; ++round) {
+    before = after;
+    call_at_random(2, is_fake() ? 40'000 : 1'000'000);
+    after = settled_free_memory();
+  }
   std::printf("free memory: %s cold, %s before, %s after\n", std::to_string(cold).c_str(),
               std::to_string(before).c_str(), std::to_string(after).c_str());
   EXPECT_EQ(after, before);
