@@ -34,6 +34,7 @@ WHEEL_TAGS = {
 KEPT = [
     (re.compile(r"nvidia/\w+/include/(?!.*__init__\.py$)(.*[^/])"), "include"),
     (re.compile(r"nvidia/\w+/lib/(lib(?:cudart|nvrtc|nvrtc-builtins)\.so[.\d]*)"), "lib"),
+    (re.compile(r"nvidia/\w+/lib/(libcudadevrt\.a)"), "lib"),
     (re.compile(r"nvidia/\w+/bin/(?:x86_64/)?((?:cudart|nvrtc)[\w-]*\.dll)"), "bin"),
 ]
 

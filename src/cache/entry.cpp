@@ -6,7 +6,8 @@ namespace hitch::cache {
 namespace {
 
 constexpr std::string_view magic = "CUHITCHK";
-constexpr std::uint64_t format_version = 1;
+constexpr std::uint64_t plain_version = 1;
+constexpr std::uint64_t watching_version = 2;
 constexpr std::size_t number_size = 8;
 
 void put(std::string& bytes, std::uint64_t number) {
@@ -69,15 +70,16 @@ class Reader {
 
 }  // namespace
 
-std::string encode_entry(std::string_view key, const DeviceCode& code) {
+std::string encode_entry(std::string_view key, const DeviceCode& code, const std::vector<source::Watched>& watched) {
   std::string bytes(magic);
-  put(bytes, format_version);
+  put(bytes, watched.empty() ? plain_version : watching_version);
   bytes += key;
   put(bytes, code.nvrtc.major);
   put(bytes, code.nvrtc.minor);
   for (const std::string* text : {&code.arch, &code.cubin, &code.ptx, &code.log}) put(bytes, *text);
   put_pairs(bytes, code.names);
   put_pairs(bytes, code.kernel_types);
+  if (!watched.empty()) put_pairs(bytes, watched);
   return bytes += source::sha256(bytes);
 }
 
@@ -85,7 +87,9 @@ std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view by
   if (bytes.size() < source::Sha256::digest_size) return std::nullopt;
   const std::string_view body = bytes.substr(0, bytes.size() - source::Sha256::digest_size);
   Reader reader(body);
-  if (reader.bytes(magic.size()) != magic || reader.number() != format_version ||
+  if (reader.bytes(magic.size()) != magic) return std::nullopt;
+  const std::uint64_t version = reader.number();
+  if ((version != plain_version && version != watching_version) ||
       reader.bytes(source::Sha256::digest_size) != key ||
       source::sha256(body) != bytes.substr(body.size())) {
     return std::nullopt;
@@ -96,6 +100,9 @@ std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view by
   for (std::string* text : {&code.arch, &code.cubin, &code.ptx, &code.log}) *text = reader.text();
   code.names = reader.pairs<LoweredName>();
   code.kernel_types = reader.pairs<KernelType>();
+  if (version == watching_version && !source::are_unchanged(reader.pairs<source::Watched>())) {
+    return std::nullopt;
+  }
   if (!reader.took_exactly_all() || (code.cubin.empty() && code.ptx.empty())) return std::nullopt;
   return code;
 }

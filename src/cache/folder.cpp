@@ -120,7 +120,7 @@ std::optional<DeviceCode> CacheFolder::load(std::string_view key) const {
 // No flush to the disk comes first: what a power cut leaves fails its checksum.
 Result<> CacheFolder::publish(std::string_view name, std::string_view content) const {
   const std::string part = file(new_part_name());
-  if (const auto error = platform::create_private_file(part, content)) {
+  if (const auto error = platform::create_private_file(part, content, readers_)) {
     return file_failure("write", part, error);
   }
   const std::error_code error = platform::rename_file(part, file(name));
@@ -129,13 +129,13 @@ Result<> CacheFolder::publish(std::string_view name, std::string_view content) c
   return file_failure("replace", file(name), error);
 }
 
-Result<> CacheFolder::store(std::string_view key, const DeviceCode& code) const {
-  const std::string bytes = encode_entry(key, code);
+Result<> CacheFolder::store(std::string_view key, const DeviceCode& code, const std::vector<source::Watched>& watched) const {
+  const std::string bytes = encode_entry(key, code, watched);
   const std::uint64_t blocks = blocks_for(bytes.size());
   if (blocks > blocks_after_trim(max_size_)) {
     return fail(CUHITCH_ERROR_TOO_LARGE, "its ", bytes.size(), " bytes are too many for the cache");
   }
-  if (const auto error = platform::create_private_folders(path_)) {
+  if (const auto error = platform::create_private_folders(path_, readers_)) {
     return file_failure("make", path_, error);
   }
   if (!is_trusted()) return fail(CUHITCH_ERROR_FILE, "other users can write to ", path_);
@@ -146,6 +146,12 @@ Result<> CacheFolder::store(std::string_view key, const DeviceCode& code) const 
   HITCH_TRY(publish(entry_name(key), bytes));
   if (!is_counted || platform::file_status(tally).size > max_size_ / block_size) trim();
   return {};
+}
+
+std::string CacheFolder::scratch_path() const {
+  constexpr std::uint64_t least_size = std::uint64_t{512} << 20;
+  const bool serves = max_size_ >= least_size && !platform::create_private_folders(path_, readers_) && is_trusted();
+  return serves ? file(new_part_name()) : "";
 }
 
 void CacheFolder::trim() const {

@@ -5,8 +5,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "image/device_code.hpp"
+#include "platform/files.hpp"
+#include "source/watched.hpp"
 #include "status/result.hpp"
 
 namespace hitch::cache {
@@ -18,8 +21,9 @@ struct CacheUsage {
 
 class CacheFolder {
  public:
-  CacheFolder(std::string path, std::uint64_t max_size)
-      : path_(std::move(path)), max_size_(max_size) {}
+  CacheFolder(std::string path, std::uint64_t max_size,
+              platform::Readers readers = platform::Readers::owner)
+      : path_(std::move(path)), max_size_(max_size), readers_(readers) {}
 
   // False if there is no place for it, or if another user could have put code into it.
   [[nodiscard]] bool is_trusted() const;
@@ -27,7 +31,11 @@ class CacheFolder {
   // Any fault is a miss.
   [[nodiscard]] std::optional<DeviceCode> load(std::string_view key) const;
   // Evicts the entries that were used longest ago, if it must.
-  Result<> store(std::string_view key, const DeviceCode& code) const;
+  Result<> store(std::string_view key, const DeviceCode& code, const std::vector<source::Watched>& watched = {}) const;
+
+  // A free name for a large file, which trimming removes if its writer dies. Empty if the folder
+  // cannot hold one.
+  [[nodiscard]] std::string scratch_path() const;
 
   [[nodiscard]] Result<CacheUsage> usage() const;
   Result<> clear() const;
@@ -39,6 +47,7 @@ class CacheFolder {
 
   std::string path_;
   std::uint64_t max_size_;
+  platform::Readers readers_;
 };
 
 }  // namespace hitch::cache

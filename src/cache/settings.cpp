@@ -37,13 +37,22 @@ std::string dir_from_variable() {
   return discovery::tidy_path(platform::path_variable("CUHITCH_CACHE_DIR").value_or(""), machine);
 }
 
+std::optional<std::string> named_dir() {
+  if (const ChosenDir* chosen = chosen_dir; chosen != nullptr && chosen->path) return chosen->path;
+  const std::string path = dir_from_variable();
+  return path.empty() ? std::nullopt : std::optional(absolute(path));
+}
+
 }  // namespace
 
 std::string cache_dir() {
-  if (const ChosenDir* chosen = chosen_dir; chosen != nullptr && chosen->path) return *chosen->path;
-  if (const std::string path = dir_from_variable(); !path.empty()) return absolute(path);
+  if (auto named = named_dir()) return std::move(*named);
   const auto caches = platform::user_cache_folder();
   return caches ? platform::join_path(*caches, "cuhitch") : "";
+}
+
+platform::Readers cache_readers() {
+  return platform::is_root() && named_dir() ? platform::Readers::all : platform::Readers::owner;
 }
 
 Result<> set_cache_dir(std::optional<std::string> path) {

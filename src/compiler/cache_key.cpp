@@ -54,8 +54,8 @@ bool is_unchanged(const std::string& path, const platform::FileStatus& then) {
 
 }  // namespace
 
-Result<std::string> cache_key(const Request& request, const source::Dependencies& dependencies,
-                              const Target& target, const Candidate& nvrtc) {
+Result<std::string> cache_key(const Request& request, const Plan& plan, const Candidate& nvrtc) {
+  const auto& [target, headers, dependencies] = plan;
   if (const std::string doubt = doubt_about(request, dependencies); !doubt.empty()) {
     return fail(CUHITCH_ERROR_INVALID_STATE, doubt);
   }
@@ -66,9 +66,7 @@ Result<std::string> cache_key(const Request& request, const source::Dependencies
   hash.add_field(CUHITCH_RELEASE);
   hash.add_field(stamp);
   // What is known of the version may grow once the library is loaded, and the stamp covers it.
-  Candidate any_version = nvrtc;
-  any_version.version = {};
-  add_list(hash, nvrtc_arguments(request.options, arch_name(target.arch), any_version));
+  add_list(hash, nvrtc_arguments(request.options, arch_name(target.arch), {}, headers.folders));
   // Only then may the code be for an earlier architecture than the one asked for.
   hash.add_number(target.is_for_device && !is_known_to_target(nvrtc.version, target.arch) ? 1 : 0);
   hash.add_field(request.options.records_folder ? platform::current_folder().value_or("") : "");

@@ -3,16 +3,13 @@
 
 #include <string>
 
-#include "compiler/request.hpp"
-#include "compiler/target.hpp"
+#include "compiler/plan.hpp"
 #include "loader/libraries.hpp"
-#include "source/dependencies.hpp"
 
 namespace hitch::compiler {
 
 // Fails, with the reason, where that cannot be known. Loads no library.
-Result<std::string> cache_key(const Request& request, const source::Dependencies& dependencies,
-                              const Target& target, const Candidate& nvrtc);
+Result<std::string> cache_key(const Request& request, const Plan& plan, const Candidate& nvrtc);
 
 // False if its files have changed since it was loaded, as after an upgrade: the process goes on
 // running the old code, which the key no longer describes.

@@ -6,35 +6,17 @@
 #include "compiler/compile_thread.hpp"
 #include "compiler/generate.hpp"
 #include "compiler/nvrtc.hpp"
-#include "device/driver.hpp"
+#include "compiler/precompiled.hpp"
 #include "status/log.hpp"
 
 namespace hitch::compiler {
 namespace {
 
-// A compile with its NVRTC chosen and its files found.
 struct Job {
   const Request& request;
-  Target target;
+  const Plan& plan;
   const Candidate& nvrtc;
-  source::Dependencies dependencies;
 };
-
-// Asking the device initialises CUDA, so a named architecture must not.
-Result<Target> choose_target(const Options& options, std::span<const Candidate> choices) {
-  if (options.arch) {
-    HITCH_LET(arch, parse_arch(*options.arch));
-    return choose_for_arch(arch, choices);
-  }
-  const auto capability = device::current_compute_capability();
-  if (!capability) {
-    return fail(capability.failure().status(),
-                "with no GPU to compile for, name an architecture such as sm_80; ",
-                capability.failure().message());
-  }
-  HITCH_LET(driver, loader::load(Component::driver));
-  return choose_for_device(*capability, driver->candidate.version, choices);
-}
 
 struct CachePlace {
   cache::CacheFolder folder;
@@ -47,21 +29,25 @@ Result<CachePlace> place_in_cache(const Job& job) {
   if (!job.request.may_use_cache || max_mb == 0 || folder.empty()) {
     return fail(CUHITCH_ERROR_INVALID_STATE, "the cache is off");
   }
-  HITCH_LET(key, cache_key(job.request, job.dependencies, job.target, job.nvrtc));
-  return CachePlace{{std::move(folder), max_mb << 20}, std::move(key)};
+  HITCH_LET(key, cache_key(job.request, job.plan, job.nvrtc));
+  return CachePlace{{std::move(folder), max_mb << 20, cache::cache_readers()}, std::move(key)};
 }
 
+// `before` is what the compile was to read.
 Result<> store(const Job& job, const loader::LoadedLibrary& nvrtc, const CachePlace& place,
-               const DeviceCode& code) {
+               const source::Dependencies& before, const DeviceCode& code) {
+  if (!before.doubt.empty()) return fail(CUHITCH_ERROR_INVALID_STATE, before.doubt);
   if (!is_as_loaded(nvrtc)) {
     return fail(CUHITCH_ERROR_FILE, job.nvrtc.path, " was replaced after it was loaded");
   }
-  const source::Dependencies after = source::find_dependencies(job.request, job.nvrtc.include_dirs);
-  HITCH_LET(key, cache_key(job.request, after, job.target, job.nvrtc));
-  if (key != place.key || after.times != job.dependencies.times) {
+  Plan after = job.plan;
+  after.dependencies = source::find_dependencies(job.request, after.headers.folders);
+  HITCH_LET(key, cache_key(job.request, after, job.nvrtc));
+  if (key != place.key || after.dependencies.times != job.plan.dependencies.times ||
+      !source::are_unchanged(before.watched)) {
     return fail(CUHITCH_ERROR_FILE, "a file that it depends on changed during the compile");
   }
-  return place.folder.store(place.key, code);
+  return place.folder.store(place.key, code, before.watched);
 }
 
 Result<const loader::LoadedLibrary*> open(const Candidate& nvrtc) {
@@ -71,9 +57,13 @@ Result<const loader::LoadedLibrary*> open(const Candidate& nvrtc) {
 
 Result<DeviceCode> generate_and_store(const Job& job, const loader::LoadedLibrary& nvrtc,
                                       const Result<CachePlace>& place) {
-  HITCH_LET(arch, confirm_arch(job.target, nvrtc.candidate, listed_archs(nvrtc)));
-  HITCH_LET(code, generate_code(nvrtc, job.request, job.dependencies, arch_name(arch)));
-  const Result<> stored = place ? store(job, nvrtc, *place, code) : place.failure();
+  HITCH_LET(arch, confirm_arch(job.plan.target, nvrtc.candidate, listed_archs(nvrtc)));
+  const discovery::Headers& headers = job.plan.headers;
+  const source::Dependencies all = source::find_all_dependencies(job.request, headers.folders);
+  const Setup setup{nvrtc, headers, arch_name(arch)};
+  const std::string scratch = place ? place->folder.scratch_path() : "";
+  HITCH_LET(code, scratch.empty() ? generate_code(setup, job.request, all) : generate_with_precompiled_header(setup, job.request, all, scratch));
+  const Result<> stored = place ? store(job, nvrtc, *place, all, code) : place.failure();
   if (!stored && is_logging(CUHITCH_LOG_SEARCH)) {
     log_line(concat(job.request.source.name, " is not cached: ", stored.failure().message()));
   }
@@ -95,12 +85,10 @@ Result<std::unique_ptr<Program>> compile(const Request& request) {
   // An NVRTC that will not load gives way to the next. One that proves to be of another release
   // than the builtins beside it is judged again.
   for (;;) {
-    const auto target = choose_target(request.options, choices);
-    if (!target) return first_failure.value_or(target.failure());
-    const Candidate& chosen = choices[target->nvrtc];
-    const Job job{request, *target, chosen,
-                  source::find_dependencies(request, chosen.include_dirs)};
-
+    const auto plan = plan_compile(request, choices);
+    if (!plan) return first_failure.value_or(plan.failure());
+    const Candidate& chosen = choices[plan->target.nvrtc];
+    const Job job{request, *plan, chosen};
     const Result<CachePlace> place = place_in_cache(job);
     if (auto code = place ? place->folder.load(place->key) : std::nullopt) {
       return program_of(std::move(*code), true);
@@ -110,7 +98,7 @@ Result<std::unique_ptr<Program>> compile(const Request& request) {
       HITCH_LET(code, generate_and_store(job, **nvrtc, place));
       return program_of(std::move(code), false);
     }
-    const auto next = choices.erase(choices.begin() + static_cast<std::ptrdiff_t>(target->nvrtc));
+    const auto next = choices.erase(choices.begin() + static_cast<std::ptrdiff_t>(plan->target.nvrtc));
     if (nvrtc) {
       const Candidate& as_loaded = (*nvrtc)->candidate;
       choices.insert(as_loaded.builtins_path.empty() ? choices.end() : next, as_loaded);

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "loader/libraries.hpp"
+#include "platform/guest.hpp"
 #include "platform/process.hpp"
 #include "platform/threads.hpp"
 
@@ -86,6 +87,7 @@ Result<> run_on_compile_thread(bool is_first, const std::function<void()>& work)
     const Admission admission;
     outcome = check_not_exiting();
     if (!outcome) return;
+    platform::shield_process();
     work();
     // Exit handlers run last first, and NVRTC registers its own all through its first compile.
     // One registered before that would only keep the compile running on destroyed objects. This
@@ -94,6 +96,8 @@ Result<> run_on_compile_thread(bool is_first, const std::function<void()>& work)
   };
   std::error_code error;
   for (const std::size_t size : stack_sizes) {
+    // NVRTC aborts if the stack leaves it too little for its heap.
+    if (size != stack_sizes.back() && !platform::has_room_for(size * 8)) continue;
     error = platform::run_with_stack(size, admit_and_work);
     if (!error) return outcome;
   }

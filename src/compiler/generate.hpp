@@ -1,14 +1,12 @@
 // Making device code with NVRTC, along with the parameter types of its extern "C" kernels.
 #pragma once
 
-#include "compiler/program.hpp"
-#include "compiler/request.hpp"
-#include "loader/libraries.hpp"
+#include "compiler/nvrtc.hpp"
 #include "source/dependencies.hpp"
 
 namespace hitch::compiler {
 
-Result<DeviceCode> generate_code(const loader::LoadedLibrary& nvrtc, const Request& request,
-                                 const source::Dependencies& dependencies, const std::string& arch);
+Result<DeviceCode> generate_code(const Setup& setup, const Request& request,
+                                 const source::Dependencies& dependencies);
 
 }  // namespace hitch::compiler

@@ -1,4 +1,5 @@
 sources += files(
+  'advice.cpp',
   'cache_key.cpp',
   'compile.cpp',
   'compile_thread.cpp',
@@ -7,6 +8,9 @@ sources += files(
   'kernel_types.cpp',
   'nvrtc.cpp',
   'options.cpp',
+  'plan.cpp',
+  'precompiled.cpp',
   'request.cpp',
-  'saved_program.cpp', 'target.cpp',
+  'saved_program.cpp',
+  'target.cpp',
 )

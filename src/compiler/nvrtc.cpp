@@ -6,10 +6,11 @@
 #include <array>
 #include <atomic>
 
+#include "compiler/advice.hpp"
 #include "compiler/compile_thread.hpp"
+#include "platform/process.hpp"
 #include "platform/system.hpp"
 #include "source/ascii_names.hpp"
-#include "source/lexer.hpp"
 #include "source/source_text.hpp"
 #include "status/codes.hpp"
 
@@ -81,14 +82,17 @@ constinit Seasoned made_cubin;
 // An NVRTC program. After a call has failed, the later ones do nothing.
 class Run {
  public:
-  Run(const Functions& functions, const Request& request, const std::string& source)
+  Run(const Functions& functions, const Request& request, const Extras& extras)
       : functions_(functions) {
     std::vector<const char*> texts;
     std::vector<const char*> names;
-    for (const SourceFile& header : request.headers) {
-      texts.push_back(header.text.c_str());
-      names.push_back(header.name.c_str());
+    for (const auto* headers : {&request.headers, &extras.headers}) {
+      for (const SourceFile& header : *headers) {
+        texts.push_back(header.text.c_str());
+        names.push_back(header.name.c_str());
+      }
     }
+    const std::string source = request.source.text + extras.text;
     call(functions.create, &program_, source.c_str(), request.source.name.c_str(),
          static_cast<int>(texts.size()), texts.data(), names.data());
   }
@@ -150,67 +154,19 @@ class Run {
   nvrtcResult result_ = NVRTC_SUCCESS;
 };
 
-// NVRTC calls it an unrecognized token, and shows a line that looks right.
-std::string advice_on_foreign_letters(std::string_view source) {
-  source::Lexer lexer(source);
-  for (source::Token token = lexer.next(); token.kind != source::Token::Kind::end;
-       token = lexer.next()) {
-    if (token.kind != source::Token::Kind::word || source::is_ascii(token.text)) continue;
-    const auto before = source.substr(0, lexer.offset_of(&token.text.front()));
-    return concat("; line ", 1 + std::ranges::count(before, '\n'),
-                  " has a character that is not ASCII, such as a no-break space or a curly quote "
-                  "from a web page, so type it again");
-  }
-  return {};
-}
-
-std::string advice_on_header(std::string_view name, const Candidate& nvrtc) {
-  constexpr std::string_view standard =
-      " algorithm array assert.h cassert cfloat climits cmath complex cstddef cstdint cstdio "
-      "cstdlib cstring float.h inttypes.h iostream limits limits.h math.h stddef.h stdint.h "
-      "stdio.h stdlib.h string string.h tuple type_traits utility vector ";
-  if (standard.find(concat(" ", name, " ")) != std::string_view::npos) {
-    return "; NVRTC has no standard library, which the host's headers such as cuda.h need too: "
-           "printf and the math functions need no header, and <cuda/std/cstdint> and its kin "
-           "have the rest";
-  }
-  if (nvrtc.include_dirs.empty()) {
-    return concat(
-        "; if the missing header is one of CUDA's, note that none came with ", nvrtc.path,
-        ": install the CUDA runtime's package of that release, or give an include folder");
-  }
-  for (const char* folder : {"cuda/", "nv/", "cub/", "thrust/"}) {
-    if (!name.starts_with(folder)) continue;
-    return concat("; ", name, " is part of CCCL, which is missing or too old here: install its ",
-                  "package, such as with: pip install nvidia-cuda-cccl",
-                  nvrtc.version.major < 13 ? concat("-cu", nvrtc.version.major) : "");
-  }
-  return {};
-}
-
-std::string advice(nvrtcResult result, const Request& request, const Candidate& nvrtc,
-                   std::string_view log) {
-  if (log.find("unrecognized token") != std::string_view::npos) {
-    return advice_on_foreign_letters(request.source.text);
-  }
-  if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) {
-    return concat("; the nvrtc-builtins library of the same release must lie beside ", nvrtc.path);
-  }
-  constexpr std::string_view missing = "open source file \"";
-  const std::size_t at = log.find(missing);
-  if (at == std::string_view::npos) return {};
-  const std::string_view rest = log.substr(at + missing.size());
-  return advice_on_header(rest.substr(0, rest.find('"')), nvrtc);
-}
-
-Failure compile_failure(nvrtcResult result, const Request& request, const Candidate& nvrtc,
+Failure compile_failure(nvrtcResult result, const Request& request, const Setup& setup,
                         const DeviceCode& code) {
   const cuhitch_status status = make_status(CUHITCH_DOMAIN_NVRTC, result);
   const std::string cause =
       result == NVRTC_ERROR_COMPILATION ? "" : concat(" (", describe_status(status).name, ")");
+  const Candidate& nvrtc = setup.nvrtc.candidate;
+  const std::string advice =
+      result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE
+          ? concat("; the nvrtc-builtins library of the same release must lie beside ", nvrtc.path)
+          : advise(code.log, request, nvrtc.version, setup.headers);
   return {status,
           concat(request.source.name, " did not compile for ", code.arch, " with NVRTC ",
-                 to_string(nvrtc.version), cause, advice(result, request, nvrtc, code.log)),
+                 to_string(code.nvrtc), cause, advice),
           code.log};
 }
 
@@ -231,9 +187,33 @@ std::vector<int> listed_archs(const LoadedLibrary& nvrtc) {
   return archs;
 }
 
-Result<Compiled> run_nvrtc(const LoadedLibrary& nvrtc, const Request& request,
-                           const std::string& arch, std::string_view extra_text,
-                           std::span<const std::string> extra_expressions) {
+void enlarge_precompiled_heap(const LoadedLibrary& nvrtc) {
+  constexpr std::size_t wanted = std::size_t{768} << 20;
+  const auto get_size = HITCH_FIND(nvrtcGetPCHHeapSize);
+  const auto set_size = HITCH_FIND(nvrtcSetPCHHeapSize);
+  if (!get_size || !set_size || !platform::has_room_for(4 * wanted)) return;
+  (void)run_on_compile_thread(false, [&] {
+    std::size_t size = 0;
+    if (get_size(&size) == NVRTC_SUCCESS && size < wanted) set_size(wanted);
+  });
+}
+
+Result<> install_bundled_headers(const LoadedLibrary& nvrtc, const std::string& folder) {
+  const auto install = HITCH_FIND(nvrtcInstallBundledHeaders);
+  if (install == nullptr) return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "it bundles no headers");
+  Result<> outcome;
+  HITCH_TRY(run_on_compile_thread(false, [&] {
+    const char* log = nullptr;
+    if (install(folder.c_str(), 0, &log) != NVRTC_SUCCESS) {
+      outcome = fail(CUHITCH_ERROR_FILE, log != nullptr ? log : "NVRTC gave no reason");
+    }
+  }));
+  return outcome;
+}
+
+Result<Compiled> run_nvrtc(const Setup& setup, const Request& request, const Extras& extras) {
+  const LoadedLibrary& nvrtc = setup.nvrtc;
+  const std::string& arch = setup.arch;
   HITCH_LET(functions, find_functions(nvrtc));
   const auto renamed = platform::this_system == platform::System::windows
                            ? source::with_ascii_names(request)
@@ -246,21 +226,21 @@ Result<Compiled> run_nvrtc(const LoadedLibrary& nvrtc, const Request& request,
   nvrtcResult result = NVRTC_SUCCESS;
   const Seasoned& seasoned = arch.starts_with("sm_") ? made_cubin : made_ptx;
   HITCH_TRY(run_on_compile_thread(!seasoned.has(nvrtc), [&] {
-    Run run(functions, input, concat(input.source.text, extra_text));
+    Run run(functions, input, extras);
     run.add_names(request.names);
-    run.add_names(extra_expressions);
-    code.log = run.compile(nvrtc_arguments(input.options, arch, nvrtc.candidate));
+    run.add_names(extras.expressions);
+    code.log = run.compile(nvrtc_arguments(input.options, arch, code.nvrtc, setup.headers.folders));
     if (renamed) code.log = valid_utf8(source::with_real_names(code.log));
     code.ptx = run.text(functions.ptx_size, functions.ptx);
     code.cubin = run.bytes(functions.cubin_size, functions.cubin);
     for (const std::string& name : request.names)
       code.names.push_back({name, run.lowered_name(name)});
-    for (const std::string& name : extra_expressions) {
+    for (const std::string& name : extras.expressions) {
       compiled.extra_names.push_back(run.lowered_name(name));
     }
     result = run.result();
   }));
-  if (result != NVRTC_SUCCESS) return compile_failure(result, request, nvrtc.candidate, code);
+  if (result != NVRTC_SUCCESS) return compile_failure(result, request, setup, code);
   if (code.cubin.empty() && code.ptx.empty()) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "NVRTC made neither a cubin nor PTX of ",
                 request.source.name, "; leave out options for other output, such as -dlto");

@@ -20,9 +20,27 @@ struct Compiled {
   std::vector<std::string> extra_names;
 };
 
-// One run of NVRTC, with text added after the source and with name expressions besides the user's.
-Result<Compiled> run_nvrtc(const loader::LoadedLibrary& nvrtc, const Request& request,
-                           const std::string& arch, std::string_view extra_text = {},
-                           std::span<const std::string> extra_expressions = {});
+struct Setup {
+  const loader::LoadedLibrary& nvrtc;
+  const discovery::Headers& headers;
+  std::string arch;
+};
+
+// What cuhitch adds to a request.
+struct Extras {
+  // After the source.
+  std::string text;
+  std::vector<SourceFile> headers;
+  std::vector<std::string> expressions;
+};
+
+// One run of NVRTC.
+Result<Compiled> run_nvrtc(const Setup& setup, const Request& request, const Extras& extras = {});
+
+// Gives NVRTC room for a precompiled header of CUB, which its default lacks in 13.5.
+void enlarge_precompiled_heap(const loader::LoadedLibrary& nvrtc);
+
+// NVRTC 13.3 and later hold a copy of CUDA's headers. Processes may do this at the same time.
+Result<> install_bundled_headers(const loader::LoadedLibrary& nvrtc, const std::string& folder);
 
 }  // namespace hitch::compiler

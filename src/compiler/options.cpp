@@ -146,6 +146,11 @@ void note(Options& options, Role role, std::string_view value, std::string_view 
   if (role == Role::assembler && may_name_a_file(value)) {
     options.doubt = concat("the option ", word, " may name a file");
   }
+  if (role == Role::macro) {
+    const std::size_t end = std::min(value.find('='), value.size());
+    options.definitions += concat("#define ", value.substr(0, end), " ",
+                                  end < value.size() ? value.substr(end + 1) : "1", "\n");
+  }
   if (role == Role::macro && !source::scan_includes(value).doubt.empty()) {
     options.doubt = concat("the macro ", value, " uses the clock or tests for a file");
   }
@@ -176,16 +181,16 @@ Result<Options> parse_options(std::span<const std::string> words) {
 }
 
 std::vector<std::string> nvrtc_arguments(const Options& options, const std::string& arch,
-                                         const Candidate& nvrtc) {
+                                         Version nvrtc, const std::vector<std::string>& toolkit_dirs) {
   std::vector<std::string> arguments{"--gpu-architecture=" + arch, "--std=" + options.dialect};
   // NVRTC's own cache initialises CUDA, after which a forked child cannot use the GPU.
-  if (nvrtc.version >= Version{12, 9}) arguments.emplace_back("--no-cache");
+  if (nvrtc >= Version{12, 9}) arguments.emplace_back("--no-cache");
   // It would change the limit of the whole process, and the compiling thread has no use for it.
   if (platform::this_system != platform::System::windows && !options.sets_stack_limit &&
-      nvrtc.version >= Version{11, 8}) {
+      nvrtc >= Version{11, 8}) {
     arguments.emplace_back("--modify-stack-limit=false");
   }
-  for (const auto* folders : {&options.include_dirs, &nvrtc.include_dirs}) {
+  for (const auto* folders : {&options.include_dirs, &toolkit_dirs}) {
     for (const std::string& folder : *folders) arguments.push_back("--include-path=" + folder);
   }
   for (const std::string& name : options.pre_includes) arguments.push_back("--pre-include=" + name);

@@ -7,6 +7,7 @@ namespace hitch::compiler {
 namespace {
 
 constexpr Version first_with_cubin{11, 1};
+constexpr Version first_that_lists{11, 2};
 constexpr Version first_with_variant_a{12, 0};
 constexpr Version first_with_variant_f{12, 9};
 constexpr int lowest_with_variant_a = 90;
@@ -26,7 +27,9 @@ std::optional<Reach> reach_of(Arch arch) {
 bool might_target(Version nvrtc, Arch arch) {
   const auto reach = reach_of(arch);
   if (nvrtc.major == 0) return true;
-  if (reach) return nvrtc.minor < 0 && nvrtc.major == reach->first.major;
+  // A board's own build may know its GPU before the toolkit does, as Jetson's 11.4 knows sm_87.
+  const bool can_be_asked = nvrtc >= first_that_lists && arch.variant == 0;
+  if (reach) return nvrtc.major == reach->first.major && (nvrtc.minor < 0 || can_be_asked);
   return arch.number > lowest_still_supported &&
          (nvrtc > newest_described || (nvrtc.minor < 0 && nvrtc.major == newest_described.major));
 }
@@ -87,13 +90,10 @@ std::optional<Arch> earlier_ptx(Version nvrtc, Arch wanted, Version /*driver*/) 
   return highest_ptx(nvrtc, wanted.number);
 }
 
-// A driver runs the cubins of every release of its own major, but only PTX that is no newer than
-// itself.
 template <Rule rule>
 std::optional<Arch> runnable(Version nvrtc, Arch wanted, Version driver) {
   const auto arch = rule(nvrtc, wanted, driver);
-  const bool runs = arch && (arch->has_cubin ? nvrtc.major <= driver.major : nvrtc <= driver);
-  return runs ? arch : std::nullopt;
+  return arch && driver_runs(driver, nvrtc, *arch) ? arch : std::nullopt;
 }
 
 Result<Target> choose(std::initializer_list<Rule> rules, Target wanted, Version driver,
@@ -132,6 +132,10 @@ bool is_known_to_target(Version nvrtc, Arch arch) {
   const auto reach = reach_of(arch);
   nvrtc.minor = std::max(nvrtc.minor, 0);
   return reach && nvrtc >= reach->first && nvrtc.major < reach->dropped_in;
+}
+
+bool driver_runs(Version driver, Version nvrtc, Arch arch) {
+  return arch.has_cubin ? nvrtc.major <= driver.major : nvrtc <= driver;
 }
 
 Result<Target> choose_for_arch(Arch arch, std::span<const Candidate> choices) {

@@ -44,6 +44,10 @@ Result<Target> choose_for_device(int compute_capability, Version driver,
 Result<Arch> confirm_arch(const Target& target, const Candidate& nvrtc,
                           std::span<const int> listed);
 
+// A driver runs the cubins of every release of its own major, but only PTX that is no newer than
+// itself.
+bool driver_runs(Version driver, Version nvrtc, Arch arch);
+
 // Whether that release is known to compile for the architecture.
 bool is_known_to_target(Version nvrtc, Arch arch);
 

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "api/libraries.hpp"
 
@@ -23,9 +22,8 @@ struct Candidate {
   std::string source;
   // Its own, which need not be CUDA's.
   Version version;
-  // For NVRTC: the builtins and the header folders of its own release.
+  // For NVRTC: the builtins of its own release.
   std::string builtins_path;
-  std::vector<std::string> include_dirs;
 };
 
 }  // namespace hitch

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "discovery/layouts.hpp"
 #include "discovery/library_file.hpp"
 #include "discovery/library_name.hpp"
 #include "discovery/places.hpp"
-#include "discovery/scanning.hpp"
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
 #include "status/text.hpp"
@@ -89,48 +87,6 @@ Flaw check_unversioned_builtins(const Finding& nvrtc, const Machine& machine) {
                  " first in LD_LIBRARY_PATH, or install NVRTC 11.2 or newer")};
 }
 
-std::optional<Version> read_header_version(const std::string& folder) {
-  constexpr std::string_view definition = "#define CUDART_VERSION";
-  std::error_code error;
-  const auto file = platform::InputFile::open(join_path(folder, "cuda_runtime_api.h"), error);
-  if (!file) return std::nullopt;
-  std::string start(std::size_t{16} * 1024, '\0');
-  start.resize(file->read_at(0, start.data(), start.size(), error));
-  const std::size_t at = start.find(definition);
-  if (at == std::string::npos) return std::nullopt;
-  std::string_view rest = unwrapped(std::string_view(start).substr(at + definition.size()));
-  const auto number = take_number(rest);
-  if (!number) return std::nullopt;
-  return Version{*number / 1000, *number % 1000 / 10};
-}
-
-// Wheels of one major mix minors freely, so those of the library's own minor are only preferred.
-std::optional<Located> find_headers(const Finding& library, const Machine& machine) {
-  const Version version = library.candidate.version;
-  std::optional<Located> second_best;
-  for (const std::string& own : own_folders(library)) {
-    for (std::string& folder : folders(Layout::headers, own, machine)) {
-      if (platform::file_status(join_path(folder, "cuda_fp16.h")).type != FileType::regular) {
-        continue;
-      }
-      const Version found = read_header_version(folder).value_or(Version{version.major});
-      if (agrees(version, found)) return Located{std::move(folder), found};
-      if (found.major == version.major && !second_best) second_best = {std::move(folder), found};
-    }
-  }
-  return second_best;
-}
-
-std::vector<std::string> include_dirs(const Finding& nvrtc, const Machine& machine) {
-  const auto headers = find_headers(nvrtc, machine);
-  if (!headers) return {};
-  std::vector<std::string> found{headers->path};
-  for (std::string& folder : folders(Layout::more_headers, headers->path, machine)) {
-    if (platform::file_status(folder).type == FileType::folder) found.push_back(std::move(folder));
-  }
-  return found;
-}
-
 }  // namespace
 
 void find_companions(Finding& nvrtc, const Machine& machine) {
@@ -150,7 +106,6 @@ void find_companions(Finding& nvrtc, const Machine& machine) {
   if (candidate.version == Version{11, 0} && !machine.is_windows()) {
     nvrtc.flaw = check_unversioned_builtins(nvrtc, machine);
   }
-  candidate.include_dirs = include_dirs(nvrtc, machine);
 }
 
 std::vector<std::string> driver_compilers(const Finding& driver, const Machine& machine) {
@@ -161,12 +116,6 @@ std::vector<std::string> driver_compilers(const Finding& driver, const Machine& 
     if (!inspect_library(path, machine).flaw) paths.push_back(std::move(path));
   }
   return paths;
-}
-
-std::optional<Version> version_of_headers(const Finding& library, const Machine& machine) {
-  const auto headers = find_headers(library, machine);
-  if (!headers) return std::nullopt;
-  return headers->version;
 }
 
 }  // namespace hitch::discovery

@@ -1,7 +1,6 @@
-// The files that belong with a library: NVRTC's builtins and headers, and a driver's compilers.
+// The files that belong with a library: NVRTC's builtins, and a driver's compilers.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,15 +9,12 @@
 
 namespace hitch::discovery {
 
-// Finds NVRTC's builtins and headers anew, and takes its minor from the builtins if it has none.
+// Finds NVRTC's builtins anew, and takes its minor from the builtins if it has none.
 // Gives it a flaw if it would open damaged builtins, or another release's.
 void find_companions(Finding& nvrtc, const Machine& machine);
 
 // The sound libraries beside a driver with which it compiles PTX, each after those that it needs. A
 // forward-compatibility driver ships its own, and cannot work with the host's.
 std::vector<std::string> driver_compilers(const Finding& driver, const Machine& machine);
-
-// The version of the headers that were installed with a library of the same major.
-std::optional<Version> version_of_headers(const Finding& library, const Machine& machine);
 
 }  // namespace hitch::discovery

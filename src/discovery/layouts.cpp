@@ -64,8 +64,13 @@ constexpr Row rows[] = {
     {Layout::more_headers, On::all, "cccl"},  // CUDA 13
     {Layout::more_headers, On::all, "../../cuda_cccl/include"},
     {Layout::more_headers, On::all, "../../cuda_nvcc/include"},
+    {Layout::more_headers, On::all, "../../curand/include"},
     {Layout::more_headers, On::windows, "targets/x64"},  // conda
     {Layout::more_headers, On::windows, "targets/x64/cccl"},
+
+    {Layout::static_libraries, On::any_linux, "../lib64"},
+    {Layout::static_libraries, On::all, "../lib"},
+    {Layout::static_libraries, On::windows, "../lib/x64"},
 
     {Layout::provided_drivers, On::any_linux, "usr/lib/wsl/lib"},
     {Layout::provided_drivers, On::any_linux, "usr/lib/wsl/drivers/nv*"},  // among hundreds

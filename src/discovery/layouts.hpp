@@ -25,6 +25,7 @@ enum class Layout : std::uint8_t {
   headers,
   // From the main folder of headers.
   more_headers,
+  static_libraries,
   // Below the root of the file system, or on Windows the folder of programs.
   provided_drivers,
   drivers,

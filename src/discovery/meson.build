@@ -1,6 +1,7 @@
 sources += files(
   'candidate.cpp',
   'companions.cpp',
+  'header_sets.cpp',
   'layouts.cpp',
   'library_file.cpp',
   'library_name.cpp',

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "discovery/companions.hpp"
+#include "discovery/header_sets.hpp"
 #include "discovery/layouts.hpp"
 #include "discovery/library_file.hpp"
 #include "discovery/library_name.hpp"
@@ -74,7 +75,7 @@ Finding examine(Component component, std::string path, const Place& place, const
   if (component == Component::nvrtc) find_companions(finding, machine);
   // Asked for its version, cudart 11 would initialise CUDA.
   if (component == Component::runtime && version == Version{11}) {
-    version = version_of_headers(finding, machine).value_or(version);
+    version = version_of_headers(finding.candidate, machine).value_or(version);
   }
   return finding;
 }

@@ -2,6 +2,8 @@
 
 #include <cuda.h>
 
+#include "compiler/nvrtc.hpp"
+#include "compiler/plan.hpp"
 #include "device/driver.hpp"
 #include "doctor/saxpy.hpp"
 #include "loader/configuration.hpp"
@@ -71,6 +73,24 @@ std::optional<Check> obstacle_to_launch(const Examination& found) {
   return std::nullopt;
 }
 
+void examine_headers(Examination& found) {
+  const loader::LoadedLibrary& nvrtc = *loader::loaded(Component::nvrtc);
+  found.archs = compiler::listed_archs(nvrtc);
+  found.headers = loader::headers_of(nvrtc.candidate);
+  discovery::HeaderSets at_hand = found.headers.found();
+  if (compiler::bundles_headers(nvrtc.candidate.version)) at_hand |= discovery::bundled_sets;
+  for (std::size_t set = 0; set < at_hand.size(); ++set) {
+    const char* example = discovery::header_set_rows[set].example;
+    if (found.compile.outcome != Outcome::passed) {
+      found.includes[set] = skipped("no compiled kernel");
+    } else if ((discovery::sets_needed_by(example) & ~at_hand).any()) {
+      found.includes[set] = skipped(at_hand[set] ? "it needs another set" : "not found");
+    } else {
+      found.includes[set] = check_from(compile_with_header(example, arch_without_device));
+    }
+  }
+}
+
 void examine_here(Examination& found, bool may_initialise) {
   for (const LibraryRow& row : library_rows)
     found.libraries[row_index(row.component)] = examine_library(row);
@@ -80,10 +100,7 @@ void examine_here(Examination& found, bool may_initialise) {
   Saxpy saxpy;
   const char* arch = found.start.outcome == Outcome::passed ? nullptr : arch_without_device;
   found.compile = found.nvrtc().loaded ? check_from(saxpy.compile(arch)) : skipped("no NVRTC");
-  if (found.compile.outcome == Outcome::passed &&
-      !found.nvrtc().loaded->candidate.include_dirs.empty()) {
-    found.include = check_from(compile_with_header(arch_without_device));
-  }
+  if (found.nvrtc().loaded) examine_headers(found);
   const auto obstacle = obstacle_to_launch(found);
   found.launch = obstacle ? *obstacle : check_from(saxpy.run());
 }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "discovery/header_sets.hpp"
 #include "discovery/search.hpp"
 
 namespace hitch::doctor {
@@ -45,8 +46,11 @@ struct Examination {
   Check start;
   std::vector<cuhitch_device_info> devices;
   Check compile;
-  // Including one of CUDA's headers, where they were found.
-  Check include;
+  // Those of the loaded NVRTC, and a trial of each set that it has or bundles.
+  discovery::Headers headers;
+  std::array<Check, discovery::header_set_rows.size()> includes;
+  // The architectures that the loaded NVRTC lists.
+  std::vector<int> archs;
   Check launch;
 };
 

@@ -64,7 +64,20 @@ std::string version_json(Version version) {
   return version.major == 0 ? "null" : json_text(to_string(version));
 }
 
-std::string library_json(const Library& library) {
+std::string header_sets_json(const Examination& found) {
+  std::vector<Member> members;
+  for (std::size_t index = 0; index < found.includes.size(); ++index) {
+    const discovery::FoundSet set = found.headers.sets[index].value_or(discovery::FoundSet{});
+    members.push_back({discovery::header_set_rows[index].name,
+                       object({{"path", quoted_or_null(set.folder)},
+                               {"version", version_json(set.release)},
+                               {"reason", quoted_or_null(set.reason)},
+                               {"result", json_text(found.includes[index].outcome_name())}})});
+  }
+  return object(members);
+}
+
+std::string library_json(const Library& library, const Examination& found) {
   const discovery::Finding loaded = library.loaded.value_or(discovery::Finding{});
   const auto candidate_json = [&](const discovery::Verdict& verdict) {
     const Candidate& candidate = verdict.finding.candidate;
@@ -84,7 +97,8 @@ std::string library_json(const Library& library) {
         {"kernel_module_release", quoted_or_null(library.search.needs.kernel_release)});
   } else if (library.search.component == Component::nvrtc) {
     members.push_back({"builtins", quoted_or_null(loaded.candidate.builtins_path)});
-    members.push_back({"include_dirs", array(loaded.candidate.include_dirs, json_text)});
+    members.push_back({"include_dirs", array(found.headers.folders, json_text)});
+    members.push_back({"header_sets", header_sets_json(found)});
   }
   return object(members);
 }
@@ -120,7 +134,7 @@ std::string to_json(const Report& report) {
   std::vector<Member> others;
   for (const LibraryRow& row : library_rows) {
     (row.is_core ? members : others)
-        .push_back({row.name, library_json(found.library(row.component))});
+        .push_back({row.name, library_json(found.library(row.component), found)});
   }
   if (!others.empty()) members.push_back({"libraries", object(others)});
   members.insert(members.end(), {{"devices", array(found.devices, device_json)},

@@ -195,10 +195,14 @@ void diagnose_reach(const Examination& found, Problems& problems) {
     const std::string gpu = concat("Device ", device.index, " (sm_", capability, ")");
     if (!target) {
       problems.push_back(problem("gpu-too-old", gpu, " is too old for every NVRTC here."));
-    } else if (target->arch.number < capability) {
-      problems.push_back(problem(
-          "gpu-too-new", gpu, " is too new for NVRTC ", to_string(choices[target->nvrtc].version),
-          ", so the driver has to translate PTX for ", compiler::arch_name(target->arch), "."));
+      continue;
+    }
+    const Candidate& nvrtc = choices[target->nvrtc];
+    const bool was_asked = nvrtc.path == found.nvrtc().loaded->candidate.path;
+    const auto arch = was_asked ? compiler::confirm_arch(*target, nvrtc, found.archs) : target->arch;
+    if (arch && arch->number < capability) {
+      problems.push_back(problem("gpu-too-new", gpu, " is too new for NVRTC ", to_string(nvrtc.version),
+          ", so the driver has to translate PTX for ", compiler::arch_name(*arch), "."));
     }
   }
 }
@@ -211,6 +215,27 @@ Problem without_builtins(const Verdict& verdict) {
     result.advice = "Install a newer NVRTC, or put this one's folder first in LD_LIBRARY_PATH.";
   }
   return result;
+}
+
+// Few kernels need cuRAND's, so the lack of those alone is no problem.
+void diagnose_headers(const Examination& found, Problems& problems) {
+  const Version nvrtc = found.nvrtc().loaded->candidate.version;
+  discovery::HeaderSets missing;
+  std::string lacks;
+  for (std::size_t set = 0; set < missing.size(); ++set) {
+    const discovery::HeaderSetRow& row = discovery::header_set_rows[set];
+    const Check& trial = found.includes[set];
+    if (trial.outcome == Outcome::failed) {
+      problems.push_back(problem("missing-headers", row.example, " does not compile: ", trial.detail));
+      return;
+    }
+    missing[set] = !found.headers.sets[set] && trial.outcome != Outcome::passed && discovery::bundled_sets[set];
+    if (missing[set]) lacks += concat(lacks.empty() ? "" : ", ", row.title, " (", row.example, ")");
+  }
+  if (missing.none()) return;
+  problems.push_back(problem("missing-headers", "NVRTC ", to_string(nvrtc), " lacks ", lacks, "."));
+  problems.back().advice = concat("If your kernels include them, set CUDA_HOME to a toolkit of CUDA ",
+                                  nvrtc.major, ", or run: ", discovery::command_to_install(missing, nvrtc));
 }
 
 void diagnose_nvrtc(const Examination& found, Problems& problems) {
@@ -230,13 +255,7 @@ void diagnose_nvrtc(const Examination& found, Problems& problems) {
              found.compile.status != CUHITCH_ERROR_UNSUPPORTED_ARCH) {
     problems.push_back(problem("compile-failed", name, " could not compile a simple kernel."));
   }
-  if (nvrtc.include_dirs.empty()) {
-    problems.push_back(problem(
-        "missing-headers", "CUDA's headers, such as cuda_fp16.h, were not found with ", name, "."));
-  } else if (found.include.outcome == Outcome::failed) {
-    problems.push_back(problem("missing-headers", "CUDA's headers in ", nvrtc.include_dirs.front(),
-                               " are incomplete: ", found.include.detail));
-  }
+  diagnose_headers(found, problems);
 }
 
 }  // namespace

@@ -93,10 +93,10 @@ Result<std::string> Saxpy::run() const {
   return concat("saxpy on device 0, all ", count, " results right");
 }
 
-Result<std::string> compile_with_header(const char* arch) {
+Result<std::string> compile_with_header(const char* header, const char* arch) {
   Scoped<cuhitch_program_destroy> program;
-  HITCH_TRY(compile_afresh("#include <cuda_fp16.h>\n", arch, program.handle));
-  return std::string();
+  HITCH_TRY(compile_afresh(concat("#include <", header, ">\n"), arch, program.handle));
+  return concat(header, " compiles");
 }
 
 }  // namespace hitch::doctor

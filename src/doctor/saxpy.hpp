@@ -36,6 +36,6 @@ class Saxpy {
 };
 
 // Compiles a source that includes one of CUDA's own headers.
-Result<std::string> compile_with_header(const char* arch);
+Result<std::string> compile_with_header(const char* header, const char* arch);
 
 }  // namespace hitch::doctor

@@ -67,11 +67,22 @@ std::string library_section(const Library& library) {
   return text;
 }
 
-std::string header_rows(const Library& nvrtc) {
-  if (!nvrtc.loaded) return {};
-  const auto& folders = nvrtc.loaded->candidate.include_dirs;
-  if (folders.empty()) return padded("Headers", label_width) + "none\n";
-  return columns("Headers", "") + printable(folders.front()) + "\n";
+std::string header_rows(const Examination& found) {
+  if (!found.nvrtc().loaded) return {};
+  const Version nvrtc = found.nvrtc().loaded->candidate.version;
+  std::string text;
+  for (std::size_t index = 0; index < found.includes.size(); ++index) {
+    text += columns(index == 0 ? "Headers" : "", discovery::header_set_rows[index].name);
+    if (const auto& set = found.headers.sets[index]) {
+      text += printable(concat(set->folder, "  (", to_string(set->release), ", ", set->reason, ")"));
+    } else if (found.includes[index].outcome == Outcome::passed) {
+      text += "bundled with NVRTC, or with another one";
+    } else {
+      text += "none  (" + discovery::command_to_install(1U << index, nvrtc) + ")";
+    }
+    text += "\n";
+  }
+  return text;
 }
 
 std::string device_rows(const std::vector<cuhitch_device_info>& devices) {
@@ -129,7 +140,7 @@ std::string to_text(const Report& report) {
   const Examination& found = report.found;
   std::string libraries;
   for (const Library& library : found.libraries) libraries += library_section(library);
-  return concat("cuhitch ", cuhitch_version(), "\n\n", libraries, header_rows(found.nvrtc()),
+  return concat("cuhitch ", cuhitch_version(), "\n\n", libraries, header_rows(found),
                 device_rows(found.devices), check_row("Compile", found.compile),
                 check_row("Launch", found.launch), "\n", problem_rows(report),
                 verdict_rows(report));

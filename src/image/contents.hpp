@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hitch {
@@ -39,6 +40,12 @@ struct KernelEntry {
   std::optional<Signature> signature;
 };
 
+// Launches from device code and the runtime's calls there. The driver has those on graphs itself.
+inline bool is_of_device_runtime(std::string_view function) {
+  return function.starts_with("__cudaCDP") ||
+         (function.starts_with("cuda") && !function.starts_with("cudaGraph") && function != "cudaGetCurrentGraphExec");
+}
+
 struct Contents {
   // From PTX, which tells floats from integers.
   std::vector<KernelEntry> source_kernels;
@@ -47,6 +54,8 @@ struct Contents {
   std::vector<std::string> globals;
   // What relocatable cubins refer to, and neither they nor the driver define.
   std::vector<std::string> unresolved;
+  // It refers to the device runtime, as a kernel does that launches another.
+  bool needs_device_runtime = false;
   // True if a part could not be read, such as a compressed one.
   bool is_partial = false;
 };

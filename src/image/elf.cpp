@@ -207,6 +207,9 @@ Result<> read_symbols(const Elf& elf, const Section& table, Contents& contents) 
     if (role == SymbolRole::undefined && elf.is_relocatable && !may_be_the_drivers(name)) {
       contents.unresolved.emplace_back(name);
     }
+    if (role == SymbolRole::undefined && elf.is_relocatable && is_of_device_runtime(name)) {
+      contents.needs_device_runtime = true;
+    }
     if (role != SymbolRole::kernel) continue;
     const auto found = records.find(name);
     contents.binary_kernels.push_back(

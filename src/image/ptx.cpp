@@ -215,6 +215,12 @@ Result<> read_variable(Tokens& tokens, bool is_defined_here, Contents& contents)
   return {};
 }
 
+// Reads a copy of the tokens that follow ".func".
+std::string_view function_name(Tokens tokens) {
+  const std::string_view first = tokens.next();
+  return first == "(" && tokens.skip_group('(', ')') ? tokens.next() : first;
+}
+
 bool is_linkage(std::string_view token) {
   return token == ".visible" || token == ".weak" || token == ".extern" || token == ".common";
 }
@@ -241,6 +247,9 @@ Result<> read_ptx(std::string_view text, Contents& contents) {
   bool has_target = false;
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
     if (token == ".entry") HITCH_TRY(read_kernel(tokens, contents));
+    if (token == ".func" && previous == ".extern" && is_of_device_runtime(function_name(tokens))) {
+      contents.needs_device_runtime = true;
+    }
     if (token == ".func" || token == ".section") HITCH_TRY(finish_declaration(tokens, {}));
     if (token == ".global" || token == ".const" || token == ".shared") {
       HITCH_TRY(read_variable(tokens, previous != ".extern" && token != ".shared", contents));

@@ -4,6 +4,7 @@
 
 #include "dispatch/calls.hpp"
 #include "image/elf.hpp"
+#include "loader/libraries.hpp"
 
 namespace hitch {
 namespace {
@@ -32,7 +33,44 @@ void append(std::vector<Item>& list, const std::vector<Item>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+bool lacks_device_runtime(const std::vector<Image>& inputs) {
+  const auto is_runtime = [](const Image& input) {
+    return input.kind == CUHITCH_IMAGE_LIBRARY &&
+           input.bytes.find("cuda_device_runtime") != std::string::npos;
+  };
+  return std::ranges::none_of(inputs, is_runtime) &&
+         std::ranges::any_of(inputs, [](const Image& input) { return input.contents.needs_device_runtime; });
+}
+
+// The compiler that made the code, as far as that is known.
+Candidate maker_of(const DeviceCode& code) {
+  Candidate maker;
+  maker.version = code.nvrtc;
+  if (const auto choices = loader::nvrtc_choices()) {
+    for (const Candidate& nvrtc : *choices) {
+      if (nvrtc.version == code.nvrtc || code.nvrtc.major == 0) return nvrtc;
+    }
+  }
+  if (maker.version.major == 0) maker.version = loader::loaded(Component::driver)->candidate.version;
+  return maker;
+}
+
 }  // namespace
+
+Result<> Linker::add_device_runtime() {
+  const Candidate maker = maker_of(program_->code);
+  Result<> added = fail(
+      CUHITCH_ERROR_LIBRARY_NOT_FOUND, "a kernel that launches another needs libcudadevrt.a of CUDA ",
+      maker.version.major, ", which was not found; set CUDA_HOME to a toolkit, or run: ",
+      discovery::command_to_install(discovery::sets_needed_by("cuda.h"), maker.version));
+  // The driver refuses one of a newer release than its own.
+  for (const std::string& path : loader::device_runtimes(maker)) {
+    auto image = read_image_file(CUHITCH_IMAGE_LIBRARY, path.c_str());
+    added = image ? add_input(std::move(*image)) : image.failure();
+    if (added) break;
+  }
+  return added;
+}
 
 Result<> Linker::open() {
   if (state_ != nullptr) return {};
@@ -124,6 +162,7 @@ Result<std::unique_ptr<Program>> Linker::link() {
     return fail(CUHITCH_ERROR_INVALID_STATE, "the linker has nothing to link; add an input first");
   }
   HITCH_LET(arch, arch_of(context()));
+  if (lacks_device_runtime(inputs_)) HITCH_TRY(add_device_runtime());
   HITCH_TRY(open());
   void* cubin = nullptr;
   std::size_t size = 0;

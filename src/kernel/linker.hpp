@@ -34,6 +34,7 @@ class Linker final : public device::ContextObject {
   Result<> feed(const Image& image);
   Result<> add_input(Image image);
   Result<> add_code(const DeviceCode& code);
+  Result<> add_device_runtime();
 
   std::mutex mutex_;
   CUlinkState state_ = nullptr;

@@ -3,7 +3,9 @@
 #include "device/buffer.hpp"
 #include "device/garbage.hpp"
 #include "dispatch/calls.hpp"
+#include "image/elf.hpp"
 #include "kernel/jit.hpp"
+#include "kernel/linker.hpp"
 #include "status/codes.hpp"
 
 namespace hitch {
@@ -57,6 +59,15 @@ std::vector<std::string> kernels_by_driver(CUmodule module) {
   return symbols;
 }
 
+// The driver would load such code without its kernels, and without a word.
+template <class Input>
+Result<std::unique_ptr<Module>> link_and_load(Input&& input) {
+  HITCH_LET(linker, create_linker());
+  HITCH_TRY(linker->add(std::forward<Input>(input)));
+  const auto linked = linker->link();
+  return linked ? load_module(**linked) : linked.failure();
+}
+
 // The driver calls an empty name an invalid value.
 bool is_not_found(CUresult code, const std::string& symbol) {
   return code == CUDA_ERROR_NOT_FOUND || (code == CUDA_ERROR_INVALID_VALUE && symbol.empty());
@@ -75,6 +86,10 @@ void Module::discard(std::unique_ptr<Object> self) {
 
 Result<std::unique_ptr<Module>> load_module(const Program& program) {
   HITCH_LET(catalogue, catalogue_of(program));
+  const std::string& cubin = program.code.cubin;
+  if (catalogue.contents.needs_device_runtime && (cubin.empty() || is_relocatable(cubin))) {
+    return link_and_load(program);
+  }
   HITCH_LET(scope, device::ContextScope::enter_current());
   auto module = std::make_unique<Module>(scope.context());
   module->catalogue = std::move(catalogue);
@@ -87,6 +102,7 @@ Result<std::unique_ptr<Module>> load_module(Image image) {
     return fail(CUHITCH_ERROR_INVALID_IMAGE, image.name, " is ", describe_image_kind(image.kind),
                 ", which cannot be loaded as it is; give it to a linker");
   }
+  if (image.contents.needs_device_runtime && image.kind != CUHITCH_IMAGE_FATBINARY) return link_and_load(std::move(image));
   HITCH_LET(scope, device::ContextScope::enter_current());
   auto module = std::make_unique<Module>(scope.context());
   module->catalogue.contents = std::move(image.contents);

@@ -4,11 +4,13 @@
 #include <array>
 #include <atomic>
 #include <list>
+#include <map>
 #include <mutex>
 
 #include "loader/configuration.hpp"
 #include "loader/explanation.hpp"
 #include "loader/opening.hpp"
+#include "platform/guest.hpp"
 #include "platform/immortal.hpp"
 #include "platform/process.hpp"
 
@@ -100,7 +102,18 @@ class Loader {
     return {};
   }
 
+  const discovery::Headers& headers_of(const Candidate& nvrtc) {
+    const auto [place, is_new] = headers_.try_emplace(concat(nvrtc.path, to_string(nvrtc.version)));
+    if (is_new) place->second = discovery::find_header_sets(nvrtc, machine_, settings_);
+    return place->second;
+  }
+
+  std::vector<std::string> device_runtimes(const Candidate& nvrtc) {
+    return discovery::find_device_runtimes(nvrtc, describe_machine(), settings_);
+  }
+
   void forget_unsettled() {
+    headers_.clear();
     for (const LibraryRow& row : library_rows) forget_unless_loaded(row.component);
   }
 
@@ -142,7 +155,10 @@ class Loader {
 
   const LoadedLibrary* keep(const Opened& opened, const Finding& finding) {
     const Candidate& candidate = finding.candidate;
-    if (candidate.component == Component::nvrtc) platform::at_exit([] { nvrtc_shut_down = true; });
+    if (candidate.component == Component::nvrtc) {
+      platform::at_exit([] { nvrtc_shut_down = true; });
+      platform::treat_as_guest(opened.library, "nvrtcCompileProgram");
+    }
     open_.push_back({opened.library, candidate, platform::file_status(candidate.path),
                      platform::file_status(candidate.builtins_path)});
     return &open_.back();
@@ -161,6 +177,7 @@ class Loader {
   discovery::Machine machine_;
   std::array<std::optional<Search>, library_rows.size()> searches_;
   std::list<LoadedLibrary> open_;
+  std::map<std::string, discovery::Headers> headers_;
 };
 
 // Not a variable, since with mingw-w64 a mutex has a constructor and a destructor.
@@ -243,6 +260,14 @@ Result<const LoadedLibrary*> open_nvrtc(const Candidate& candidate) {
   const LoadedLibrary* library = loaded(Component::nvrtc);
   if (library != nullptr && library->candidate.path == candidate.path) return library;
   return with_loader([&](Loader& loader) { return loader.open_nvrtc(candidate.path); });
+}
+
+discovery::Headers headers_of(const Candidate& nvrtc) {
+  return with_loader([&](Loader& loader) { return loader.headers_of(nvrtc); });
+}
+
+std::vector<std::string> device_runtimes(const Candidate& nvrtc) {
+  return with_loader([&](Loader& loader) { return loader.device_runtimes(nvrtc); });
 }
 
 bool is_nvrtc_shut_down() noexcept {

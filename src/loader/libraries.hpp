@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "discovery/candidate.hpp"
+#include "discovery/header_sets.hpp"
 #include "platform/files.hpp"
 #include "platform/library.hpp"
 #include "status/result.hpp"
@@ -35,6 +36,12 @@ Result<std::vector<Candidate>> nvrtc_choices();
 
 // Opens one of those with its builtins, after settling the driver. The best is the one of load().
 Result<const LoadedLibrary*> open_nvrtc(const Candidate& candidate);
+
+// CUDA's headers for one of those. They are looked for once.
+discovery::Headers headers_of(const Candidate& nvrtc);
+
+// The device runtimes that may link with that NVRTC's code, best first. Its path may be empty.
+std::vector<std::string> device_runtimes(const Candidate& nvrtc);
 
 // True once exit() has come to the destructors of an NVRTC that was opened here.
 bool is_nvrtc_shut_down() noexcept;

@@ -20,7 +20,7 @@ struct FileStatus {
   std::int64_t modified_ns = 0;  // since 1970
   // Equal for two names of one file.
   std::pair<std::uint64_t, std::uint64_t> identity;
-  // Owned by this user, and writable by nobody else.
+  // Owned by this user or by the system's administrator, and writable by nobody else.
   bool is_private = false;
 };
 
@@ -41,6 +41,8 @@ class InputFile {
   ~InputFile();
 
   [[nodiscard]] const FileStatus& status() const { return status_; }
+  // A path that opens this file even after its name is removed; empty if the system has none.
+  [[nodiscard]] std::string lasting_path() const;
 
   // Gives the number of bytes read, which is less than asked only at the end or on an error.
   std::size_t read_at(std::uint64_t offset, void* out, std::size_t size,
@@ -57,14 +59,18 @@ class InputFile {
 std::optional<std::string> read_file(const std::string& path, std::uint64_t limit,
                                      std::error_code& error);
 
-// Creates a file that only this user can read. Fails if the name exists; leaves nothing on failure.
-std::error_code create_private_file(const std::string& path, std::string_view content);
+// Who may read what is created, as far as the process's mask allows. Windows takes only the owner.
+enum class Readers : std::uint8_t { owner, all };
+
+// Creates a file that only this user can write. Fails if the name exists; leaves nothing on failure.
+std::error_code create_private_file(const std::string& path, std::string_view content,
+                                    Readers readers = Readers::owner);
 
 // Adds to the end of a file that exists, without losing what other processes add meanwhile.
 std::error_code append_to_file(const std::string& path, std::string_view content);
 
-// Creates a folder and its missing parents, for this user alone.
-std::error_code create_private_folders(const std::string& path);
+// Creates a folder and its missing parents, which only this user can write.
+std::error_code create_private_folders(const std::string& path, Readers readers = Readers::owner);
 
 // Replaces `to` in one step.
 std::error_code rename_file(const std::string& from, const std::string& to);

@@ -4,6 +4,7 @@ if is_windows
   sources += files(
     'windows/access.cpp',
     'windows/files.cpp',
+    'windows/guest.cpp',
     'windows/library.cpp',
     'windows/process.cpp',
     'windows/threads.cpp',
@@ -13,6 +14,7 @@ if is_windows
 else
   sources += files(
     'posix/files.cpp',
+    'posix/guest.cpp',
     'posix/library.cpp',
     'posix/process.cpp',
     'posix/processors.cpp',

@@ -15,6 +15,12 @@ std::vector<std::string> variable_names();
 // True if the process has rights that whoever set its environment may lack, as under setuid.
 bool is_privileged();
 
+// True for root. Never on Windows, where each user keeps their own files.
+bool is_root();
+
+// Whether the limits on this process leave room for so much more address space.
+bool has_room_for(std::size_t size);
+
 // A variable that names paths: unset in a privileged process.
 inline std::optional<std::string> path_variable(const char* name) {
   return is_privileged() ? std::nullopt : variable(name);

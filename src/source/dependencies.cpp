@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
 #include "source/sha256.hpp"
 #include "source/source_text.hpp"
+#include "source/stand_ins.hpp"
 
 namespace hitch::source {
 namespace {
@@ -17,7 +19,7 @@ using platform::FileType;
 
 constexpr std::size_t max_file_count = 65536;
 
-// NVRTC's own headers are many and do not change, so their size and time stand for their content.
+// A toolkit's folder may hold other libraries' headers too, as /usr/include does.
 struct Folder {
   std::string path;
   bool is_toolkit = false;
@@ -26,7 +28,7 @@ struct Folder {
 struct Found {
   std::string path;
   FileStatus status;
-  bool is_toolkit = false;
+  bool is_in_toolkit = false;
 };
 
 class Search {
@@ -34,13 +36,11 @@ class Search {
   Search(const Request& request, std::span<const std::string> toolkit_dirs, platform::System system)
       : request_(request), takes_any_path_(system != platform::System::windows) {
     for (const std::string& path : request.options.include_dirs) add_folder(path, toolkit_dirs);
-    for (const std::string& path : toolkit_dirs) {
-      folders_.push_back({path, nvrtc_can_open(path)});
-    }
+    for (const std::string& path : toolkit_dirs) folders_.push_back({path, true});
     for (const SourceFile& header : request.headers) in_memory_.insert(header.name);
   }
 
-  Dependencies run() && {
+  Dependencies run(bool goes_through_toolkit) && {
     const std::size_t pre_includes = request_.headers.size() + 1;
     found_.units.resize(pre_includes + 1);
     follow_unit(0, request_.source);
@@ -50,16 +50,18 @@ class Search {
     for (const std::string& name : request_.options.pre_includes) {
       follow(pre_includes, {.name = name, .is_quoted = true}, {});
     }
-    for (std::size_t next = pre_includes + 1; next < found_.units.size() || !toolkit_.empty();) {
-      if (toolkit_.empty()) {
-        follow_unit(next, found_.units[next].file);
-        ++next;
-      } else {
-        follow_toolkit_file();
-      }
+    next_unit_ = pre_includes + 1;
+    follow_new_units();
+    found_.contents = std::exchange(contents_, {}).digest();
+    found_.times = std::exchange(times_, {}).digest();
+    is_watching_ = goes_through_toolkit;
+    while (is_watching_ && !toolkit_.empty()) {
+      follow_toolkit_file();
+      follow_new_units();
     }
-    found_.contents = contents_.digest();
-    found_.times = times_.digest();
+    for (const std::string& macro : toolkit_macros_) {
+      if (is_named_by_user(macro)) found_.doubt = concat("the macro ", macro, " names a header");
+    }
     return std::move(found_);
   }
 
@@ -77,46 +79,94 @@ class Search {
       return status.type == FileType::folder &&
              platform::file_status(own).identity == status.identity;
     });
-    folders_.push_back({path, is_toolkit && nvrtc_can_open(path)});
-    has_user_folders_ = has_user_folders_ || !is_toolkit;
+    folders_.push_back({path, is_toolkit});
+  }
+
+  void watch(const std::string& path, std::string stamp) {
+    if (is_watching_ && watched_.insert(path).second) {
+      found_.watched.push_back({path, std::move(stamp)});
+    }
+  }
+
+  // One missing folder stands for all the names below it.
+  bool lacks_first_part(const Folder& folder, const std::string& name) {
+    const std::size_t slash = name.find('/');
+    if (!is_watching_ || slash == std::string::npos || slash == 0) return false;
+    const std::string part = platform::join_path(folder.path, name.substr(0, slash));
+    const auto [place, is_new] = is_missing_.try_emplace(part);
+    if (is_new) place->second = platform::file_status(part).type == FileType::missing;
+    if (is_new && place->second) watch(part, stamp_of({}));
+    return place->second;
   }
 
   std::optional<Found> look_in(const Folder& folder, const std::string& name) {
+    if (lacks_first_part(folder, name)) return std::nullopt;
     std::string path = platform::join_path(folder.path, name);
     // NVRTC also tries this suffix for a name that has none.
-    if (!folder.is_toolkit && platform::file_name(name).find('.') == std::string_view::npos &&
-        platform::file_status(path + ".stdh").type != FileType::missing) {
-      found_.doubt = concat(path, ".stdh may stand in for ", name);
+    if (!folder.is_toolkit && platform::file_name(name).find('.') == std::string_view::npos) {
+      const FileStatus other = platform::file_status(path + ".stdh");
+      watch(path + ".stdh", stamp_of(other));
+      if (other.type != FileType::missing) {
+        found_.doubt = concat(path, ".stdh may stand in for ", name);
+      }
     }
     const FileStatus status = platform::file_status(path);
-    if (status.type == FileType::missing || status.type == FileType::folder) return std::nullopt;
-    return Found{std::move(path), status, folder.is_toolkit};
+    if (status.type != FileType::missing && status.type != FileType::folder) {
+      return Found{std::move(path), status, folder.is_toolkit};
+    }
+    watch(path, stamp_of(status));
+    return std::nullopt;
   }
 
-  std::optional<Found> resolve(const Include& include, const Folder& beside) {
+  // The host's standard headers in a toolkit's folder would not compile.
+  std::optional<Found> resolve(const Include& include, const Folder& beside, bool has_stand_in) {
     if (platform::is_absolute(include.name)) return look_in({}, include.name);
     if (include.is_quoted) {
       if (auto file = look_in(beside, include.name)) return file;
     }
     for (const Folder& folder : folders_) {
+      if (has_stand_in && folder.is_toolkit) continue;
       if (auto file = look_in(folder, include.name)) return file;
     }
     return std::nullopt;
   }
 
-  // Gives the unit that the include leads to, if it leads to a file of the user's.
+  // Gives the unit that the include leads to, if it leads to a stand-in or a file of the user's.
   std::optional<std::size_t> reach(const Include& include, const Folder& beside) {
     if (in_memory_.contains(include.name)) return std::nullopt;
-    const auto [place, is_new] = reached_.try_emplace(
-        include.is_quoted ? concat("\"", beside.path, "\n", include.name) : "<" + include.name);
+    const auto [place, is_new] =
+        reached_.try_emplace(concat(beside.is_toolkit ? "t" : "u", include.is_quoted ? "\"" : "<",
+                                    include.is_quoted ? beside.path : "", "\n", include.name));
     if (!is_new) return place->second;
-    const auto file = resolve(include, beside);
+    const bool has_stand_in = is_stand_in(include.name);
+    const auto file = resolve(include, beside, has_stand_in);
     contents_.add_field(file ? std::string_view(file->path) : "");
-    if (file) place->second = visit(*file);
+    if (file && (has_stand_in || (include.name == "cuda.h" && !file->is_in_toolkit))) {
+      found_.shared_names.insert(include.name);
+    }
+    const discovery::HeaderSets sets = discovery::sets_needed_by(include.name);
+    if (!is_watching_ && (!file || file->is_in_toolkit)) found_.needed_sets |= sets;
+    if (file) {
+      const bool is_cudas = file->is_in_toolkit && (beside.is_toolkit || sets.any());
+      place->second = visit(*file, is_cudas && nvrtc_can_open(file->path));
+    } else if (has_stand_in && (!beside.is_toolkit || !stand_in_needs_cccl(include.name))) {
+      // CCCL would take a C++ header for a sign of the host's library.
+      place->second = add_stand_in(include.name);
+      found_.units[*place->second].is_asked_for = true;
+    }
     return place->second;
   }
 
-  std::optional<std::size_t> visit(const Found& file) {
+  std::size_t add_stand_in(const std::string& name) {
+    const auto [place, is_new] = visited_.try_emplace(name, found_.units.size());
+    if (is_new) {
+      found_.units.push_back({.file = {name, stand_in_text(name)}, .is_stand_in = true});
+      contents_.add_field(found_.units.back().file.text);
+    }
+    return *place->second;
+  }
+
+  std::optional<std::size_t> visit(const Found& file, bool is_cudas) {
     // Paths with ".." can name one file without end. But through a link in another folder, the same
     // file has other neighbours.
     const auto folder =
@@ -125,14 +175,14 @@ class Search {
         visited_.try_emplace(concat(file.status.identity.first, " ", file.status.identity.second,
                                     " ", folder.identity.first, " ", folder.identity.second));
     contents_.add_number(place->second.value_or(0));
+    if (is_cudas || !is_new) watch(file.path, stamp_of(file.status));
     if (!is_new) return place->second;
-
-    Sha256& stamps = file.is_toolkit ? contents_ : times_;
-    stamps.add_number(file.status.size);
-    stamps.add_number(file.status.modified_ns);
-    if (!file.is_toolkit) place->second = read(file.path);
-    // Only a folder of the user's can put another file under an include of the toolkit's.
-    if (file.is_toolkit && has_user_folders_) toolkit_.push_back(file.path);
+    (is_cudas ? contents_ : times_).add_field(stamp_of(file.status));
+    if (is_cudas) {
+      toolkit_.push_back(file.path);
+    } else {
+      place->second = read(file.path);
+    }
     return place->second;
   }
 
@@ -149,11 +199,13 @@ class Search {
     const auto bytes = read_within_limits(path);
     if (!bytes) return std::nullopt;
     contents_.add_field(*bytes);
-    if (needs_decoding(*bytes) || !nvrtc_can_open(path)) found_.needs_memory = true;
+    if (is_watching_) watch(path, stamp_of_content(*bytes));
     // A file that cannot be decoded is a fault only if the compiler does include it.
     auto text = decode_source(*bytes, "this file");
     found_.units.push_back(
-        {{path, text ? std::move(*text) : concat("#error ", text.failure().message(), "\n")}, {}});
+        {.file = {path, text ? std::move(*text) : concat("#error ", text.failure().message(), "\n")},
+         .needs_memory = needs_decoding(*bytes) || !nvrtc_can_open(path)});
+    found_.needs_memory = found_.needs_memory || found_.units.back().needs_memory;
     return found_.units.size() - 1;
   }
 
@@ -173,8 +225,33 @@ class Search {
   void follow_unit(std::size_t unit, const SourceFile& file) {
     IncludeScan scan = scan_includes(file.text);
     if (!scan.doubt.empty()) found_.doubt = concat(file.name, ": ", scan.doubt);
+    found_.units[unit].continues_search = scan.continues_search;
     const Folder beside{std::string(platform::parent_folder(file.name))};
     for (Include& include : scan.includes) follow(unit, as_searched(std::move(include)), beside);
+  }
+
+  // One stand-in always leads to another, and a C one does without CCCL where that is missing.
+  void follow_stand_in(std::size_t unit) {
+    const discovery::HeaderSets needed = found_.needed_sets;
+    const bool needs_cccl = stand_in_needs_cccl(found_.units[unit].file.name);
+    for (Include& include : scan_includes(found_.units[unit].file.text).includes) {
+      if (include.name.starts_with(stand_in_prefix)) {
+        add_stand_in(include.name.substr(stand_in_prefix.size()));
+      } else {
+        follow(unit, std::move(include), {});
+      }
+    }
+    if (!needs_cccl) found_.needed_sets = needed;
+  }
+
+  void follow_new_units() {
+    for (; next_unit_ < found_.units.size(); ++next_unit_) {
+      if (found_.units[next_unit_].is_stand_in) {
+        follow_stand_in(next_unit_);
+      } else {
+        follow_unit(next_unit_, found_.units[next_unit_].file);
+      }
+    }
   }
 
   void follow_toolkit_file() {
@@ -183,75 +260,51 @@ class Search {
     const auto text = decode_source(read_within_limits(path).value_or(""), path);
     if (!text) return;
     const Folder beside{std::string(platform::parent_folder(path)), true};
-    for (const Include& include : scan_includes(*text).includes)
-      reach(as_searched(include), beside);
+    if (platform::file_name(path) == "cuda.h" && text->find("CUDAAPI") != std::string::npos) found_.driver_header = {path, *text};
+    IncludeScan scan = scan_includes(*text);
+    if (scan.uses_clock) found_.doubt = concat(path, ": it uses the date or the time");
+    for (std::string& macro : scan.naming_macros) toolkit_macros_.insert(std::move(macro));
+    for (const Include& include : scan.includes) reach(as_searched(include), beside);
+  }
+
+  // Left alone, a macro that CUDA's headers include through names another of those headers.
+  [[nodiscard]] bool is_named_by_user(const std::string& macro) const {
+    const auto names = [&](const std::string& text) { return text.find(macro) != text.npos; };
+    return names(request_.source.text) || std::ranges::any_of(request_.options.others, names) ||
+           std::ranges::any_of(request_.headers, names, &SourceFile::text) ||
+           std::ranges::any_of(found_.units, [&](const Unit& unit) {
+             return !unit.is_stand_in && names(unit.file.text);
+           });
   }
 
   const Request& request_;
   bool takes_any_path_;
   std::vector<Folder> folders_;
-  bool has_user_folders_ = false;
   std::set<std::string> in_memory_;
   std::map<std::string, std::optional<std::size_t>> reached_;
   std::map<std::string, std::optional<std::size_t>> visited_;
+  std::size_t next_unit_ = 0;
   std::vector<std::string> toolkit_;
+  std::set<std::string> toolkit_macros_;
+  bool is_watching_ = false;
+  std::set<std::string> watched_;
+  std::map<std::string, bool> is_missing_;
   std::uint64_t room_ = max_text_size;
   Sha256 contents_;
   Sha256 times_;
   Dependencies found_;
 };
 
-// An absolute name can be mistaken for no other include.
-std::string name_in_memory(const Unit& unit) {
-  return platform::full_path(unit.file.name).value_or(unit.file.name);
-}
-
-std::string line_directive(std::string_view path) {
-  std::string directive = "#line 1 \"";
-  for (const char letter : path) {
-    if (letter == '\\' || letter == '"') directive += '\\';
-    directive += letter;
-  }
-  return directive + "\"\n";
-}
-
-std::string relinked(std::string_view text, const Unit& unit, std::span<const Unit> units) {
-  std::string rewritten;
-  std::size_t done = 0;
-  for (const auto& [include, target] : unit.links) {
-    rewritten +=
-        concat(text.substr(done, include.begin - done), "\"", name_in_memory(units[target]), "\"");
-    // The lines after it keep their numbers.
-    for (const char letter : text.substr(include.begin, include.end - include.begin)) {
-      if (letter == '\n') rewritten += "\\\n";
-    }
-    done = include.end;
-  }
-  return rewritten.append(text.substr(done));
-}
-
 }  // namespace
 
 Dependencies find_dependencies(const Request& request, std::span<const std::string> toolkit_dirs,
                                platform::System system) {
-  return Search(request, toolkit_dirs, system).run();
+  return Search(request, toolkit_dirs, system).run(false);
 }
 
-Request with_files_in_memory(const Request& request, const Dependencies& dependencies) {
-  const std::span<const Unit> units = dependencies.units;
-  Request moved = request;
-  std::size_t next = 0;
-  moved.source.text = relinked(moved.source.text, units[next++], units);
-  for (SourceFile& header : moved.headers)
-    header.text = relinked(header.text, units[next++], units);
-  for (const auto& [include, target] : units[next++].links) {
-    std::ranges::replace(moved.options.pre_includes, include.name, name_in_memory(units[target]));
-  }
-  for (const Unit& unit : units.subspan(next)) {
-    moved.headers.push_back({name_in_memory(unit), line_directive(unit.file.name) +
-                                                       relinked(unit.file.text, unit, units)});
-  }
-  return moved;
+Dependencies find_all_dependencies(const Request& request,
+                                   std::span<const std::string> toolkit_dirs) {
+  return Search(request, toolkit_dirs, platform::this_system).run(true);
 }
 
 }  // namespace hitch::source

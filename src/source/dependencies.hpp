@@ -2,13 +2,16 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "discovery/header_sets.hpp"
 #include "platform/system.hpp"
 #include "source/includes.hpp"
 #include "source/request.hpp"
+#include "source/watched.hpp"
 
 namespace hitch::source {
 
@@ -21,27 +24,45 @@ struct Unit {
 
   // The path as NVRTC would form it, and the decoded text; both empty for a text of the request.
   SourceFile file;
-  std::vector<Link> links;
+  std::vector<Link> links{};
+  // NVRTC would misread the file, or fail to open it.
+  bool needs_memory = false;
+  // It has #include_next, which depends on the folder that the file was found in.
+  bool continues_search = false;
+  // It is one of cuhitch's standard headers, under the name that includes give it.
+  bool is_stand_in = false;
+  // An include gives that name, and not only another stand-in needs it.
+  bool is_asked_for = false;
 };
 
 struct Dependencies {
-  // The source, the headers in memory, the pre-includes as one text, then the user's files.
+  // The source, the headers in memory, the pre-includes as one text, then the user's files and the
+  // stand-ins.
   std::vector<Unit> units;
-  // A digest of where each include leads, and of what is there.
+  // A digest of where each include of the user's leads, and of what is there.
   std::string contents;
   // A digest of the files' times, which tells of a change that was undone.
   std::string times;
   // Why the files may not be all that matters; empty if they are.
   std::string doubt;
-  // NVRTC would misread one of the files, or fail to open it.
+  // Of one unit or more.
   bool needs_memory = false;
+  // The sets of CUDA's headers that the user's texts ask for.
+  discovery::HeaderSets needed_sets;
+  // The names, of stand-ins or of cuda.h, that also lead, from somewhere, to another file.
+  std::set<std::string> shared_names;
+  // What lies beyond the includes of CUDA's headers, if those were followed.
+  std::vector<Watched> watched;
+  // CUDA's cuda.h, if it lies there.
+  std::optional<SourceFile> driver_header;
 };
 
+// Stops at CUDA's headers, and so is quick.
 Dependencies find_dependencies(const Request& request, std::span<const std::string> toolkit_dirs,
                                platform::System system = platform::this_system);
 
-// The request with each of the user's files as a header in memory. NVRTC finds those by their exact
-// names alone, so the includes that lead to them are rewritten.
-Request with_files_in_memory(const Request& request, const Dependencies& dependencies);
+// Goes on through them. `contents` and `times` are the same.
+Dependencies find_all_dependencies(const Request& request,
+                                   std::span<const std::string> toolkit_dirs);
 
 }  // namespace hitch::source

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "source/lexer.hpp"
 
@@ -57,7 +58,11 @@ class Scanner {
 
  private:
   void note_word(std::string_view word) {
-    if (may_name_the_clock(word)) scan_.doubt = "it uses the date or the time";
+    if (may_name_the_clock(word)) {
+      scan_.doubt = "it uses the date or the time";
+      scan_.uses_clock = true;
+    }
+    if (word == "__has_include_next") scan_.continues_search = true;
     if (word.starts_with("__has_include") || word == "__has_embed") {
       scan_.doubt = "it tests for a file in a way that cannot be followed";
     }
@@ -67,6 +72,7 @@ class Scanner {
     const auto spelled = lexer_.header_name();
     if (!spelled) {
       scan_.doubt = "it names a header through a macro";
+      names_macro_ = true;
       return;
     }
     scan_.includes.push_back({.name = std::string(spelled->substr(1, spelled->size() - 2)),
@@ -78,7 +84,9 @@ class Scanner {
   void read_directive() {
     Token token = lexer_.next();
     const std::string_view directive = token.text;
+    names_macro_ = false;
     if (directive == "include") read_header_name();
+    if (directive == "include_next") scan_.continues_search = true;
     if (std::ranges::count(unfollowed_directives, directive) != 0) {
       scan_.doubt = "it uses #include_next, #import or #embed";
     }
@@ -88,6 +96,7 @@ class Scanner {
     while (token.kind != Token::Kind::directive_end) {
       token = lexer_.next();
       if (token.kind != Token::Kind::word) continue;
+      if (std::exchange(names_macro_, false)) scan_.naming_macros.emplace_back(token.text);
       if (!only_names && is_condition && token.text == "__has_include") {
         token = lexer_.next();
         if (token.text == "(") read_header_name();
@@ -100,6 +109,8 @@ class Scanner {
 
   Lexer lexer_;
   IncludeScan scan_;
+  // The next word stands where the name of a header would.
+  bool names_macro_ = false;
 };
 
 }  // namespace

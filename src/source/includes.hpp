@@ -22,6 +22,10 @@ struct IncludeScan {
   std::vector<Include> includes;
   // Why the outcome depends on more than the text and those files; empty if it does not.
   std::string_view doubt;
+  // Some of the causes of doubt.
+  bool uses_clock = false;
+  bool continues_search = false;
+  std::vector<std::string> naming_macros;
 };
 
 // Takes decoded source.

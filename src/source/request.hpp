@@ -19,6 +19,8 @@ struct Options {
   // The rest, for NVRTC as they are.
   std::vector<std::string> others;
 
+  // The macros among those, as lines of #define.
+  std::string definitions;
   // Whether a quoted #include looks beside the file that holds it.
   bool searches_beside = true;
   // Debug and line information name the current folder.

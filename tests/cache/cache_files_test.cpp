@@ -53,11 +53,19 @@ TEST(CacheEntry, OfVersion1IsStillRead) {
   EXPECT_EQ(encode_entry(key_of(1), sample_code()), bytes);
 }
 
+TEST(CacheEntry, OfVersion2IsStillReadWhileItsPathsAreAsTheyWere) {
+  const std::string bytes = support::read_whole_file(
+      support::required_variable("CUHITCH_TEST_DATA") + "/version-2.cuhitch");
+  EXPECT_EQ(decode_entry(key_of(1), bytes), sample_code());
+  EXPECT_EQ(encode_entry(key_of(1), sample_code(), {{"no/such/header.h", "missing"}, {".", "folder"}}), bytes);
+  EXPECT_FALSE(decode_entry(key_of(1), encode_entry(key_of(1), sample_code(), {{".", "missing"}})));
+}
+
 TEST(CacheEntry, OfAnotherKeyOrVersionIsRefused) {
   std::string bytes = encode_entry(key_of(1), sample_code());
   EXPECT_FALSE(decode_entry(key_of(2), bytes));
   bytes.resize(bytes.size() - source::Sha256::digest_size);
-  bytes[8] = 2;
+  bytes[8] = 3;
   EXPECT_FALSE(decode_entry(key_of(1), bytes + source::sha256(bytes)));
 }
 

@@ -3,7 +3,9 @@
 import os
 import re
 import resource
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -41,6 +43,17 @@ def test_writes_a_cubin_named_after_the_source_and_prints_nothing():
     assert done.stdout + done.stderr == b""
     assert Path("k.cubin").read_bytes().startswith(ELF)
     assert build("k.cu", "-o", "-").stdout == Path("k.cubin").read_bytes()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_dies_by_a_signal_that_comes_during_the_compile(number):
+    Path("slow.cu").write_bytes(b"#include <cub/cub.cuh>\n" + KERNEL)
+    command = [os.environ["CUHITCH_TEST_COMMAND"], "compile", "--arch=sm_80", "slow.cu"]
+    default = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(command, preexec_fn=default) as process:  # noqa: PLW1509
+        time.sleep(0.5)
+        process.send_signal(number)
+    assert process.returncode == -number
 
 
 def test_writes_ptx_when_the_flag_the_name_or_the_architecture_asks():
@@ -153,9 +166,8 @@ def test_warns_when_it_writes_ptx_in_place_of_a_cubin():
 @pytest.mark.parametrize(
     ("header", "advice"),
     [
-        ("stdint.h", "; NVRTC has no standard library"),
-        ("cuda.h", "; NVRTC has no standard library"),
-        ("cuda/std/newer", "pip install nvidia-cuda-cccl"),
+        ("vector", "keep only the device code"),
+        ("cuda/std/newer", "may need a newer release"),
         ("mine.h", r"with NVRTC [\d.]+$"),
     ],
 )

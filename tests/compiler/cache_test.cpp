@@ -153,7 +153,12 @@ NVRTC_TEST(Cache, ThatIsReadOnlyStillHits) {
 
 NVRTC_TEST(Cache, IsPrivateAndTrustsNothingThatOthersCouldWrite) {
   umask(0);
+  // Root shares a folder that it names.
+  set_variable("CUHITCH_CACHE_DIR", "");
+  set_variable("XDG_CACHE_HOME", folder.path());
   hits();
+  fs::rename("cuhitch", "cache");
+  set_variable("CUHITCH_CACHE_DIR", folder / "cache");
   const fs::path entry = files_ending(".cuhitch").at(0);
   EXPECT_EQ(fs::status("cache").permissions(), fs::perms::owner_all);
   EXPECT_EQ(fs::status(entry).permissions(), fs::perms::owner_read | fs::perms::owner_write);
@@ -170,6 +175,19 @@ NVRTC_TEST(Cache, IsPrivateAndTrustsNothingThatOthersCouldWrite) {
   EXPECT_FALSE(hits());
   build(storing("2"));
   EXPECT_EQ(files_ending(".cuhitch").size(), 1U);
+}
+
+TEST(Cache, ThatRootFilledServesOtherUsers) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can fill it";
+  run([](const support::TemporaryFolder& folder) {
+    umask(022);
+    pin_a_copy(folder);
+    fs::permissions(".", fs::perms::others_read | fs::perms::others_exec, fs::perm_options::add);
+    EXPECT_FALSE(hits());
+    ASSERT_EQ(setuid(nobody), 0);
+    EXPECT_TRUE(hits());
+    EXPECT_TRUE(stores(build(storing("70002")), 70002));
+  });
 }
 
 // All of them have written half of the same entry before any goes on or is killed.

@@ -1,4 +1,3 @@
-#include "compiler/generate.hpp"
 #include "compiler/nvrtc.hpp"
 #include "compiler/target.hpp"
 #include "compiler/with_nvrtc.hpp"
@@ -91,6 +90,20 @@ NVRTC_TEST(Compile, ReadsHeadersInEveryForm) {
   }
 }
 
+NVRTC_TEST(Compile, GivesTheSameForIncludeNextWithAByteOrderMarkOrRefuses) {
+  const std::string wrapper = "#pragma once\n#include_next <a.h>\n#ifndef VALUE\n#define VALUE 70002\n#endif\n";
+  folder.write("b.h", "\xef\xbb\xbf\n");
+  folder.write("i/a.h", wrapper);
+  folder.write("j/a.h", "#define VALUE 70001\n");
+  const std::string source = "#include \"b.h\"\n#include <a.h>\n" + storing("VALUE");
+  const CompileSettings settings{.include_dirs = {"i", "j"}};
+  if (hitch::platform::this_system != hitch::platform::System::windows) {
+    EXPECT_TRUE(stores(build(source, settings), 70001));
+  }
+  folder.write("i/a.h", "\xef\xbb\xbf" + wrapper);
+  EXPECT_PRED2(contains, build_error(source, settings).log(), "without a byte order mark");
+}
+
 NVRTC_TEST(Compile, RefusesANulByName) {
   const std::string text = "\n\0"s + storing("1");
   const auto error = build_error(text, {.name = "zero.cu"});
@@ -115,26 +128,6 @@ NVRTC_TEST(Compile, WorksFromAFolderThatTheSystemsLoaderDoesNotKnow) {
   const std::string builtins = pin_a_copy(folder);
   EXPECT_TRUE(stores(build(storing("70001")), 70001));
   EXPECT_TRUE(is_mapped(builtins));
-  EXPECT_PRED2(contains, build_error("#include <cuda_fp16.h>").what(), "none came with");
-}
-
-NVRTC_TEST(Compile, LearnsKernelTypesWithoutChangingTheCode) {
-  namespace compiler = hitch::compiler;
-  const auto nvrtc = hitch::loader::load(hitch::Component::nvrtc);
-  ASSERT_TRUE(nvrtc);
-  compiler::Request request;
-  request.source = {"k.cu", storing("1") +
-                                "#define MAKE(n) extern \"C\" __global__ void n(unsigned) {}\n"
-                                "MAKE(made)\n#if 0\nextern \"C\" __global__ void no() {}\n#endif"};
-  const auto asked = compiler::generate_code(**nvrtc, request, {}, "sm_80");
-  const auto plain = compiler::run_nvrtc(**nvrtc, request, "sm_80");
-  ASSERT_TRUE(asked && plain);
-  EXPECT_TRUE(asked->cubin == plain->code.cubin);
-  EXPECT_EQ(asked->ptx, plain->code.ptx);
-  EXPECT_EQ(asked->log, plain->code.log);
-  EXPECT_EQ(asked->kernel_types,
-            (std::vector<hitch::KernelType>{{"k", "_Z14__cuhitch_typeIFvPiEEvv"},
-                                            {"made", "_Z14__cuhitch_typeIFvjEEvv"}}));
 }
 
 void use_fake_gpu(int driver_version, int capability) {

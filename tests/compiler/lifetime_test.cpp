@@ -1,6 +1,10 @@
+#include <sys/resource.h>
 #include <ucontext.h>
 
 #include <atomic>
+#include <clocale>
+#include <csignal>
+#include <fstream>
 #include <latch>
 #include <thread>
 
@@ -113,6 +117,64 @@ NVRTC_TEST(Lifetime, AHandlerThatRunsAfterNvrtcsDestructorsIsRefused) {
 NVRTC_TEST(Lifetime, SoIsOneWhereNvrtcWasLoadedButNeverUsed) {
   std::atexit(exit_with_a_late_compile);
   cuhitch::check(cuhitch_library_load(CUHITCH_LIBRARY_NVRTC));
+}
+
+volatile std::sig_atomic_t signals_seen = 0;
+
+NVRTC_TEST(Lifetime, TheHostsSignalHandlersRunDuringAFirstCompile) {
+  for (const int number : {SIGINT, SIGTERM}) {
+    struct sigaction action{};
+    action.sa_handler = [](int /*number*/) { signals_seen = 1; };
+    action.sa_flags = SA_RESTART;
+    sigaction(number, &action, nullptr);
+  }
+  // NVRTC's own handlers end the process with status 0.
+  static bool is_finished = false;
+  std::atexit([] {
+    if (!is_finished) std::_Exit(1);
+  });
+  std::jthread sender([](const std::stop_token& stop) {
+    for (int round = 0; !stop.stop_requested(); ++round) {
+      kill(getpid(), round % 2 == 0 ? SIGINT : SIGTERM);
+      std::this_thread::sleep_for(std::chrono::microseconds(500));
+    }
+  });
+  EXPECT_TRUE(compiles(70001));
+  EXPECT_EQ(signals_seen, 1);
+  is_finished = true;
+}
+
+NVRTC_TEST(Lifetime, ACompileLeavesTheLocaleTheLimitsAndTheSignalsAlone) {
+  ASSERT_NE(std::setlocale(LC_ALL, "C.UTF-8"), nullptr);
+  const auto state = [] {
+    std::string text = std::setlocale(LC_ALL, nullptr);
+    for (const auto resource : {RLIMIT_STACK, RLIMIT_CPU, RLIMIT_FSIZE, RLIMIT_CORE}) {
+      rlimit limit{};
+      getrlimit(resource, &limit);
+      text += " " + std::to_string(limit.rlim_cur);
+    }
+    for (int number = 1; number < SIGSYS; ++number) {
+      struct sigaction action{};
+      sigaction(number, nullptr, &action);
+      text += action.sa_handler == SIG_DFL ? " -" : " handled";
+    }
+    return text;
+  };
+  const std::string before = state();
+  EXPECT_TRUE(compiles(70001));
+  EXPECT_EQ(state(), before);
+}
+
+// A stack of 512 MB just fits in these, and would leave NVRTC nothing.
+NVRTC_TEST(Lifetime, ALimitOnAddressSpaceLeavesRoomForNvrtc) {
+  cuhitch::check(cuhitch_library_load(CUHITCH_LIBRARY_NVRTC));
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  for (const rlim_t more_mb : {515, 530, 580}) {
+    const rlim_t size = (pages * sysconf(_SC_PAGESIZE)) + (more_mb << 20U);
+    const rlimit limit{size, size};
+    EXPECT_EQ(in_child([&] { return setrlimit(RLIMIT_AS, &limit) == 0 && compiles(70001); }), 0) << more_mb;
+  }
 }
 
 NVRTC_TEST(Lifetime, AHandlerThatRunsBeforeThemCompiles) {

@@ -44,14 +44,17 @@ nvrtc_test = executable(
   'nvrtc_test',
   'cache_test.cpp',
   'compile_test.cpp',
+  'headers_test.cpp',
   'lifetime_test.cpp',
   'staleness_test.cpp',
+  'stand_ins_test.cpp',
+  'types_test.cpp',
   dependencies: [internal_dep, support_dep],
   link_args: ['-Wl,--wrap=atexit', '-Wl,--wrap=write', '-Wl,--wrap=pthread_create'],
 )
 
 # The suites that each release runs. Some do not depend on the release.
-for_each_release = 'Compile.*:Hit.*:Lifetime.*:Staleness.*'
+for_each_release = 'Advice.*:Compile.*:Hit.*:Lifetime.*:Staleness.*:StandIns.*:Types.*'
 nvrtc_runs = {
   '11.8': for_each_release,
   '12.9': '*',

@@ -66,7 +66,7 @@ TEST(Target, SaysWhatToInstall) {
   EXPECT_PRED2(contains, for_arch("sm_61", {{13, 2}}), "11.1 to 12.x");
   EXPECT_PRED2(contains, for_arch("sm_61", {{13, 2}}), "nvidia-cuda-nvrtc-cu12");
   EXPECT_PRED2(contains, for_arch("sm_35", {{12, 0}}), "nvidia-cuda-nvrtc-cu11");
-  EXPECT_PRED2(contains, for_arch("sm_120", {{12, 4}}), "12.8 or newer");
+  EXPECT_PRED2(contains, for_arch("sm_120", {{11, 8}}), "12.8 or newer");
   EXPECT_PRED2(contains, for_arch("sm_30", {{11, 8}}), "have dropped it");
   EXPECT_PRED2(contains, for_arch("sm_81", {{12, 9}}), "check the name");
   EXPECT_PRED2(contains, for_device(61, {13, 0}, {{13, 0}}), "cannot compile for sm_61");
@@ -80,7 +80,7 @@ TEST(Target, ForADeviceIsACubinThatItsDriverRuns) {
 
 TEST(Target, ForANewerDeviceIsTheHighestPtxThatItsDriverReads) {
   EXPECT_EQ(for_device(120, {13, 0}, {{11, 8}}), "compute_90 by 11.8");
-  EXPECT_EQ(for_device(89, {12, 0}, {{11, 7}}), "compute_87 by 11.7");
+  EXPECT_EQ(for_device(86, {12, 0}, {{11, 0}}), "compute_80 by 11.0");
   EXPECT_EQ(for_device(130, {13, 0}, {{13, 2}, {12, 9}}), "compute_121 by 12.9");
 }
 
@@ -91,6 +91,18 @@ TEST(Target, YieldsToWhatTheLoadedNvrtcLists) {
   EXPECT_EQ(arch_name(*confirm_arch({0, wanted, true}, nvrtc, listed)), "compute_121");
   EXPECT_FALSE(confirm_arch({0, wanted, false}, nvrtc, listed));
   EXPECT_EQ(*confirm_arch({0, wanted, false}, nvrtc, std::vector{130}), wanted);
+}
+
+TEST(Target, IsNotRefusedBeforeNvrtcIsAsked) {
+  const auto choices = installed({{11, 2}});
+  const auto named = choose_for_arch({.number = 87}, choices);
+  const auto device = choose_for_device(87, {11, 4}, choices);
+  ASSERT_TRUE(named && device);
+  const std::vector jetson{72, 86, 87};
+  const std::vector desktop{72, 86};
+  EXPECT_EQ(arch_name(*confirm_arch(*named, choices[0], jetson)), "sm_87");
+  EXPECT_EQ(arch_name(*confirm_arch(*device, choices[0], desktop)), "compute_86");
+  EXPECT_PRED2(contains, confirm_arch(*named, choices[0], desktop).failure().message(), "or newer");
 }
 
 TEST(Options, AreReadInEverySpelling) {

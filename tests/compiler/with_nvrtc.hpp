@@ -16,6 +16,7 @@
 #endif
 
 #include "discovery/candidate.hpp"
+#include "loader/configuration.hpp"
 #include "platform/library.hpp"
 #include "platform/paths.hpp"
 #include "support/process.hpp"
@@ -121,6 +122,18 @@ inline std::string pin_a_copy(const support::TemporaryFolder& folder) {
   };
   set_variable("CUHITCH_NVRTC", copy(platform::file_name(original)));
   return copy(builtins);
+}
+
+// The usual folders are then below an empty root.
+inline void hide_the_machines_cuda(const support::TemporaryFolder& folder) {
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
+    set_variable(variable, "");
+  }
+  hitch::loader::describe_machine_with([root = folder.make_folder("root")] {
+    hitch::discovery::Machine machine = hitch::discovery::this_machine();
+    machine.root = root;
+    return machine;
+  });
 }
 
 // The build wraps these calls of the library's, so that a test can act at a chosen moment.

@@ -14,7 +14,7 @@ void expect_found(World& world, const Install& install, const Texts& names, int 
   SCOPED_TRACE(install.variable + " " + install.libraries);
   if (!install.variable.empty()) world.point(install.variable, install.value);
   for (const std::string& name : names) world.library(install.libraries + "/" + name);
-  for (const std::string& folder : install.headers) world.root.make_folder(folder);
+  if (install.headers.size() > 1) world.root.write(install.headers[1] + "/cuda/std/cstdint", "");
   if (!install.headers.empty()) world.headers(install.headers[0], version);
   EXPECT_EQ(world.best(Component::runtime), install.libraries + "/" + names[0]);
   ASSERT_EQ(world.best(Component::nvrtc), install.libraries + "/" + names[1]);
@@ -115,7 +115,7 @@ TEST(Layouts, WheelsOfElevenAndTwelveShareFolders) {
     world.library(std::string("p/nvidia/cuda_nvrtc/lib/libnvrtc") + name);
   }
   world.headers("p/nvidia/cuda_runtime/include", 12040);
-  world.root.make_folder("p/nvidia/cuda_cccl/include");
+  world.root.write("p/nvidia/cuda_cccl/include/cuda/std/cstdint", "");
   EXPECT_EQ(world.best(Component::nvrtc), "p/nvidia/cuda_nvrtc/lib/libnvrtc.so.12");
   EXPECT_EQ(world.include_dirs(),
             (Texts{"p/nvidia/cuda_runtime/include", "p/nvidia/cuda_cccl/include"}));

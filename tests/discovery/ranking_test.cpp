@@ -15,7 +15,7 @@ using hitch::discovery::Tier;
 Finding file(Component component, const std::string& path, Version version, std::size_t place,
              Tier tier = Tier::usual_folders) {
   Finding finding;
-  finding.candidate = {component, path, "source", version, "builtins", {}};
+  finding.candidate = {component, path, "source", version, "builtins"};
   finding.place = place;
   finding.tier = tier;
   return finding;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "discovery/images.hpp"
+#include "discovery/header_sets.hpp"
 #include "discovery/search.hpp"
 #include "support/process.hpp"
 #include "support/temporary_folder.hpp"
@@ -90,7 +91,7 @@ class World {
 
   [[nodiscard]] Texts include_dirs() const {
     const auto found = search(Component::nvrtc);
-    Texts folders = found.verdicts.at(0).finding.candidate.include_dirs;
+    Texts folders = find_header_sets(found.verdicts.at(0).finding.candidate, machine, settings).folders;
     for (std::string& folder : folders) folder = relative(folder);
     return folders;
   }

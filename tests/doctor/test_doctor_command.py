@@ -57,6 +57,27 @@ def test_cuda_home_alone_chooses_the_toolkit(release):
     assert codes(found) == ["no-driver"]
 
 
+def test_a_set_of_headers_that_is_missing_is_named_with_its_cure(tmp_path):
+    shutil.copytree(in_releases("12.9/lib"), tmp_path / "lib")
+    ignored = shutil.ignore_patterns("crt", "cuda", "cub", "thrust")
+    shutil.copytree(RELEASES / "12.9/include", tmp_path / "include", ignore=ignored)
+    found = report(CUHITCH_PATH=tmp_path)
+    sets = found["nvrtc"]["header_sets"]
+    assert [name for name in sets if sets[name]["result"] == "passed"] == ["runtime"]
+    [problem] = (one for one in found["problems"] if one["code"] == "missing-headers")
+    assert "CCCL" in problem["message"]
+    assert '"nvidia-cuda-nvcc-cu12==12.9.*" "nvidia-cuda-cccl-cu12==12.9.*"' in problem["advice"]
+
+    found = report(CUHITCH_PATH=tmp_path, CUDA_HOME=RELEASES / "12.9")
+    assert codes(found) == ["no-driver"]
+    assert found["nvrtc"]["header_sets"]["cccl"] == {
+        "path": str(RELEASES / "12.9/include"),
+        "version": "12.9",
+        "reason": "CUDA_HOME, NVRTC's release",
+        "result": "passed",
+    }
+
+
 def test_the_advice_names_the_setting_that_rules_out_every_toolkit():
     found = report(CUDA_HOME=RELEASES / "12.9", CUHITCH_CUDA_VERSION="13")
     assert codes(found) == ["no-driver", "no-nvrtc", "no-runtime"]

@@ -2,8 +2,10 @@
 
 #include "compiler/kernel_types.hpp"
 #include "source/dependencies.hpp"
+#include "source/in_memory.hpp"
 #include "source/includes.hpp"
 #include "source/lexer.hpp"
+#include "source/macros.hpp"
 #include "support/mutate.hpp"
 #include "support/process.hpp"
 #include "support/temporary_folder.hpp"
@@ -61,7 +63,30 @@ TEST(Includes, AreInDoubtWhereTheTextDoesNotTellAll) {
 }
 
 TEST(KernelGuess, FindsTheKernelsWithCLinkage) {
-  EXPECT_EQ(compiler::guess_c_kernels(awkward_source), (Words{"n::inner", "outer"}));
+  Words names;
+  for (const auto& kernel : compiler::guess_c_kernels(awkward_source)) names.push_back(kernel.name);
+  EXPECT_EQ(names, (Words{"n::inner", "outer"}));
+}
+
+std::string expanded(std::string_view text) {
+  Macros macros;
+  macros.learn(text);
+  return macros.expand(text);
+}
+
+TEST(Macros, PasteAndTakeArguments) {
+  EXPECT_EQ(expanded("#define T int\n#define J(a, b) a##_##b\n#define K(n, ...) J(n, T)(__VA_ARGS__)\n"
+                     "K(add, T x, f(y, z))"),
+            "add_T ( int x , f ( y , z ) ) ");
+  EXPECT_EQ(expanded("#define A A B\n#define B A\n#define F (x)\nA F"), "A A ( x ) ");
+}
+
+TEST(Macros, StopWhereTheyGrowWithoutBound) {
+  std::string text = "#define M0 x\n";
+  for (int level = 1; level < 30; ++level) {
+    text += concat("#define M", level, " M", level - 1, " M", level - 1, " M", level - 1, "\n");
+  }
+  EXPECT_LT(expanded(text + "M29").size(), std::size_t{4} << 20);
 }
 
 TEST(Lexer, SurvivesFuzzing) {
@@ -78,7 +103,7 @@ TEST(Lexer, SurvivesFuzzing) {
       ASSERT_TRUE(offset < text.size() && text[offset] == token.text[0]);
     }
     EXPECT_EQ(open_directives, 0);
-    for (const std::string& name : compiler::guess_c_kernels(text)) EXPECT_NE(name, "");
+    for (const auto& kernel : compiler::guess_c_kernels(expanded(text))) EXPECT_NE(kernel.name, "");
   });
 }
 

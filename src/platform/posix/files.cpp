@@ -35,7 +35,7 @@ FileStatus status_of(const struct stat& raw) {
           .size = static_cast<std::uint64_t>(raw.st_size),
           .modified_ns = (raw.st_mtim.tv_sec * ns_per_second) + raw.st_mtim.tv_nsec,
           .identity = {raw.st_dev, raw.st_ino},
-          .is_private = raw.st_uid == geteuid() && (raw.st_mode & (S_IWGRP | S_IWOTH)) == 0};
+          .is_private = (raw.st_uid == 0 || raw.st_uid == geteuid()) && (raw.st_mode & (S_IWGRP | S_IWOTH)) == 0};
 }
 
 // A write past the limit on file sizes would end the process with a signal.
@@ -90,6 +90,11 @@ InputFile::~InputFile() {
   if (handle_ >= 0) close(static_cast<int>(handle_));
 }
 
+std::string InputFile::lasting_path() const {
+  const std::string path = "/proc/self/fd/" + std::to_string(handle_);
+  return file_status(path).identity == status_.identity ? path : "";
+}
+
 std::size_t InputFile::read_at(std::uint64_t offset, void* out, std::size_t size,
                                std::error_code& error) const {
   error.clear();
@@ -105,9 +110,9 @@ std::size_t InputFile::read_at(std::uint64_t offset, void* out, std::size_t size
   return done;
 }
 
-std::error_code create_private_file(const std::string& path, std::string_view content) {
-  const int descriptor =
-      open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+std::error_code create_private_file(const std::string& path, std::string_view content, Readers readers) {
+  const mode_t mode = readers == Readers::all ? 0644 : 0600;
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor < 0) return errno_code();
   std::error_code error = write_all(descriptor, content);
   if (close(descriptor) != 0 && !error) error = errno_code();
@@ -123,13 +128,13 @@ std::error_code append_to_file(const std::string& path, std::string_view content
   return close(descriptor) != 0 && !error ? errno_code() : error;
 }
 
-std::error_code create_private_folders(const std::string& path) {
+std::error_code create_private_folders(const std::string& path, Readers readers) {
   if (file_status(path).type == FileType::folder) return {};
   const std::string parent(parent_folder(path));
   if (!parent.empty() && parent != path) {
-    if (const auto error = create_private_folders(parent)) return error;
+    if (const auto error = create_private_folders(parent, readers)) return error;
   }
-  const auto error = outcome(mkdir(path.c_str(), S_IRWXU));
+  const auto error = outcome(mkdir(path.c_str(), readers == Readers::all ? 0755 : 0700));
   // Another process may have made it meanwhile.
   return error && file_status(path).type != FileType::folder ? error : std::error_code();
 }

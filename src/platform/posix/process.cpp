@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -35,6 +36,16 @@ std::vector<std::string> variable_names() {
 
 bool is_privileged() {
   return getauxval(AT_SECURE) != 0;
+}
+
+bool is_root() {
+  return geteuid() == 0;
+}
+
+bool has_room_for(std::size_t size) {
+  void* trial = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, size) == 0;
 }
 
 std::optional<std::string> user_cache_folder() {

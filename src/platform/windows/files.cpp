@@ -139,6 +139,10 @@ InputFile::~InputFile() {
   if (handle_ != -1) CloseHandle(reinterpret_cast<HANDLE>(handle_));
 }
 
+std::string InputFile::lasting_path() const {
+  return {};
+}
+
 std::size_t InputFile::read_at(std::uint64_t offset, void* out, std::size_t size,
                                std::error_code& error) const {
   error.clear();
@@ -160,7 +164,7 @@ std::size_t InputFile::read_at(std::uint64_t offset, void* out, std::size_t size
   return done;
 }
 
-std::error_code create_private_file(const std::string& path, std::string_view content) {
+std::error_code create_private_file(const std::string& path, std::string_view content, Readers /*readers*/) {
   const std::wstring native = win32::native_path(path);
   const win32::Handle file(CreateFileW(native.c_str(), GENERIC_WRITE, share_everything,
                                        win32::private_attributes(), CREATE_NEW,
@@ -176,7 +180,7 @@ std::error_code append_to_file(const std::string& path, std::string_view content
   return file ? write_all(file.get(), content) : win32::error_code();
 }
 
-std::error_code create_private_folders(const std::string& path) {
+std::error_code create_private_folders(const std::string& path, Readers /*readers*/) {
   if (file_status(path).type == FileType::folder) return {};
   const std::wstring native = win32::native_path(path);
   const auto make = [&] {

@@ -35,6 +35,15 @@ bool is_privileged() {
   return false;
 }
 
+bool is_root() {
+  return false;
+}
+
+// Windows limits only the memory that is committed.
+bool has_room_for(std::size_t /*size*/) {
+  return true;
+}
+
 std::optional<std::string> user_cache_folder() {
   if (auto folder = path_variable("LOCALAPPDATA"); folder && is_absolute(*folder)) return folder;
   const auto home = path_variable("USERPROFILE");
