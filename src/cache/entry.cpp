@@ -70,7 +70,8 @@ class Reader {
 
 }  // namespace
 
-std::string encode_entry(std::string_view key, const DeviceCode& code, const std::vector<source::Watched>& watched) {
+std::string encode_entry(std::string_view key, const DeviceCode& code,
+                         const std::vector<source::Watched>& watched) {
   std::string bytes(magic);
   put(bytes, watched.empty() ? plain_version : watching_version);
   bytes += key;

@@ -12,9 +12,11 @@
 namespace hitch::cache {
 
 // A key is a SHA-256 digest.
-std::string encode_entry(std::string_view key, const DeviceCode& code, const std::vector<source::Watched>& watched = {});
+std::string encode_entry(std::string_view key, const DeviceCode& code,
+                         const std::vector<source::Watched>& watched = {});
 
-// Nothing if the bytes are damaged, of another version, or stored under another key, or if a path that they watch has changed.
+// Nothing if the bytes are damaged, of another version, or stored under another key, or if a path
+// that they watch has changed.
 std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view bytes);
 
 }  // namespace hitch::cache

@@ -129,7 +129,8 @@ Result<> CacheFolder::publish(std::string_view name, std::string_view content) c
   return file_failure("replace", file(name), error);
 }
 
-Result<> CacheFolder::store(std::string_view key, const DeviceCode& code, const std::vector<source::Watched>& watched) const {
+Result<> CacheFolder::store(std::string_view key, const DeviceCode& code,
+                            const std::vector<source::Watched>& watched) const {
   const std::string bytes = encode_entry(key, code, watched);
   const std::uint64_t blocks = blocks_for(bytes.size());
   if (blocks > blocks_after_trim(max_size_)) {
@@ -150,7 +151,8 @@ Result<> CacheFolder::store(std::string_view key, const DeviceCode& code, const 
 
 std::string CacheFolder::scratch_path() const {
   constexpr std::uint64_t least_size = std::uint64_t{512} << 20;
-  const bool serves = max_size_ >= least_size && !platform::create_private_folders(path_, readers_) && is_trusted();
+  const bool serves =
+      max_size_ >= least_size && !platform::create_private_folders(path_, readers_) && is_trusted();
   return serves ? file(new_part_name()) : "";
 }
 

@@ -31,7 +31,8 @@ class CacheFolder {
   // Any fault is a miss.
   [[nodiscard]] std::optional<DeviceCode> load(std::string_view key) const;
   // Evicts the entries that were used longest ago, if it must.
-  Result<> store(std::string_view key, const DeviceCode& code, const std::vector<source::Watched>& watched = {}) const;
+  Result<> store(std::string_view key, const DeviceCode& code,
+                 const std::vector<source::Watched>& watched = {}) const;
 
   // A free name for a large file, which trimming removes if its writer dies. Empty if the folder
   // cannot hold one.

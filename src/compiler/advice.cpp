@@ -65,27 +65,30 @@ std::string_view enclosed(std::string_view log, std::string_view opening, char c
   return log.substr(0, log.find(closing));
 }
 
-std::string advice_on_header(std::string_view name, std::string_view log, Version nvrtc, const Headers& headers) {
+std::string advice_on_header(std::string_view name, std::string_view log, Version nvrtc,
+                             const Headers& headers) {
   const discovery::HeaderSets needed = discovery::sets_needed_by(name);
   const auto is_asking = [&](const std::string& folder) { return log.starts_with(folder); };
   if (needed.none() && std::ranges::any_of(headers.folders, is_asking)) {
-    return concat("; one of CUDA's headers needs the host's ", name, ", so NVRTC cannot compile it in this release");
+    return concat("; one of CUDA's headers needs the host's ", name,
+                  ", so NVRTC cannot compile it in this release");
   }
   if (contains(host_headers, concat(" ", name, " "))) {
     return concat("; ", name, " is for the host: ", device_code_only);
   }
   const discovery::HeaderSets lacking = needed & ~headers.found();
   if (lacking.none()) {
-    return needed.any() ? concat("; CUDA's headers here have no ", name,
-                                 ", so it may need a newer release")
-                        : "";
+    return needed.any()
+               ? concat("; CUDA's headers here have no ", name, ", so it may need a newer release")
+               : "";
   }
   std::string titles;
   for (std::size_t set = 0; set < lacking.size(); ++set) {
     if (lacking[set]) titles += concat(titles.empty() ? "" : " and ", header_set_rows[set].title);
   }
-  return concat("; ", name, " needs ", titles, ", and none were found for CUDA ", nvrtc.major,
-                ": set CUDA_HOME to a toolkit, or run: ", discovery::command_to_install(lacking, nvrtc));
+  return concat(
+      "; ", name, " needs ", titles, ", and none were found for CUDA ", nvrtc.major,
+      ": set CUDA_HOME to a toolkit, or run: ", discovery::command_to_install(lacking, nvrtc));
 }
 
 // The assembler names the target that it had, and not the one that would do.

@@ -62,7 +62,9 @@ Result<DeviceCode> generate_and_store(const Job& job, const loader::LoadedLibrar
   const source::Dependencies all = source::find_all_dependencies(job.request, headers.folders);
   const Setup setup{nvrtc, headers, arch_name(arch)};
   const std::string scratch = place ? place->folder.scratch_path() : "";
-  HITCH_LET(code, scratch.empty() ? generate_code(setup, job.request, all) : generate_with_precompiled_header(setup, job.request, all, scratch));
+  HITCH_LET(code, scratch.empty()
+                      ? generate_code(setup, job.request, all)
+                      : generate_with_precompiled_header(setup, job.request, all, scratch));
   const Result<> stored = place ? store(job, nvrtc, *place, all, code) : place.failure();
   if (!stored && is_logging(CUHITCH_LOG_SEARCH)) {
     log_line(concat(job.request.source.name, " is not cached: ", stored.failure().message()));
@@ -98,7 +100,8 @@ Result<std::unique_ptr<Program>> compile(const Request& request) {
       HITCH_LET(code, generate_and_store(job, **nvrtc, place));
       return program_of(std::move(code), false);
     }
-    const auto next = choices.erase(choices.begin() + static_cast<std::ptrdiff_t>(plan->target.nvrtc));
+    const auto next =
+        choices.erase(choices.begin() + static_cast<std::ptrdiff_t>(plan->target.nvrtc));
     if (nvrtc) {
       const Candidate& as_loaded = (*nvrtc)->candidate;
       choices.insert(as_loaded.builtins_path.empty() ? choices.end() : next, as_loaded);

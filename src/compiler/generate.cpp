@@ -87,7 +87,8 @@ bool lacks_math_constant(std::string_view log) {
   return false;
 }
 
-Result<DeviceCode> compile_typed(const Setup& setup, const Request& input, std::vector<KernelName> kernels) {
+Result<DeviceCode> compile_typed(const Setup& setup, const Request& input,
+                                 std::vector<KernelName> kernels) {
   auto code = compile_with_types(setup, input, kernels);
   // The source alone decides whether it compiles, and what the log says.
   if (!code) {
@@ -109,10 +110,12 @@ Result<DeviceCode> generate_code(const Setup& setup, const Request& request,
   auto code = compile_typed(setup, input, kernels);
   if (code || !lacks_math_constant(code.failure().log())) return code;
   // Given at once, they would clash with those that a source for NVRTC declares for itself.
-  input.headers.push_back({concat(source::stand_in_prefix, "constants"), std::string(source::math_constants())});
+  input.headers.push_back(
+      {concat(source::stand_in_prefix, "constants"), std::string(source::math_constants())});
   input.options.pre_includes.insert(input.options.pre_includes.begin(), input.headers.back().name);
   // That was made without them.
-  std::erase_if(input.options.others, [](const std::string& option) { return option.starts_with("--use-pch="); });
+  std::erase_if(input.options.others,
+                [](const std::string& option) { return option.starts_with("--use-pch="); });
   return compile_typed(setup, input, kernels);
 }
 

@@ -83,8 +83,8 @@ class KernelFinder {
     // or static kernel could make NVRTC emit one that it would have left out.
     if (has("__global__") && has("void") && is_c() && !has("inline") && !has("static") &&
         words_.back() != "void" && !words_.back().starts_with("__")) {
-      kernels_.push_back({concat(scopes_.back().prefix, words_.back()),
-                          concat("(", skip_past("(", ")"))});
+      kernels_.push_back(
+          {concat(scopes_.back().prefix, words_.back()), concat("(", skip_past("(", ")"))});
       words_.clear();
     } else {
       skip_past("(", ")");
@@ -124,9 +124,10 @@ std::string line_about(const KernelName& kernel, const std::string& type) {
     return concat("typedef decltype(__cuhitch_pick(::", kernel.name, "))::type ", type, ";\n");
   }
   const std::size_t scope_end = kernel.name.rfind("::");
-  const std::string scope = scope_end == std::string::npos
-                                ? ""
-                                : concat("using namespace ::", kernel.name.substr(0, scope_end), ";");
+  const std::string scope =
+      scope_end == std::string::npos
+          ? ""
+          : concat("using namespace ::", kernel.name.substr(0, scope_end), ";");
   return concat("namespace ", type, "n {", scope, " __device__ void f", kernel.parameters,
                 "; } typedef decltype(", type, "n::f) ", type, ";\n");
 }
@@ -188,8 +189,10 @@ Extras ask_for_types(std::span<const KernelName> kernels, const Request& request
     question.expressions.push_back(concat("__cuhitch_type<", type, ">"));
   }
   // A precompiled header takes in every include that comes before the first declaration.
-  const bool has_code = source::Lexer(request.source.text).next_code().kind != source::Token::Kind::end;
-  question.text = concat(has_code ? "" : "\n\nstatic_assert(true, \"\");", "\n\n#include <", question_name, ">\n");
+  const bool has_code =
+      source::Lexer(request.source.text).next_code().kind != source::Token::Kind::end;
+  question.text = concat(has_code ? "" : "\n\nstatic_assert(true, \"\");", "\n\n#include <",
+                         question_name, ">\n");
   question.headers.push_back(
       {std::string(question_name),
        concat("namespace __cuhitch_absent { ", stand_ins, "} using namespace __cuhitch_absent; ",

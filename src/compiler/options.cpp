@@ -181,7 +181,8 @@ Result<Options> parse_options(std::span<const std::string> words) {
 }
 
 std::vector<std::string> nvrtc_arguments(const Options& options, const std::string& arch,
-                                         Version nvrtc, const std::vector<std::string>& toolkit_dirs) {
+                                         Version nvrtc,
+                                         const std::vector<std::string>& toolkit_dirs) {
   std::vector<std::string> arguments{"--gpu-architecture=" + arch, "--std=" + options.dialect};
   // NVRTC's own cache initialises CUDA, after which a forked child cannot use the GPU.
   if (nvrtc >= Version{12, 9}) arguments.emplace_back("--no-cache");

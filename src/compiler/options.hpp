@@ -18,6 +18,7 @@ Result<Options> parse_options(std::span<const std::string> words);
 
 // The whole list for this NVRTC, with the defaults.
 std::vector<std::string> nvrtc_arguments(const Options& options, const std::string& arch,
-                                         Version nvrtc, const std::vector<std::string>& toolkit_dirs);
+                                         Version nvrtc,
+                                         const std::vector<std::string>& toolkit_dirs);
 
 }  // namespace hitch::compiler

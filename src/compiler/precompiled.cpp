@@ -39,7 +39,8 @@ std::string digest_of_includes(const Setup& setup, const Request& request,
         platform::current_folder().value_or(""), dependencies.contents}) {
     hash.add_field(field);
   }
-  for (const std::string& argument : nvrtc_arguments(request.options, setup.arch, {}, setup.headers.folders)) {
+  for (const std::string& argument :
+       nvrtc_arguments(request.options, setup.arch, {}, setup.headers.folders)) {
     hash.add_field(argument);
   }
   for (const auto& [name, text] : request.headers) hash.add_field(concat(name, "\n", text));
@@ -48,10 +49,13 @@ std::string digest_of_includes(const Setup& setup, const Request& request,
 }
 
 // Nothing if the header had any part in the outcome but its speed.
-std::optional<Result<DeviceCode>> generate_with(std::string option, const Setup& setup, Request request,
+std::optional<Result<DeviceCode>> generate_with(std::string option, const Setup& setup,
+                                                Request request,
                                                 const source::Dependencies& dependencies) {
-  if (is_logging(CUHITCH_LOG_SEARCH)) log_line(concat(request.source.name, " is compiled with ", option));
-  request.options.others.insert(request.options.others.end(), {std::move(option), "--pch-messages=false"});
+  if (is_logging(CUHITCH_LOG_SEARCH))
+    log_line(concat(request.source.name, " is compiled with ", option));
+  request.options.others.insert(request.options.others.end(),
+                                {std::move(option), "--pch-messages=false"});
   auto code = generate_code(setup, request, dependencies);
   const std::string log(code ? code->log : code.failure().log());
   const auto says = [&](const char* word) { return log.find(word) != std::string::npos; };
@@ -86,7 +90,9 @@ Result<DeviceCode> generate_with_precompiled_header(const Setup& setup, const Re
     std::ignore = platform::remove_file(scratch_path);
     // After a mistake in the source, the next compile tries again.
     if (!code || *code) slot.made_for = digest;
-    const bool is_current = digest == digest_of_includes(setup, request, source::find_all_dependencies(request, setup.headers.folders));
+    const bool is_current =
+        digest == digest_of_includes(setup, request,
+                                     source::find_all_dependencies(request, setup.headers.folders));
     if (code && *code && file && !file->lasting_path().empty() && is_current) {
       slot.file.emplace(std::move(*file));
     }

@@ -1,5 +1,6 @@
 // A precompiled header for the edit-and-run loop. NVRTC can use one only in the process that made
-// it, and making one doubles a compile. So it is made when the same heavy includes come a second time.
+// it, and making one doubles a compile. So it is made when the same heavy includes come a second
+// time.
 #pragma once
 
 #include <string>

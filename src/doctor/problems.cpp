@@ -199,10 +199,12 @@ void diagnose_reach(const Examination& found, Problems& problems) {
     }
     const Candidate& nvrtc = choices[target->nvrtc];
     const bool was_asked = nvrtc.path == found.nvrtc().loaded->candidate.path;
-    const auto arch = was_asked ? compiler::confirm_arch(*target, nvrtc, found.archs) : target->arch;
+    const auto arch =
+        was_asked ? compiler::confirm_arch(*target, nvrtc, found.archs) : target->arch;
     if (arch && arch->number < capability) {
-      problems.push_back(problem("gpu-too-new", gpu, " is too new for NVRTC ", to_string(nvrtc.version),
-          ", so the driver has to translate PTX for ", compiler::arch_name(*arch), "."));
+      problems.push_back(
+          problem("gpu-too-new", gpu, " is too new for NVRTC ", to_string(nvrtc.version),
+                  ", so the driver has to translate PTX for ", compiler::arch_name(*arch), "."));
     }
   }
 }
@@ -226,16 +228,19 @@ void diagnose_headers(const Examination& found, Problems& problems) {
     const discovery::HeaderSetRow& row = discovery::header_set_rows[set];
     const Check& trial = found.includes[set];
     if (trial.outcome == Outcome::failed) {
-      problems.push_back(problem("missing-headers", row.example, " does not compile: ", trial.detail));
+      problems.push_back(
+          problem("missing-headers", row.example, " does not compile: ", trial.detail));
       return;
     }
-    missing[set] = !found.headers.sets[set] && trial.outcome != Outcome::passed && discovery::bundled_sets[set];
+    missing[set] = !found.headers.sets[set] && trial.outcome != Outcome::passed &&
+                   discovery::bundled_sets[set];
     if (missing[set]) lacks += concat(lacks.empty() ? "" : ", ", row.title, " (", row.example, ")");
   }
   if (missing.none()) return;
   problems.push_back(problem("missing-headers", "NVRTC ", to_string(nvrtc), " lacks ", lacks, "."));
-  problems.back().advice = concat("If your kernels include them, set CUDA_HOME to a toolkit of CUDA ",
-                                  nvrtc.major, ", or run: ", discovery::command_to_install(missing, nvrtc));
+  problems.back().advice =
+      concat("If your kernels include them, set CUDA_HOME to a toolkit of CUDA ", nvrtc.major,
+             ", or run: ", discovery::command_to_install(missing, nvrtc));
 }
 
 void diagnose_nvrtc(const Examination& found, Problems& problems) {

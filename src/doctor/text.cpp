@@ -74,7 +74,8 @@ std::string header_rows(const Examination& found) {
   for (std::size_t index = 0; index < found.includes.size(); ++index) {
     text += columns(index == 0 ? "Headers" : "", discovery::header_set_rows[index].name);
     if (const auto& set = found.headers.sets[index]) {
-      text += printable(concat(set->folder, "  (", to_string(set->release), ", ", set->reason, ")"));
+      text +=
+          printable(concat(set->folder, "  (", to_string(set->release), ", ", set->reason, ")"));
     } else if (found.includes[index].outcome == Outcome::passed) {
       text += "bundled with NVRTC, or with another one";
     } else {

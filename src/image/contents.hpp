@@ -43,7 +43,8 @@ struct KernelEntry {
 // Launches from device code and the runtime's calls there. The driver has those on graphs itself.
 inline bool is_of_device_runtime(std::string_view function) {
   return function.starts_with("__cudaCDP") ||
-         (function.starts_with("cuda") && !function.starts_with("cudaGraph") && function != "cudaGetCurrentGraphExec");
+         (function.starts_with("cuda") && !function.starts_with("cudaGraph") &&
+          function != "cudaGetCurrentGraphExec");
 }
 
 struct Contents {

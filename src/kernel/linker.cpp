@@ -39,7 +39,8 @@ bool lacks_device_runtime(const std::vector<Image>& inputs) {
            input.bytes.find("cuda_device_runtime") != std::string::npos;
   };
   return std::ranges::none_of(inputs, is_runtime) &&
-         std::ranges::any_of(inputs, [](const Image& input) { return input.contents.needs_device_runtime; });
+         std::ranges::any_of(
+             inputs, [](const Image& input) { return input.contents.needs_device_runtime; });
 }
 
 // The compiler that made the code, as far as that is known.
@@ -51,7 +52,8 @@ Candidate maker_of(const DeviceCode& code) {
       if (nvrtc.version == code.nvrtc || code.nvrtc.major == 0) return nvrtc;
     }
   }
-  if (maker.version.major == 0) maker.version = loader::loaded(Component::driver)->candidate.version;
+  if (maker.version.major == 0)
+    maker.version = loader::loaded(Component::driver)->candidate.version;
   return maker;
 }
 
@@ -59,10 +61,11 @@ Candidate maker_of(const DeviceCode& code) {
 
 Result<> Linker::add_device_runtime() {
   const Candidate maker = maker_of(program_->code);
-  Result<> added = fail(
-      CUHITCH_ERROR_LIBRARY_NOT_FOUND, "a kernel that launches another needs libcudadevrt.a of CUDA ",
-      maker.version.major, ", which was not found; set CUDA_HOME to a toolkit, or run: ",
-      discovery::command_to_install(discovery::sets_needed_by("cuda.h"), maker.version));
+  Result<> added =
+      fail(CUHITCH_ERROR_LIBRARY_NOT_FOUND,
+           "a kernel that launches another needs libcudadevrt.a of CUDA ", maker.version.major,
+           ", which was not found; set CUDA_HOME to a toolkit, or run: ",
+           discovery::command_to_install(discovery::sets_needed_by("cuda.h"), maker.version));
   // The driver refuses one of a newer release than its own.
   for (const std::string& path : loader::device_runtimes(maker)) {
     auto image = read_image_file(CUHITCH_IMAGE_LIBRARY, path.c_str());

@@ -102,7 +102,8 @@ Result<std::unique_ptr<Module>> load_module(Image image) {
     return fail(CUHITCH_ERROR_INVALID_IMAGE, image.name, " is ", describe_image_kind(image.kind),
                 ", which cannot be loaded as it is; give it to a linker");
   }
-  if (image.contents.needs_device_runtime && image.kind != CUHITCH_IMAGE_FATBINARY) return link_and_load(std::move(image));
+  if (image.contents.needs_device_runtime && image.kind != CUHITCH_IMAGE_FATBINARY)
+    return link_and_load(std::move(image));
   HITCH_LET(scope, device::ContextScope::enter_current());
   auto module = std::make_unique<Module>(scope.context());
   module->catalogue.contents = std::move(image.contents);

@@ -62,7 +62,8 @@ std::optional<std::string> read_file(const std::string& path, std::uint64_t limi
 // Who may read what is created, as far as the process's mask allows. Windows takes only the owner.
 enum class Readers : std::uint8_t { owner, all };
 
-// Creates a file that only this user can write. Fails if the name exists; leaves nothing on failure.
+// Creates a file that only this user can write. Fails if the name exists; leaves nothing on
+// failure.
 std::error_code create_private_file(const std::string& path, std::string_view content,
                                     Readers readers = Readers::owner);
 

@@ -7,8 +7,8 @@ namespace hitch::platform {
 
 // Points a few of the library's imports at cuhitch, for good. On a thread that has called
 // shield_process(), it then cannot change the process's signal handlers, locale or limits.
-// `export_name` is any of its exports. Does nothing on Windows, where such a library has a C runtime
-// of its own.
+// `export_name` is any of its exports. Does nothing on Windows, where such a library has a C
+// runtime of its own.
 void treat_as_guest(const Library& library, const char* export_name);
 
 // For the rest of the calling thread's life.

@@ -203,7 +203,8 @@ class Search {
     // A file that cannot be decoded is a fault only if the compiler does include it.
     auto text = decode_source(*bytes, "this file");
     found_.units.push_back(
-        {.file = {path, text ? std::move(*text) : concat("#error ", text.failure().message(), "\n")},
+        {.file = {path,
+                  text ? std::move(*text) : concat("#error ", text.failure().message(), "\n")},
          .needs_memory = needs_decoding(*bytes) || !nvrtc_can_open(path)});
     found_.needs_memory = found_.needs_memory || found_.units.back().needs_memory;
     return found_.units.size() - 1;
@@ -260,7 +261,8 @@ class Search {
     const auto text = decode_source(read_within_limits(path).value_or(""), path);
     if (!text) return;
     const Folder beside{std::string(platform::parent_folder(path)), true};
-    if (platform::file_name(path) == "cuda.h" && text->find("CUDAAPI") != std::string::npos) found_.driver_header = {path, *text};
+    if (platform::file_name(path) == "cuda.h" && text->find("CUDAAPI") != std::string::npos)
+      found_.driver_header = {path, *text};
     IncludeScan scan = scan_includes(*text);
     if (scan.uses_clock) found_.doubt = concat(path, ": it uses the date or the time");
     for (std::string& macro : scan.naming_macros) toolkit_macros_.insert(std::move(macro));

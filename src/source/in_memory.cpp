@@ -100,8 +100,10 @@ Request with_files_in_memory(const Request& request, const Dependencies& depende
       moved.headers.push_back({unit.file.name, concat("#include <", name_in_memory(unit), ">\n")});
     }
   }
-  if (const auto& header = dependencies.driver_header; header && !dependencies.shared_names.contains("cuda.h")) {
-    moved.headers.push_back({"cuda.h", line_directive(header->name) + driver_header_for_device(header->text)});
+  if (const auto& header = dependencies.driver_header;
+      header && !dependencies.shared_names.contains("cuda.h")) {
+    moved.headers.push_back(
+        {"cuda.h", line_directive(header->name) + driver_header_for_device(header->text)});
   }
   return moved;
 }

@@ -20,7 +20,8 @@ std::pair<std::string, Macro> read_definition(Lexer& lexer) {
   const Token name = lexer.next();
   Macro macro;
   Token token = name.kind == Token::Kind::word ? lexer.next() : name;
-  macro.takes_arguments = token.text == "(" && token.text.data() == name.text.data() + name.text.size();
+  macro.takes_arguments =
+      token.text == "(" && token.text.data() == name.text.data() + name.text.size();
   bool is_in_list = macro.takes_arguments;
   for (; token.kind != Token::Kind::directive_end; token = lexer.next()) {
     if (!is_in_list) {

@@ -57,7 +57,9 @@ TEST(CacheEntry, OfVersion2IsStillReadWhileItsPathsAreAsTheyWere) {
   const std::string bytes = support::read_whole_file(
       support::required_variable("CUHITCH_TEST_DATA") + "/version-2.cuhitch");
   EXPECT_EQ(decode_entry(key_of(1), bytes), sample_code());
-  EXPECT_EQ(encode_entry(key_of(1), sample_code(), {{"no/such/header.h", "missing"}, {".", "folder"}}), bytes);
+  EXPECT_EQ(
+      encode_entry(key_of(1), sample_code(), {{"no/such/header.h", "missing"}, {".", "folder"}}),
+      bytes);
   EXPECT_FALSE(decode_entry(key_of(1), encode_entry(key_of(1), sample_code(), {{".", "missing"}})));
 }
 

@@ -91,7 +91,8 @@ NVRTC_TEST(Compile, ReadsHeadersInEveryForm) {
 }
 
 NVRTC_TEST(Compile, GivesTheSameForIncludeNextWithAByteOrderMarkOrRefuses) {
-  const std::string wrapper = "#pragma once\n#include_next <a.h>\n#ifndef VALUE\n#define VALUE 70002\n#endif\n";
+  const std::string wrapper =
+      "#pragma once\n#include_next <a.h>\n#ifndef VALUE\n#define VALUE 70002\n#endif\n";
   folder.write("b.h", "\xef\xbb\xbf\n");
   folder.write("i/a.h", wrapper);
   folder.write("j/a.h", "#define VALUE 70001\n");

@@ -1,3 +1,8 @@
+#include <unistd.h>
+
+#include <cstdio>
+#include <fstream>
+
 #include "compiler/with_nvrtc.hpp"
 
 namespace with_nvrtc {
@@ -14,7 +19,8 @@ void pin_a_partial_install(const support::TemporaryFolder& folder) {
   pin_a_copy(folder);
   hide_the_machines_cuda(folder);
   for (const char* name : {"cuda_fp16.h", "cuda_runtime_api.h"}) {
-    folder.copy(std::string("moved/include/") + name, headers_of(to_string(release())) + "/" + name);
+    folder.copy(std::string("moved/include/") + name,
+                headers_of(to_string(release())) + "/" + name);
   }
 }
 
@@ -35,7 +41,8 @@ NVRTC_TEST(Headers, AreCompletedFromAToolkitElsewhere) {
 NVRTC_TEST(Headers, OfAnotherReleaseAreNamedWhenTheyFail) {
   pin_a_partial_install(folder);
   set_variable("CUDA_HOME", release_folder("12.4"));
-  EXPECT_PRED2(contains, build_error(std::string("#define is_same 1\n") + uses_cccl).what(), "are of CUDA 12.4");
+  EXPECT_PRED2(contains, build_error(std::string("#define is_same 1\n") + uses_cccl).what(),
+               "are of CUDA 12.4");
   EXPECT_FALSE(contains(build_error(uses_cccl + storing("nope")).what(), "are of CUDA"));
 }
 
@@ -55,7 +62,8 @@ TEST(Headers, ThatNvrtcBundlesServeWhenNoOthersDoAndAreCached) {
     }
     set_variable("CUHITCH_NVRTC", folder / "alone/lib/libnvrtc.so.13");
     hide_the_machines_cuda(folder);
-    const std::string source = "#include <cuda_fp16.h>\n#include <mma.h>\n" + (uses_cccl + storing("70001"));
+    const std::string source =
+        "#include <cuda_fp16.h>\n#include <mma.h>\n" + (uses_cccl + storing("70001"));
     EXPECT_EQ(in_child([&] { return stores(build(source), 70001); }), 0);
     EXPECT_TRUE(is_cached(build(source)));
     EXPECT_FALSE(is_mapped("libnvrtc.so"));
@@ -66,7 +74,8 @@ TEST(Headers, ThatNvrtcBundlesServeWhenNoOthersDoAndAreCached) {
 NVRTC_TEST(Headers, ThatShareCudasFolderAreWatched) {
   pin_a_partial_install(folder);
   folder.write("moved/include/stdint.h", "#include <bits/host.h>\n");
-  const auto expect_noticed = [&](const std::string& outer, const std::string& text, const std::string& inner) {
+  const auto expect_noticed = [&](const std::string& outer, const std::string& text,
+                                  const std::string& inner) {
     const std::string source = "#include <stdint.h>\n#include <" + outer +
                                ">\n#ifndef VALUE\n#define VALUE 70001\n#endif\n" + storing("VALUE");
     folder.write("moved/include/" + outer, text);
@@ -83,7 +92,8 @@ NVRTC_TEST(Headers, ThatShareCudasFolderAreWatched) {
 
   folder.write("moved/include/cub/config.h", "#include CONFIG\n");
   folder.write("moved/include/cub/clock.h", "__device__ char now[] = __TIME__;\n");
-  for (const char* source : {"#define CONFIG <named.h>\n#include <cub/config.h>\n", "#include <cub/clock.h>\n"}) {
+  for (const char* source :
+       {"#define CONFIG <named.h>\n#include <cub/config.h>\n", "#include <cub/clock.h>\n"}) {
     build(source);
     EXPECT_FALSE(is_cached(build(source))) << source;
   }
@@ -101,14 +111,22 @@ NVRTC_TEST(Headers, OfCubAreCachedAndAUsersFileUnderThemIsNoticed) {
 NVRTC_TEST(PrecompiledHeader, GivesTheSameCodeAndFollowsAnEditedHeader) {
   set_variable("CUHITCH_LOG", "search");
   const auto source = [](int more) {
-    return "#include <cuda/std/array>\n#include \"a.h\"\n" + storing("value + " + std::to_string(more));
+    return "#include <cuda/std/array>\n#include \"a.h\"\n" +
+           storing("value + " + std::to_string(more));
   };
   const auto is_compiled_with = [&](const char* option, int more, int expected) {
-    testing::internal::CaptureStderr();
+    const int original = dup(STDERR_FILENO);
+    std::FILE* file = std::fopen("log", "w");
+    dup2(fileno(file), STDERR_FILENO);
     const Program program = build(source(more));
-    const std::string log = testing::internal::GetCapturedStderr();
+    dup2(original, STDERR_FILENO);
+    std::fclose(file);
+    close(original);
+    std::string log;
+    std::getline(std::ifstream("log"), log, '\0');
     EXPECT_TRUE(stores(program, expected));
-    EXPECT_TRUE(program.cubin() == build(source(more), {.flags = CUHITCH_COMPILE_NO_CACHE}).cubin());
+    EXPECT_TRUE(program.cubin() ==
+                build(source(more), {.flags = CUHITCH_COMPILE_NO_CACHE}).cubin());
     return contains(log, option);
   };
   const std::string header = folder.write("a.h", "constexpr int value = 70000;");
@@ -121,11 +139,13 @@ NVRTC_TEST(PrecompiledHeader, GivesTheSameCodeAndFollowsAnEditedHeader) {
   const auto time = fs::last_write_time(header);
   fs::last_write_time(folder.write("a.h", "constexpr int value = 80000;"), time);
   EXPECT_FALSE(is_compiled_with("-pch", 5, 80005));
-  for (const fs::path& file : fs::directory_iterator("cache")) EXPECT_LT(fs::file_size(file), 1U << 20U);
+  for (const fs::path& file : fs::directory_iterator("cache"))
+    EXPECT_LT(fs::file_size(file), 1U << 20U);
 }
 
 NVRTC_TEST(Advice, SaysToKeepOnlyTheDeviceCode) {
-  for (const char* source : {"int main() { return 0; }", "#include <iostream>", "static int count;"}) {
+  for (const char* source :
+       {"int main() { return 0; }", "#include <iostream>", "static int count;"}) {
     EXPECT_PRED2(contains, build_error(source).what(), "keep only the device code");
   }
 }
@@ -137,8 +157,10 @@ NVRTC_TEST(Advice, NamesTheOptionForAChildLaunch) {
 
 TEST(Variant, IsNamedForAnInstructionThatNeedsIt) {
   run([](const support::TemporaryFolder& /*folder*/) {
-    for (const char* instruction : {"wgmma.fence.sync.aligned;", "setmaxnreg.dec.sync.aligned.u32 64;"}) {
-      const std::string source = hitch::concat("__global__ void k() { asm volatile(\"", instruction, "\"); }");
+    for (const char* instruction :
+         {"wgmma.fence.sync.aligned;", "setmaxnreg.dec.sync.aligned.u32 64;"}) {
+      const std::string source =
+          hitch::concat("__global__ void k() { asm volatile(\"", instruction, "\"); }");
       EXPECT_PRED2(contains, build_error(source, {.arch = "sm_90"}).what(), "architecture sm_90a");
       EXPECT_STREQ(build(source, {.arch = "sm_90a"}).info().arch, "sm_90a");
     }

@@ -173,7 +173,8 @@ NVRTC_TEST(Lifetime, ALimitOnAddressSpaceLeavesRoomForNvrtc) {
   for (const rlim_t more_mb : {515, 530, 580}) {
     const rlim_t size = (pages * sysconf(_SC_PAGESIZE)) + (more_mb << 20U);
     const rlimit limit{size, size};
-    EXPECT_EQ(in_child([&] { return setrlimit(RLIMIT_AS, &limit) == 0 && compiles(70001); }), 0) << more_mb;
+    EXPECT_EQ(in_child([&] { return setrlimit(RLIMIT_AS, &limit) == 0 && compiles(70001); }), 0)
+        << more_mb;
   }
 }
 

@@ -57,8 +57,10 @@ void expect_clean(const std::string& source) {
 
 NVRTC_TEST(StandIns, GiveTheUsualNamesInAnyOrderWithCudasHeaders) {
   const std::string c = including(c_names());
-  const std::string cpp = including({"type_traits", "limits", "array", "utility", "tuple", "algorithm"});
-  const std::string cuda = including({"cuda.h", "cuda_fp16.h", "cuda_bf16.h", "cooperative_groups.h", "mma.h",
+  const std::string cpp =
+      including({"type_traits", "limits", "array", "utility", "tuple", "algorithm"});
+  const std::string cuda =
+      including({"cuda.h", "cuda_fp16.h", "cuda_bf16.h", "cooperative_groups.h", "mma.h",
                  "cuda/std/limits", "cuda/std/cmath", "cuda/std/cstdint", "cuda/std/complex"});
   expect_clean(c + cpp + cuda + c_uses + cpp_uses);
   expect_clean(cuda + cpp + c + c_uses + cpp_uses);
@@ -83,7 +85,8 @@ NVRTC_TEST(StandIns, GiveTheMathConstantsWithNoIncludeAsNvccDoes) {
 }
 
 NVRTC_TEST(StandIns, GiveWayToTheUsersOwn) {
-  const std::string source = "#include <stdint.h>\n#ifndef MINE\n#define MINE 70001\n#endif\n" + storing("MINE");
+  const std::string source =
+      "#include <stdint.h>\n#ifndef MINE\n#define MINE 70001\n#endif\n" + storing("MINE");
   EXPECT_TRUE(stores(build(source, {.include_dirs = {"d"}}), 70001));
   folder.write("d/stdint.h", "#define MINE 70002\n");
   EXPECT_TRUE(stores(build(source, {.include_dirs = {"d"}}), 70002));

@@ -23,8 +23,9 @@ Learnt learn(const std::string& text, const std::vector<std::string>& options = 
   request.options = *compiler::parse_options(options);
   Learnt learnt;
   before_each_thread = [&] { ++learnt.runs; };
-  const auto code = compiler::generate_code({nvrtc, headers, "sm_80"}, request,
-                                            hitch::source::find_dependencies(request, headers.folders));
+  const auto code =
+      compiler::generate_code({nvrtc, headers, "sm_80"}, request,
+                              hitch::source::find_dependencies(request, headers.folders));
   before_each_thread = nullptr;
   learnt.log = code ? code->log : code.failure().log();
   if (!code) return learnt;
@@ -45,7 +46,8 @@ NVRTC_TEST(Types, AreLearntWithoutChangingTheCode) {
                                 "MAKE(made)\n#if 0\nextern \"C\" __global__ void no() {}\n#endif"};
   const hitch::discovery::Headers none;
   const compiler::Setup setup{**nvrtc, none, "sm_80"};
-  const auto asked = compiler::generate_code(setup, request, hitch::source::find_dependencies(request, {}));
+  const auto asked =
+      compiler::generate_code(setup, request, hitch::source::find_dependencies(request, {}));
   const auto plain = compiler::run_nvrtc(setup, request);
   ASSERT_TRUE(asked && plain);
   EXPECT_TRUE(asked->cubin == plain->code.cubin);
@@ -59,9 +61,11 @@ NVRTC_TEST(Types, AreLearntWithoutChangingTheCode) {
 NVRTC_TEST(Types, OfKernelsThatMacrosMakeTakeOneRun) {
   const Learnt learnt = learn(
       "#define KERNEL extern \"C\" __global__\n#define FILL(T) KERNEL void fill_##T(T* p) {}\n"
-      "KERNEL void plain(unsigned) {}\nFILL(float)\nnamespace n { FILL(TYPE) GIVEN void given(bool) {} }",
+      "KERNEL void plain(unsigned) {}\nFILL(float)\nnamespace n { FILL(TYPE) GIVEN void "
+      "given(bool) {} }",
       {"-DGIVEN=KERNEL", "-DTYPE=int"});
-  EXPECT_EQ(learnt.types, (Types{{"plain", "j"}, {"fill_float", "Pf"}, {"fill_TYPE", "Pi"}, {"given", "b"}}));
+  EXPECT_EQ(learnt.types,
+            (Types{{"plain", "j"}, {"fill_float", "Pf"}, {"fill_TYPE", "Pi"}, {"given", "b"}}));
   EXPECT_EQ(learnt.runs, 1);
 }
 
@@ -85,7 +89,8 @@ NVRTC_TEST(Types, SurviveOverloads) {
       extern "C" __global__ void hidden(Absent) {}
       #endif
       })");
-  EXPECT_EQ(learnt.types, (Types{{"k", "Pi"}, {"any", "Pf"}, {"gelu", "Pf"}, {"both", "PKN1n4PairEj"}}));
+  EXPECT_EQ(learnt.types,
+            (Types{{"k", "Pi"}, {"any", "Pf"}, {"gelu", "Pf"}, {"both", "PKN1n4PairEj"}}));
   EXPECT_EQ(learnt.log, "");
 }
 
@@ -99,7 +104,9 @@ NVRTC_TEST(Types, ThatAreLostAreNamedInTheLog) {
 TEST(PrecompiledHeader, OfTheUsersKeepsTheTypes) {
   run([](const support::TemporaryFolder& /*folder*/) {
     for (const char* type : {"unsigned", "float"}) {
-      const Learnt learnt = learn(hitch::concat("#include <cuda_fp16.h>\nextern \"C\" __global__ void k(", type, ") {}"), {"-pch"});
+      const Learnt learnt = learn(
+          hitch::concat("#include <cuda_fp16.h>\nextern \"C\" __global__ void k(", type, ") {}"),
+          {"-pch"});
       EXPECT_EQ(learnt.types, (Types{{"k", *type == 'u' ? "j" : "f"}})) << learnt.log;
     }
   });

@@ -126,7 +126,8 @@ inline std::string pin_a_copy(const support::TemporaryFolder& folder) {
 
 // The usual folders are then below an empty root.
 inline void hide_the_machines_cuda(const support::TemporaryFolder& folder) {
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
+  for (const char* variable :
+       {"CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
     set_variable(variable, "");
   }
   hitch::loader::describe_machine_with([root = folder.make_folder("root")] {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "discovery/images.hpp"
 #include "discovery/header_sets.hpp"
+#include "discovery/images.hpp"
 #include "discovery/search.hpp"
 #include "support/process.hpp"
 #include "support/temporary_folder.hpp"
@@ -91,7 +91,8 @@ class World {
 
   [[nodiscard]] Texts include_dirs() const {
     const auto found = search(Component::nvrtc);
-    Texts folders = find_header_sets(found.verdicts.at(0).finding.candidate, machine, settings).folders;
+    Texts folders =
+        find_header_sets(found.verdicts.at(0).finding.candidate, machine, settings).folders;
     for (std::string& folder : folders) folder = relative(folder);
     return folders;
   }

@@ -75,9 +75,10 @@ std::string expanded(std::string_view text) {
 }
 
 TEST(Macros, PasteAndTakeArguments) {
-  EXPECT_EQ(expanded("#define T int\n#define J(a, b) a##_##b\n#define K(n, ...) J(n, T)(__VA_ARGS__)\n"
-                     "K(add, T x, f(y, z))"),
-            "add_T ( int x , f ( y , z ) ) ");
+  EXPECT_EQ(
+      expanded("#define T int\n#define J(a, b) a##_##b\n#define K(n, ...) J(n, T)(__VA_ARGS__)\n"
+               "K(add, T x, f(y, z))"),
+      "add_T ( int x , f ( y , z ) ) ");
   EXPECT_EQ(expanded("#define A A B\n#define B A\n#define F (x)\nA F"), "A A ( x ) ");
 }
 

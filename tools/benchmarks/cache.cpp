@@ -1,7 +1,7 @@
 // Compiles and hits in the kernel cache, beside plain NVRTC. Needs NVRTC and no GPU.
 #include <benchmark/benchmark.h>
-#include <cuhitch/cuhitch.hpp>
 #include <nvrtc.h>
+#include <cuhitch/cuhitch.hpp>
 
 #include <filesystem>
 #include <fstream>
@@ -53,7 +53,7 @@ class ScratchCache {
 
 // The work is on a thread of NVRTC's own, so only the real time tells.
 void time_hits(benchmark::State& state, const std::string& source,
-                   const cuhitch::CompileSettings& settings) {
+               const cuhitch::CompileSettings& settings) {
   cuhitch::compile(source, settings);
   while (state.KeepRunning()) {
     if (cuhitch::compile(source, settings).info().cached == 0) {
@@ -104,8 +104,10 @@ void plain(benchmark::State& state, const std::string& source, bool compiles) {
   while (state.KeepRunning()) {
     nvrtcProgram program = nullptr;
     nvrtcCreateProgram(&program, edited(source).c_str(), "k.cu", 0, nullptr, nullptr);
-    const nvrtcResult result = nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
-    if (result != (compiles ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION)) state.SkipWithError("a wrong outcome");
+    const nvrtcResult result =
+        nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
+    if (result != (compiles ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION))
+      state.SkipWithError("a wrong outcome");
     nvrtcDestroyProgram(&program);
   }
 }
@@ -124,7 +126,8 @@ void miss(benchmark::State& state, const std::string& source, bool compiles) {
 
 void edit(benchmark::State& state) {
   const ScratchCache cache;
-  for (int round = 0; round < 2; ++round) cuhitch::compile(edited(block_sum, false), {.arch = "sm_80"});
+  for (int round = 0; round < 2; ++round)
+    cuhitch::compile(edited(block_sum, false), {.arch = "sm_80"});
   while (state.KeepRunning()) cuhitch::compile(edited(block_sum, false), {.arch = "sm_80"});
 }
 
@@ -142,12 +145,15 @@ void add_pair(const std::string& work, const std::string& source, bool compiles)
 void add_benchmarks() {
   add_pair("Compile saxpy", saxpy, true);
   benchmark::RegisterBenchmark("Compile saxpy|a hit in a cache of 1 entry", hit, 1)->UseRealTime();
-  benchmark::RegisterBenchmark("Compile saxpy|a hit in a cache of 10,000 entries", hit, 10000)->UseRealTime();
+  benchmark::RegisterBenchmark("Compile saxpy|a hit in a cache of 10,000 entries", hit, 10000)
+      ->UseRealTime();
   add_pair("Compile a kernel that a macro declares", saxpy_by_macro, true);
   add_pair("Compile a kernel with a mistake", std::string(saxpy) + "\nmistake;", false);
   add_pair("Compile with CUB", block_sum, true);
-  benchmark::RegisterBenchmark("Compile with CUB|a miss from the third edit on", edit)->UseRealTime();
-  benchmark::RegisterBenchmark("Compile with CUB|a hit, with an include folder", hit_with_cub)->UseRealTime();
+  benchmark::RegisterBenchmark("Compile with CUB|a miss from the third edit on", edit)
+      ->UseRealTime();
+  benchmark::RegisterBenchmark("Compile with CUB|a hit, with an include folder", hit_with_cub)
+      ->UseRealTime();
 }
 
 }  // namespace

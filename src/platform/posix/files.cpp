@@ -35,7 +35,8 @@ FileStatus status_of(const struct stat& raw) {
           .size = static_cast<std::uint64_t>(raw.st_size),
           .modified_ns = (raw.st_mtim.tv_sec * ns_per_second) + raw.st_mtim.tv_nsec,
           .identity = {raw.st_dev, raw.st_ino},
-          .is_private = (raw.st_uid == 0 || raw.st_uid == geteuid()) && (raw.st_mode & (S_IWGRP | S_IWOTH)) == 0};
+          .is_private = (raw.st_uid == 0 || raw.st_uid == geteuid()) &&
+                        (raw.st_mode & (S_IWGRP | S_IWOTH)) == 0};
 }
 
 // A write past the limit on file sizes would end the process with a signal.
@@ -110,7 +111,8 @@ std::size_t InputFile::read_at(std::uint64_t offset, void* out, std::size_t size
   return done;
 }
 
-std::error_code create_private_file(const std::string& path, std::string_view content, Readers readers) {
+std::error_code create_private_file(const std::string& path, std::string_view content,
+                                    Readers readers) {
   const mode_t mode = readers == Readers::all ? 0644 : 0600;
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor < 0) return errno_code();

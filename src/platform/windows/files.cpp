@@ -164,7 +164,8 @@ std::size_t InputFile::read_at(std::uint64_t offset, void* out, std::size_t size
   return done;
 }
 
-std::error_code create_private_file(const std::string& path, std::string_view content, Readers /*readers*/) {
+std::error_code create_private_file(const std::string& path, std::string_view content,
+                                    Readers /*readers*/) {
   const std::wstring native = win32::native_path(path);
   const win32::Handle file(CreateFileW(native.c_str(), GENERIC_WRITE, share_everything,
                                        win32::private_attributes(), CREATE_NEW,
