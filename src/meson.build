@@ -35,7 +35,9 @@ foreach folder : folders
   cold_parts += sources.length() > 0 ? {folder: sources} : {}
 endforeach
 
-library_args = ['-DCUHITCH_RELEASE="@0@"'.format(meson.project_version())]
+# Inside, each of NVIDIA's names is a macro for its export, which also names its slot.
+internal_args = ['-DCUHITCH_MIRROR_INTERNAL']
+library_args = internal_args + ['-DCUHITCH_RELEASE="@0@"'.format(meson.project_version())]
 if get_option('debug') or '@0@'.format(get_option('b_sanitize')) not in ['none', '[]']
   library_args += '-DHITCH_CHECKS_LOCKS=1'
 endif
@@ -106,6 +108,7 @@ cuhitch_dep = declare_dependency(include_directories: public_includes, link_with
 # For tests of what is behind the public interface.
 internal_dep = declare_dependency(
   sources: generated_headers,
+  compile_args: internal_args,
   include_directories: internal_includes,
   link_with: cuhitch_static,
   dependencies: system_deps,

@@ -56,8 +56,8 @@ class Pin:
         return f"{self.platform} {self.release} {self.requirement} {self.sha256}"
 
 
-def read_pins() -> list[Pin]:
-    lines = PINS.read_text(encoding="utf-8").splitlines()
+def read_pins(path: Path = PINS) -> list[Pin]:
+    lines = path.read_text(encoding="utf-8").splitlines()
     return [Pin(*line.split()) for line in lines if line and not line.startswith("#")]
 
 
@@ -92,7 +92,16 @@ def download(pins: list[Pin], wheels: Path) -> dict[Pin, Path]:
 
 
 def sha256_of(wheel: Path) -> str:
-    return hashlib.sha256(wheel.read_bytes()).hexdigest()
+    digest = hashlib.sha256()
+    with wheel.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def check_hash(pin: Pin, wheel: Path) -> None:
+    if (found := sha256_of(wheel)) != pin.sha256:
+        raise FetchError(f"{wheel.name} has SHA-256 {found}, but the pin says {pin.sha256}")
 
 
 def unpack(wheel: Path, folder: Path) -> None:
@@ -119,8 +128,7 @@ def install(pins: list[Pin], folder: Path, scratch: Path) -> None:
     """Builds the release aside and renames it, so that no reader sees half of one."""
     staged = scratch / folder.name
     for pin, wheel in download(pins, scratch).items():
-        if (found := sha256_of(wheel)) != pin.sha256:
-            raise FetchError(f"{wheel.name} has SHA-256 {found}, but {PINS.name} says {pin.sha256}")
+        check_hash(pin, wheel)
         unpack(wheel, staged)
     (staged / STAMP).write_text(stamp_of(pins), encoding="utf-8")
     if is_current(pins, folder):  # Another run finished first.

@@ -22,12 +22,13 @@ from generator.emitters import (
     slots,
     versions_page,
 )
+from generator.headers import generated_headers
+from generator.libraries import read_rows
 from generator.model import GeneratorError
 from generator.plan import Plan, make_plan
 
 TOOLS = Path(__file__).resolve().parent
 EMITTERS: dict[str, Callable[[Plan], str]] = {
-    **{name: partial(mirror_headers.emit, name) for name in mirror_headers.HEADERS},
     "_flat_declarations.py": python.emit_flat,
     "_mirror_declarations.py": python.emit_mirror,
     "adapters.hpp": adapters.emit,
@@ -57,6 +58,7 @@ def write_if_changed(path: Path, text: str) -> None:
 
 def make_rule(target: Path, root: Path) -> str:
     inputs = [*TOOLS.glob("generator/**/*.py"), *root.glob("include/cuhitch/*.h")]
+    inputs += root.glob("src/mirror/include/*.h")
     inputs += [
         *root.glob("src/api/*.tsv"),
         *root.glob("src/api/*.ini"),
@@ -69,16 +71,25 @@ def make_rule(target: Path, root: Path) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("outputs", nargs="+", type=Path, help=", ".join(EMITTERS))
+    names = ", ".join([*EMITTERS, "or a header of the mirror"])
+    parser.add_argument("outputs", nargs="*", type=Path, help=names)
     parser.add_argument("--root", type=Path, default=TOOLS.parent, help="the source tree to read")
     parser.add_argument("--depfile", type=Path, help="where to list the inputs for a build system")
+    parser.add_argument("--list-headers", action="store_true", help="name the mirror's, and end")
     options = parser.parse_args()
-    if unknown := [path.name for path in options.outputs if path.name not in EMITTERS]:
-        parser.error(f"nothing generates {', '.join(unknown)}")
     try:
+        headers = generated_headers(read_rows(options.root / "src/api"))
+        if options.list_headers:
+            print(*headers)
+            return 0
+        emitters = EMITTERS | {name: partial(mirror_headers.emit, name) for name in headers}
+        if not options.outputs:
+            parser.error("name an output")
+        if unknown := [path.name for path in options.outputs if path.name not in emitters]:
+            parser.error(f"nothing generates {', '.join(unknown)}")
         plan = make_plan(options.root)
         for path in options.outputs:
-            write_if_changed(path, EMITTERS[path.name](plan))
+            write_if_changed(path, emitters[path.name](plan))
     except GeneratorError as error:
         print(f"generate.py: {error}", file=sys.stderr)
         return 1

@@ -14,6 +14,23 @@
 
 namespace cuhitch {
 
+// Loads a library by its name, such as "cudnn". With a major it takes only that version of it.
+inline cuhitch_library_info load(const std::string& name, std::int32_t major = 0) {
+  const auto library = detail::get<std::int32_t>(cuhitch_library_lookup, name.c_str());
+  check(cuhitch_library_load_major(library, major));
+  cuhitch_library_info info{};
+  info.struct_size = sizeof info;
+  check(cuhitch_library_get_info(library, &info));
+  return info;
+}
+
+// Function is the symbol's type in that release, such as decltype(cudnnCreate).
+template <class Function>
+Function* symbol(const std::string& library, const std::string& name) {
+  const auto number = detail::get<std::int32_t>(cuhitch_library_lookup, library.c_str());
+  return reinterpret_cast<Function*>(detail::get<void*>(cuhitch_library_get_symbol, number, name.c_str()));
+}
+
 class Report : public detail::Owner<Report, cuhitch_report_destroy> {
  public:
   static Report create(std::uint32_t flags = 0) {

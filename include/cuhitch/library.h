@@ -8,7 +8,8 @@
 
 CUHITCH_BEGIN_DECLARATIONS
 
-/** Each equals its CUHITCH_DOMAIN_, so a status's domain names the library that gave it. */
+/** The first three; cuhitch_library_lookup gives the others. A library's number is also the domain
+ * of its statuses. */
 enum CUHITCH_INT32 {
   CUHITCH_LIBRARY_DRIVER = 2,
   CUHITCH_LIBRARY_RUNTIME = 3,
@@ -23,8 +24,8 @@ typedef struct cuhitch_library_info {
   uint32_t struct_size;
   /** 1 or 0. With 0, so is every field below. */
   int32_t loaded;
-  /** The CUDA version; for the driver, the newest that it supports. The minor is -1 where it cannot
-   * be known. */
+  /** The library's own version; for the driver and NVML, the newest CUDA that the driver supports.
+   * The minor is -1 where it cannot be known. */
   int32_t version_major;
   int32_t version_minor;
   /** Never freed. */
@@ -45,16 +46,20 @@ CUHITCH_API cuhitch_status cuhitch_library_lookup(const char* name, int32_t* lib
  * CUHITCH_ERROR_LIBRARY_NOT_FOUND says which files were passed over, and why. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_library_load(int32_t library);
 
+/** As cuhitch_library_load, but takes only this major version of the library's own, such as 9 for
+ * cuDNN; 0 takes any. CUHITCH_ERROR_ALREADY_LOADED if another is loaded. Blocks. */
+CUHITCH_API cuhitch_status cuhitch_library_load_major(int32_t library, int32_t major);
+
 /** Says whether a library is loaded, and which. Loads nothing. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_library_get_info(int32_t library, cuhitch_library_info* info);
 
 /** Takes exactly this file, or with "none" acts as if the library were absent; null removes the
- * pin. Overrides CUHITCH_DRIVER, CUHITCH_RUNTIME or CUHITCH_NVRTC. CUHITCH_ERROR_ALREADY_LOADED
+ * pin. Overrides its variable, such as CUHITCH_CUBLAS. CUHITCH_ERROR_ALREADY_LOADED
  * once that library is loaded. May block. */
 CUHITCH_API cuhitch_status cuhitch_library_pin(int32_t library, const char* path);
 
 /** Adds a toolkit root or a library folder to search, after those in CUHITCH_PATH.
- * CUHITCH_ERROR_ALREADY_LOADED once the runtime or NVRTC is loaded. May block. */
+ * CUHITCH_ERROR_ALREADY_LOADED once any library but the driver and NVML is loaded. May block. */
 CUHITCH_API cuhitch_status cuhitch_search_add_path(const char* path);
 
 /** Adds a folder of Python packages, such as an entry of sys.path, in which to look for NVIDIA's

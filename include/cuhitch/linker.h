@@ -1,6 +1,5 @@
 /** @file
- * The driver's linker: several pieces of device code in, one cubin for the device out. Adding and
- * linking block, and after a failure cuhitch_last_error_log() has the linker's log. */
+ * The linker: several pieces of device code in, one cubin out. Adding and linking block, and after a failure cuhitch_last_error_log() has the linker's log. */
 #ifndef CUHITCH_LINKER_H
 #define CUHITCH_LINKER_H
 
@@ -22,10 +21,15 @@ enum CUHITCH_INT32 {
 /** Creates a linker for the thread's device. May block. */
 CUHITCH_API cuhitch_status cuhitch_linker_create(cuhitch_linker* linker);
 
+/** Creates a linker for an architecture such as "sm_90", which needs nvJitLink and no GPU.
+ * CUHITCH_ERROR_LIBRARY_NOT_FOUND without that library. Blocks. */
+CUHITCH_API cuhitch_status cuhitch_linker_create_for_arch(const char* arch, cuhitch_linker* linker);
+
 /** Programs that it gave stay valid. May block. */
 CUHITCH_API cuhitch_status cuhitch_linker_destroy(cuhitch_linker linker);
 
-/** Adds a program that was compiled with "-rdc=true". Blocks. */
+/** Adds a program that was compiled with "-rdc=true", or with "-dlto" to be optimized with the
+ * others, which needs nvJitLink. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_linker_add_program(cuhitch_linker linker,
                                                       cuhitch_program program);
 

@@ -22,6 +22,12 @@ enum {
  * CUHITCH_REPORT_REQUIRE_GPU is CUHITCH_ERROR_INVALID_ARGUMENT. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_report_create(uint32_t flags, cuhitch_report* report);
 
+/** As cuhitch_report_create, and the report fails unless each of `parts` works. They have commas
+ * between them, and each is "gpu" or a library's name, such as "cudnn"; that library is loaded.
+ * CUHITCH_ERROR_INVALID_ARGUMENT lists the names. Blocks. */
+CUHITCH_API cuhitch_status cuhitch_report_create_requiring(uint32_t flags, const char* parts,
+                                                           cuhitch_report* report);
+
 /** Frees the report. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_report_destroy(cuhitch_report report);
 

@@ -17,7 +17,7 @@ struct Version {
   auto operator<=>(const Version&) const = default;
 };
 
-enum class VersionForm : std::uint8_t { none, pair, number, property };
+enum class VersionForm : std::uint8_t { none, pair, number, result, property };
 
 struct VersionCall {
   const char* function;
@@ -29,6 +29,7 @@ struct VersionCall {
 struct LibraryRow {
   Component component;
   bool is_core;
+  bool is_from_driver;
   bool has_cuda_numbering;
   const char* name;   // "runtime"
   const char* title;  // "CUDA runtime"
@@ -37,7 +38,10 @@ struct LibraryRow {
   const char* pin_variable;
   const char* linux_stem;
   const char* windows_stem;
-  const char* wheel_folder;  // may be empty
+  // These three may be empty.
+  const char* linux_parts;
+  const char* windows_parts;
+  const char* built_for;
   const char* advice;
   VersionCall version;
   // What a call of the mirror returns without the library, and without the function.
@@ -50,6 +54,11 @@ struct LibraryFileName {
   // 0 if the name is the same in all.
   int cuda_major;
   const char* name;
+};
+
+struct WheelFolder {
+  Component component;
+  const char* path;
 };
 
 struct LibraryNeed {

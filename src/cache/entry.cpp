@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view magic = "CUHITCHK";
 constexpr std::uint64_t plain_version = 1;
-constexpr std::uint64_t watching_version = 2;
+constexpr std::uint64_t fuller_version = 2;
 constexpr std::size_t number_size = 8;
 
 void put(std::string& bytes, std::uint64_t number) {
@@ -73,14 +73,18 @@ class Reader {
 std::string encode_entry(std::string_view key, const DeviceCode& code,
                          const std::vector<source::Watched>& watched) {
   std::string bytes(magic);
-  put(bytes, watched.empty() ? plain_version : watching_version);
+  const bool is_plain = watched.empty() && code.lto.empty();
+  put(bytes, is_plain ? plain_version : fuller_version);
   bytes += key;
   put(bytes, code.nvrtc.major);
   put(bytes, code.nvrtc.minor);
   for (const std::string* text : {&code.arch, &code.cubin, &code.ptx, &code.log}) put(bytes, *text);
   put_pairs(bytes, code.names);
   put_pairs(bytes, code.kernel_types);
-  if (!watched.empty()) put_pairs(bytes, watched);
+  if (!is_plain) {
+    put_pairs(bytes, watched);
+    put(bytes, code.lto);
+  }
   return bytes += source::sha256(bytes);
 }
 
@@ -90,7 +94,7 @@ std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view by
   Reader reader(body);
   if (reader.bytes(magic.size()) != magic) return std::nullopt;
   const std::uint64_t version = reader.number();
-  if ((version != plain_version && version != watching_version) ||
+  if ((version != plain_version && version != fuller_version) ||
       reader.bytes(source::Sha256::digest_size) != key ||
       source::sha256(body) != bytes.substr(body.size())) {
     return std::nullopt;
@@ -101,10 +105,12 @@ std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view by
   for (std::string* text : {&code.arch, &code.cubin, &code.ptx, &code.log}) *text = reader.text();
   code.names = reader.pairs<LoweredName>();
   code.kernel_types = reader.pairs<KernelType>();
-  if (version == watching_version && !source::are_unchanged(reader.pairs<source::Watched>())) {
-    return std::nullopt;
+  if (version == fuller_version) {
+    if (!source::are_unchanged(reader.pairs<source::Watched>())) return std::nullopt;
+    code.lto = reader.text();
   }
-  if (!reader.took_exactly_all() || (code.cubin.empty() && code.ptx.empty())) return std::nullopt;
+  const bool has_code = !code.cubin.empty() || !code.ptx.empty() || !code.lto.empty();
+  if (!reader.took_exactly_all() || !has_code) return std::nullopt;
   return code;
 }
 

@@ -7,6 +7,7 @@ cuhitch_command = executable(
   'files.cpp',
   'main.cpp',
   'output.cpp',
+  'which.cpp',
   is_windows ? 'start_windows.cpp' : 'start_posix.cpp',
   link_args: is_windows and cpp.get_argument_syntax() == 'gcc' ? ['-municode'] : [],
   dependencies: cuhitch_dep,

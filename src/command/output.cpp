@@ -5,10 +5,18 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "arguments.hpp"
+
 namespace command {
 
 void check(cuhitch_status status) {
   if (status != CUHITCH_OK) throw std::runtime_error(cuhitch_last_error());
+}
+
+void check_usage(cuhitch_status status) {
+  const std::string error = cuhitch_last_error();
+  if (status == CUHITCH_ERROR_INVALID_ARGUMENT) throw UsageError(error.substr(error.find(": ") + 2));
+  check(status);
 }
 
 void print(std::string_view text) {

@@ -12,6 +12,9 @@ namespace command {
 // Throws the library's last error unless the status is CUHITCH_OK.
 void check(cuhitch_status status);
 
+// The same, but an invalid argument is the user's, and so a UsageError.
+void check_usage(cuhitch_status status);
+
 // Fetches text by the library's convention. `get` takes (out, capacity, size).
 template <class Get>
 std::string fetch_text(const Get& get) {

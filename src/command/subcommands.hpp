@@ -8,12 +8,13 @@
 namespace command {
 
 extern const Subcommand doctor;
+extern const Subcommand which;
 extern const Subcommand compile;
 extern const Subcommand cache;
 
 // In the order of the help.
 inline std::vector<const Subcommand*> subcommands() {
-  return {&doctor, &compile, &cache};
+  return {&doctor, &which, &compile, &cache};
 }
 
 }  // namespace command

@@ -13,7 +13,12 @@ using hitch::Result;
 
 namespace {
 
+hitch::Failure not_linked() {
+  return fail(CUHITCH_ERROR_INVALID_STATE, "the program was compiled with -dlto; link it first");
+}
+
 hitch::Failure no_cubin(const DeviceCode& code) {
+  if (!code.lto.empty()) return not_linked();
   if (code.nvrtc == hitch::Version{11, 0}) {
     return fail(
         CUHITCH_ERROR_INVALID_STATE,
@@ -80,6 +85,7 @@ cuhitch_status cuhitch_program_get_ptx(cuhitch_program program, char* out, uint6
   return guard(__func__, [&]() -> Result<> {
     if (size != nullptr) *size = 0;
     HITCH_LET(held, lease<Program>(program));
+    if (!held->code.lto.empty()) return not_linked();
     if (held->code.ptx.empty()) {
       return fail(CUHITCH_ERROR_INVALID_STATE,
                   "the program has a cubin alone, since the linker makes no PTX");

@@ -96,7 +96,7 @@ Result<DeviceCode> compile_typed(const Setup& setup, const Request& input,
     code = std::move(compiled.code);
     kernels.clear();
   }
-  if (*code) complete_types(**code, setup, input, kernels);
+  if (*code && (*code)->lto.empty()) complete_types(**code, setup, input, kernels);
   return std::move(*code);
 }
 

@@ -35,6 +35,9 @@ struct Functions {
   // Null in 11.0.
   decltype(&nvrtcGetCUBINSize) cubin_size;
   decltype(&nvrtcGetCUBIN) cubin;
+  // Null in 11.
+  decltype(&nvrtcGetLTOIRSize) lto_size;
+  decltype(&nvrtcGetLTOIR) lto;
 };
 
 Result<Functions> find_functions(const LoadedLibrary& nvrtc) {
@@ -48,7 +51,7 @@ Result<Functions> find_functions(const LoadedLibrary& nvrtc) {
                         HITCH_FIND(nvrtcGetPTXSize),
                         HITCH_FIND(nvrtcGetPTX),
                         HITCH_FIND(nvrtcGetCUBINSize),
-                        HITCH_FIND(nvrtcGetCUBIN)};
+                        HITCH_FIND(nvrtcGetCUBIN), HITCH_FIND(nvrtcGetLTOIRSize), HITCH_FIND(nvrtcGetLTOIR)};
   if (found.create && found.destroy && found.add_name && found.compile && found.lowered_name &&
       found.log_size && found.log && found.ptx_size && found.ptx) {
     return found;
@@ -233,6 +236,7 @@ Result<Compiled> run_nvrtc(const Setup& setup, const Request& request, const Ext
     if (renamed) code.log = valid_utf8(source::with_real_names(code.log));
     code.ptx = run.text(functions.ptx_size, functions.ptx);
     code.cubin = run.bytes(functions.cubin_size, functions.cubin);
+    if (code.cubin.empty() && code.ptx.empty()) code.lto = run.bytes(functions.lto_size, functions.lto);
     for (const std::string& name : request.names)
       code.names.push_back({name, run.lowered_name(name)});
     for (const std::string& name : extras.expressions) {
@@ -241,9 +245,9 @@ Result<Compiled> run_nvrtc(const Setup& setup, const Request& request, const Ext
     result = run.result();
   }));
   if (result != NVRTC_SUCCESS) return compile_failure(result, request, setup, code);
-  if (code.cubin.empty() && code.ptx.empty()) {
+  if (code.cubin.empty() && code.ptx.empty() && code.lto.empty()) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "NVRTC made neither a cubin nor PTX of ",
-                request.source.name, "; leave out options for other output, such as -dlto");
+                request.source.name, "; leave out options for other output. -dlto needs NVRTC 12 or newer");
   }
   made_ptx.add(nvrtc);
   if (!code.cubin.empty()) made_cubin.add(nvrtc);

@@ -24,6 +24,8 @@ struct Candidate {
   Version version;
   // For NVRTC: the builtins of its own release.
   std::string builtins_path;
+  // For a library with numbers of its own: the CUDA major that it is built for, or 0 if unknown.
+  int cuda_major = 0;
 };
 
 }  // namespace hitch

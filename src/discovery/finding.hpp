@@ -47,6 +47,8 @@ struct Finding {
   bool is_on_loader_path = false;
   // A forward-compatibility driver.
   bool is_compat = false;
+  // One that LD_LIBRARY_PATH puts first, that is newer than the host's, and that may suit the GPUs.
+  bool is_requested_compat = false;
   // A driver to which the system loader may give another driver's PTX compiler.
   bool needs_own_compilers = false;
   // A driver that is not the one which WSL or a Jetson board provides.

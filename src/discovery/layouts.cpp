@@ -36,6 +36,19 @@ constexpr Row rows[] = {
     {Layout::toolkit_libraries, On::windows, "Library/bin/x64"},  // conda
     {Layout::toolkit_libraries, On::windows, "Library/bin"},
 
+    {Layout::other_libraries, On::any_linux, "nvvm/lib64"},
+    {Layout::other_libraries, On::all, "extras/CUPTI/lib64"},
+    {Layout::other_libraries, On::any_linux, "../../math_libs/lib64"},  // the HPC SDK, from cuda/X.Y
+    {Layout::other_libraries, On::any_linux, "math_libs/lib64"},
+    {Layout::other_libraries, On::any_linux, "math_libs/#/lib64"},
+    {Layout::other_libraries, On::any_linux, "comm_libs/nccl/lib"},
+    {Layout::other_libraries, On::windows, "nvvm/bin/x64"},
+    {Layout::other_libraries, On::windows, "nvvm/bin"},
+    {Layout::other_libraries, On::windows, "Library/nvvm/bin/x64"},  // conda
+    {Layout::other_libraries, On::windows, "Library/nvvm/bin"},
+    {Layout::other_libraries, On::all, "lib/#"},  // an archive with a folder for each CUDA major
+    {Layout::other_libraries, On::windows, "bin/#"},
+
     {Layout::compat_drivers, On::any_linux, "compat"},
     {Layout::compat_drivers, On::any_linux, "cuda-compat"},  // conda
 
@@ -47,10 +60,13 @@ constexpr Row rows[] = {
 
     {Layout::wheel_libraries, On::any_linux, "nvidia/cu#/lib"},  // CUDA 13
     {Layout::wheel_libraries, On::windows, "nvidia/cu#/bin/x86_64"},
+    {Layout::wheel_libraries, On::windows, "nvidia/cu#/bin/x64"},
     {Layout::wheel_libraries, On::windows, "nvidia/cu#/bin"},
 
     {Layout::own_wheel_libraries, On::any_linux, "lib"},
     {Layout::own_wheel_libraries, On::windows, "bin"},
+    {Layout::own_wheel_libraries, On::any_linux, "lib64"},  // NVVM
+    {Layout::own_wheel_libraries, On::all, ""},  // TensorRT
 
     {Layout::headers, On::all, "include"},  // a bundle
     {Layout::headers, On::all, "../include"},
@@ -82,6 +98,8 @@ constexpr Row rows[] = {
     {Layout::drivers, On::arm_linux, "usr/lib/aarch64-linux-gnu/nvidia/current"},
     {Layout::drivers, On::any_linux, "usr/local/nvidia/lib64"},  // containers
     {Layout::drivers, On::any_linux, ".singularity.d/libs"},     // Apptainer
+    {Layout::drivers, On::any_linux, "usr/lib64-nvidia"},  // Colab
+    {Layout::drivers, On::windows, "NVIDIA Corporation/NVSMI"},  // NVML, with older drivers
 
     {Layout::system_libraries, On::x86_linux, "usr/lib/x86_64-linux-gnu"},
     {Layout::system_libraries, On::arm_linux, "usr/lib/aarch64-linux-gnu"},
@@ -100,6 +118,18 @@ constexpr Row rows[] = {
     {Layout::toolkits, On::x86_linux, "opt/nvidia/hpc_sdk/Linux_x86_64/#"},
     {Layout::toolkits, On::arm_linux, "opt/nvidia/hpc_sdk/Linux_aarch64/#"},
     {Layout::toolkits, On::windows, "NVIDIA GPU Computing Toolkit/CUDA/v#"},
+
+    {Layout::separate_libraries, On::x86_linux, "usr/lib/x86_64-linux-gnu/libcutensor/#"},
+    {Layout::separate_libraries, On::x86_linux, "usr/lib/x86_64-linux-gnu/libcudss/#"},
+    {Layout::separate_libraries, On::x86_linux, "usr/lib/x86_64-linux-gnu/libcusparseLt/#"},
+    {Layout::separate_libraries, On::arm_linux, "usr/lib/aarch64-linux-gnu/libcutensor/#"},
+    {Layout::separate_libraries, On::arm_linux, "usr/lib/aarch64-linux-gnu/libcudss/#"},
+    {Layout::separate_libraries, On::arm_linux, "usr/lib/aarch64-linux-gnu/libcusparseLt/#"},
+    {Layout::separate_libraries, On::windows, "NVIDIA/CUDNN/v#/bin/#/x64"},
+    {Layout::separate_libraries, On::windows, "NVIDIA/CUDNN/v#/bin/#"},
+    {Layout::separate_libraries, On::windows, "NVIDIA/CUDNN/v#/bin"},
+    {Layout::separate_libraries, On::windows, "NVIDIA cuDSS/v#/bin/#"},
+    {Layout::separate_libraries, On::windows, "NVIDIA cuTENSOR/v#/bin/#"},
 
     {Layout::python_installations, On::any_linux, "usr/local"},
 };

@@ -14,6 +14,8 @@ namespace hitch::discovery {
 enum class Layout : std::uint8_t {
   // Below the root of a toolkit or a conda environment.
   toolkit_libraries,
+  // Further folders there, of libraries other than the runtime and NVRTC.
+  other_libraries,
   compat_drivers,
   // Below a Python installation or environment, and below the user's base folder.
   python_packages,
@@ -33,6 +35,8 @@ enum class Layout : std::uint8_t {
   // Not searched: cuhitch may be installed in one, and then has nothing bundled beside it.
   shared_folders,
   toolkits,
+  // Where the installers of libraries that are no part of a toolkit put them.
+  separate_libraries,
   python_installations,
 };
 

@@ -17,11 +17,13 @@ constexpr std::string_view elf_magic = "\177ELF";
 constexpr std::size_t elf_header_size = 64;
 constexpr std::size_t elf_segment_size = 56;
 constexpr std::size_t elf_entry_size = 16;
+constexpr std::size_t most_needed = 64;
 constexpr std::size_t longest_table = std::size_t{64} * 1024;
 
 enum : std::uint64_t { pt_load = 1, pt_dynamic = 2 };
 enum : std::uint64_t {
   dt_null = 0,
+  dt_needed = 1,
   dt_strtab = 5,
   dt_soname = 14,
   dt_rpath = 15,
@@ -38,7 +40,7 @@ struct Segment {
 };
 
 LibraryFile flawed(Flaw::Kind kind, std::string reason) {
-  return {{kind, std::move(reason)}, {}, false};
+  return {{kind, std::move(reason)}, {}, false, {}};
 }
 
 LibraryFile broken(std::string reason) {
@@ -91,16 +93,20 @@ std::optional<std::uint64_t> dynamic_value(std::string_view entries, std::uint64
   return std::nullopt;
 }
 
-std::string text_at_address(const Image& image, const std::vector<Segment>& segments,
-                            std::uint64_t address) {
+std::string bytes_at_address(const Image& image, const std::vector<Segment>& segments,
+                             std::uint64_t address, std::size_t size) {
   for (const Segment& segment : segments) {
     if (segment.type == pt_load && address >= segment.address &&
         address - segment.address < segment.size) {
-      const std::string bytes = image.read(segment.offset + (address - segment.address), 1024);
-      return std::string(terminated_text(bytes, 0));
+      return image.read(segment.offset + (address - segment.address), size);
     }
   }
   return {};
+}
+
+std::string text_at_address(const Image& image, const std::vector<Segment>& segments,
+                            std::uint64_t address) {
+  return std::string(terminated_text(bytes_at_address(image, segments, address, 1024), 0));
 }
 
 LibraryFile inspect_dynamic_section(const Image& image, const std::vector<Segment>& segments) {
@@ -119,9 +125,26 @@ LibraryFile inspect_dynamic_section(const Image& image, const std::vector<Segmen
     return offset ? text_at_address(image, segments, *strings + *offset) : std::string();
   };
   const std::string search_path = concat(":", text_of(dt_rpath), ":", text_of(dt_runpath), ":");
-  return {{},
-          text_of(dt_soname),
-          contains(search_path, ":$ORIGIN:") || contains(search_path, ":$ORIGIN/.:")};
+  LibraryFile file{{}, text_of(dt_soname),
+          contains(search_path, ":$ORIGIN:") || contains(search_path, ":$ORIGIN/.:"), {}};
+  for (std::size_t at = 0; field(entries, at, 8) != dt_null && file.needed.size() < most_needed; at += elf_entry_size) {
+    if (field(entries, at, 8) != dt_needed) continue;
+    file.needed.push_back(text_at_address(image, segments, *strings + field(entries, at + 8, 8)));
+  }
+  return file;
+}
+
+std::vector<std::string> imported_names(const Image& image, std::string_view optional_header,
+                                        const std::vector<Segment>& sections) {
+  constexpr std::size_t imports_field = 120;
+  constexpr std::size_t import_size = 20;
+  std::vector<std::string> names;
+  const std::uint64_t address = field(optional_header, imports_field, 4);
+  const std::string table = address != 0 ? bytes_at_address(image, sections, address, most_needed * import_size) : "";
+  for (std::size_t at = 0; field(table, at + 12, 4) != 0; at += import_size) {
+    names.push_back(text_at_address(image, sections, field(table, at + 12, 4)));
+  }
+  return names;
 }
 
 LibraryFile unreadable(const std::error_code& error) {
@@ -184,12 +207,13 @@ LibraryFile inspect_pe(const Image& image, Processor processor) {
   const auto sections = read_table(image, header_offset + header_size + field(*header, 20, 2),
                                    field(*header, 6, 2) * section_size);
   if (!sections) return truncated(image);
+  std::vector<Segment> segments;
   for (std::size_t at = 0; at < sections->size(); at += section_size) {
-    if (!fits(image, field(*sections, at + 20, 4), field(*sections, at + 16, 4))) {
-      return truncated(image);
-    }
+    segments.push_back({pt_load, field(*sections, at + 20, 4), field(*sections, at + 12, 4), field(*sections, at + 16, 4)});
+    if (!fits(image, segments.back().offset, segments.back().size)) return truncated(image);
   }
-  return {};
+  const std::string optional_header = image.read(header_offset + header_size, field(*header, 20, 2));
+  return {{}, {}, false, imported_names(image, optional_header, segments)};
 }
 
 LibraryFile inspect_library(const std::string& path, const Machine& machine) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "discovery/finding.hpp"
 #include "discovery/machine.hpp"
@@ -17,6 +18,8 @@ struct LibraryFile {
   std::string soname;
   // True if the system loader looks for its dependencies in its own folder.
   bool searches_own_folder = false;
+  // The bare names of the libraries that it links.
+  std::vector<std::string> needed;
 };
 
 struct Image {

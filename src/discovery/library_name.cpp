@@ -36,7 +36,7 @@ bool read_linux_ending(std::string_view rest, LibraryName& name) {
   if (!take(rest, ".so.")) return false;
   const std::vector<int> numbers = dotted_numbers(rest);
   if (numbers.empty()) return false;
-  if (name.component == Component::driver) {
+  if (row_of(name.component).is_from_driver) {
     read_driver_release(rest, numbers[0], name);
     return true;
   }
@@ -52,12 +52,14 @@ Version windows_version(int digits) {
 }
 
 bool read_windows_ending(std::string_view rest, LibraryName& name) {
-  if (name.component != Component::driver && name.component != Component::nvml) {
+  const LibraryRow& row = row_of(name.component);
+  const bool must_have_number = std::string_view(row.windows_stem).ends_with('_');
+  if (must_have_number || (!row.is_from_driver && take(rest, "_"))) {
     const auto digits = take_number(rest);
     if (!digits || (take(rest, "_") && !take_number(rest))) return false;
-    name.version = row_of(name.component).has_cuda_numbering
-                       ? without_frozen_minor(name, windows_version(*digits))
-                       : Version{*digits};
+    // CUPTI was once named by its year, as in cupti64_2022.3.0.dll.
+    if (*digits > 2000 && !row.is_core) return rest.ends_with(".dll");
+    name.version = without_frozen_minor(name, windows_version(*digits));
   }
   take_wheel_hash(rest);
   return rest == ".dll";
@@ -74,12 +76,14 @@ std::optional<LibraryName> parse_library_name(std::string_view name, platform::S
   const std::string lower = is_windows ? lower_case(name) : std::string();
   const auto read = [&](const char* stem, LibraryName parsed) -> std::optional<LibraryName> {
     std::string_view rest = is_windows ? std::string_view(lower) : name;
-    if (!take(rest, is_windows ? lower_case(stem) : stem)) return std::nullopt;
+    if (!(is_windows ? take(rest, lower_case(stem)) : take(rest, stem))) return std::nullopt;
     if (is_windows ? read_windows_ending(rest, parsed) : read_linux_ending(rest, parsed)) {
       return parsed;
     }
     return std::nullopt;
   };
+  // Most names in a folder end here.
+  if (is_windows ? !lower.ends_with(".dll") : !contains(name, ".so")) return std::nullopt;
   for (const LibraryRow& row : library_rows) {
     auto parsed =
         read(is_windows ? row.windows_stem : row.linux_stem, {row.component, false, {}, {}});
@@ -98,17 +102,21 @@ std::vector<std::string> usual_names(Component component, platform::System syste
   return names;
 }
 
-Version cuda_version_of(const Candidate& library) {
-  if (row_of(library.component).has_cuda_numbering) return library.version;
+int cuda_major_by_number(Component component, int number) {
+  if (row_of(component).has_cuda_numbering) return number;
   int major = 0;
   for (const LibraryFileName& file : library_file_names) {
-    if (file.component != library.component) continue;
+    if (file.component != component) continue;
     const auto name = parse_library_name(file.name, system_of(file.name));
-    if (!name || name->version.major != library.version.major) continue;
-    if (major != 0 && major != file.cuda_major) return {};
+    if (!name || name->version.major != number) continue;
+    if (major != 0 && major != file.cuda_major) return 0;
     major = file.cuda_major;
   }
-  return {major};
+  return major;
+}
+
+Version cuda_version_of(const Candidate& library) {
+  return row_of(library.component).has_cuda_numbering ? library.version : Version{library.cuda_major};
 }
 
 }  // namespace hitch::discovery

@@ -29,7 +29,10 @@ std::optional<LibraryName> parse_library_name(std::string_view name, platform::S
 // The names that NVIDIA gives a library in the supported releases.
 std::vector<std::string> usual_names(Component component, platform::System system);
 
-// The CUDA release that a library belongs to. The major is 0 where its version does not tell.
+// The CUDA major in which a library's file has this number; 0 unless there is exactly one.
+int cuda_major_by_number(Component component, int number);
+
+// The CUDA release that a library belongs to. The major is 0 where that is not known.
 Version cuda_version_of(const Candidate& library);
 
 }  // namespace hitch::discovery

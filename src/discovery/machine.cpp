@@ -33,6 +33,7 @@ bool is_data_centre_gpu(std::string_view information) {
 struct OwnFiles {
   std::string library = platform::own_library_path();
   std::string program = platform::executable_path();
+  platform::RunPaths run_paths = platform::program_run_paths();
 };
 
 }  // namespace
@@ -65,6 +66,7 @@ Machine this_machine() {
   // Whoever starts a privileged program chooses the name that it is started by.
   if (!machine.is_privileged) {
     machine.program_paths = {platform::invoked_path(), own.program};
+    machine.run_paths = own.run_paths;
   }
   machine.system_folder = platform::system_folder();
   return machine;
@@ -99,10 +101,11 @@ bool is_tegra(const Machine& machine) {
           machine.has("/usr/lib/aarch64-linux-gnu/nvidia/libcuda.so.1.1"));
 }
 
-bool supports_compat_driver(const Machine& machine) {
+std::optional<bool> supports_compat_driver(const Machine& machine) {
   const std::string folder = machine.rooted("/proc/driver/nvidia/gpus/");
   const std::vector<std::string> gpus = platform::list_folder(folder);
-  return !gpus.empty() && std::ranges::all_of(gpus, [&](const std::string& gpu) {
+  if (gpus.empty()) return std::nullopt;
+  return std::ranges::all_of(gpus, [&](const std::string& gpu) {
     return is_data_centre_gpu(read_start(folder + gpu + "/information"));
   });
 }

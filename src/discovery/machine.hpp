@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "discovery/candidate.hpp"
+#include "platform/library.hpp"
 #include "platform/system.hpp"
 
 namespace hitch::discovery {
@@ -35,6 +36,7 @@ struct Machine {
   std::string own_library;
   // The program as it was started, then with links followed.
   std::vector<std::string> program_paths;
+  platform::RunPaths run_paths;
   std::string system_folder;
 };
 
@@ -46,6 +48,10 @@ struct Settings {
   std::vector<std::string> paths;
   std::vector<std::string> python_paths;
   std::optional<Version> cuda_version;
+  // The only major of its own to take of a library.
+  std::map<Component, int> majors;
+  // While a library's needs are looked for: its installation, which comes before any other place.
+  std::vector<std::string> near;
 };
 
 // The release of NVIDIA's loaded kernel module, such as "570.86.15"; empty if unknown.
@@ -57,7 +63,7 @@ bool has_kernel_module(const Machine& machine);
 bool is_wsl(const Machine& machine);
 bool is_tegra(const Machine& machine);
 
-// True only where every GPU is known to be of a kind that forward-compatibility drivers support.
-bool supports_compat_driver(const Machine& machine);
+// Whether every GPU is of a kind that forward-compatibility drivers support; nothing if unknown.
+std::optional<bool> supports_compat_driver(const Machine& machine);
 
 }  // namespace hitch::discovery

@@ -1,4 +1,5 @@
 sources += files(
+  'belonging.cpp',
   'candidate.cpp',
   'companions.cpp',
   'header_sets.cpp',

@@ -33,6 +33,16 @@ void append(Paths& paths, Paths more) {
   for (std::string& path : more) paths.push_back(std::move(path));
 }
 
+// With the system's own separators.
+std::string below(std::string base, std::string_view path) {
+  while (!path.empty()) {
+    const std::string_view part = path.substr(0, path.find('/'));
+    base = join_path(base, part);
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+  }
+  return base;
+}
+
 bool is_named(std::string_view path, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, lower_case(platform::file_name(path))) != names.end();
 }
@@ -71,7 +81,8 @@ class PlaceList {
  public:
   PlaceList(Component component, const Machine& machine, const Settings& settings, Notes& notes)
       : component_(component),
-        is_driver_(component == Component::driver),
+        is_driver_(row_of(component).is_from_driver),
+        is_other_(!is_driver_ && !row_of(component).is_core),
         machine_(machine),
         settings_(settings),
         notes_(notes),
@@ -79,12 +90,14 @@ class PlaceList {
 
   std::vector<Place> build() && {
     places_.push_back({Tier::process, "already loaded", {}, machine_.loaded_libraries, {}});
+    add_near();
     add_given();
     add_bundled();
     if (!is_driver_) add_wheels();
     add_conda();
     add_toolkit_variables();
     add_system_loader();
+    add_nvcc();
     add_usual_folders();
     return std::move(places_);
   }
@@ -103,19 +116,18 @@ class PlaceList {
     const bool is_known = with_compat && !roots_.insert(status.identity).second;
     if (is_known && tier == Tier::usual_folders) return {};
     Paths found = folders(Layout::toolkit_libraries, root, machine_);
-    if (is_driver_ && with_compat) append(found, folders(Layout::compat_drivers, root, machine_));
+    if (is_other_) append(found, folders(Layout::other_libraries, root, machine_));
+    if (component_ == Component::driver && with_compat) append(found, folders(Layout::compat_drivers, root, machine_));
     return found;
   }
 
   [[nodiscard]] Paths below_packages(const std::string& packages) const {
-    const std::string nvidia = join_path(packages, "nvidia");
-    if (type_of(nvidia) != FileType::folder) return {};
+    if (!is_other_ && type_of(join_path(packages, "nvidia")) != FileType::folder) return {};
     Paths found = folders(Layout::wheel_libraries, packages, machine_);
     // A path with any core library holds CUDA, and deserves no note for lacking this one.
-    for (const LibraryRow& row : library_rows) {
-      if (*row.wheel_folder == '\0' || !(row.is_core || row.component == component_)) continue;
-      append(found,
-             folders(Layout::own_wheel_libraries, join_path(nvidia, row.wheel_folder), machine_));
+    for (const auto& [component, path] : wheel_folders) {
+      if (component != component_ && (is_other_ || !row_of(component).is_core)) continue;
+      append(found, folders(Layout::own_wheel_libraries, below(packages, path), machine_));
     }
     return found;
   }
@@ -137,6 +149,15 @@ class PlaceList {
       if (is_python_environment(root)) append(found, below_python(root));
     }
     add(tier, source, std::move(found), path);
+  }
+
+  void add_near() {
+    Paths found;
+    for (const std::string& folder : settings_.near) {
+      found.push_back(folder);
+      append(found, below_packages(folder));
+    }
+    if (!found.empty()) add(Tier::given, "beside the library that needs it", std::move(found));
   }
 
   void add_given() {
@@ -225,12 +246,35 @@ class PlaceList {
     add(Tier::toolkit_variables, "CUDA_PATH_V*", std::move(found));
   }
 
+  void add_run_path(const char* source, std::string_view list) {
+    for (std::string_view entry : split_list(list, machine_.system)) {
+      const bool is_by_program = take(entry, "$ORIGIN") || take(entry, "${ORIGIN}");
+      if (is_by_program && machine_.program_paths.empty()) continue;
+      const std::string folder = (is_by_program ? parent_of(machine_.program_paths.back()) : "").append(entry);
+      if (platform::is_absolute(folder)) add(Tier::system_loader, source, {folder});
+    }
+  }
+
+  void add_nvcc() {
+    const std::string list = machine_.path_variable("PATH");
+    for (const std::string_view folder : split_list(list, platform::this_system)) {
+      const std::string nvcc = join_path(unwrapped(folder), machine_.is_windows() ? "nvcc.exe" : "nvcc");
+      if (!platform::is_absolute(nvcc) || type_of(nvcc) != FileType::regular) continue;
+      const std::string root = parent_of(parent_of(platform::real_path(nvcc).value_or(nvcc)));
+      add(Tier::usual_folders, "nvcc on PATH", below_toolkit(root, Tier::usual_folders));
+      return;
+    }
+  }
+
   void add_system_loader() {
     if (machine_.is_windows()) add(Tier::system_loader, "system folder", system_folders(machine_));
+    const platform::RunPaths& own = machine_.run_paths;
+    if (own.runpath.empty()) add_run_path("program's RPATH", own.rpath);
     const char* variable = machine_.is_windows() ? "PATH" : "LD_LIBRARY_PATH";
     for (std::string& folder : paths_in(variable, machine_, nullptr)) {
       add(Tier::system_loader, variable, {std::move(folder)});
     }
+    add_run_path("program's RUNPATH", own.runpath);
     places_.push_back({Tier::system_loader,
                        "loader cache",
                        {},
@@ -259,6 +303,7 @@ class PlaceList {
           append(found, below_toolkit(root, Tier::usual_folders));
         add_usual(std::move(found));
       }
+      if (is_other_) add_usual(folders(Layout::separate_libraries, base, machine_));
       if (is_driver_) continue;
       for (const std::string& prefix : folders(Layout::python_installations, base, machine_)) {
         add_usual(below_python(prefix));
@@ -267,7 +312,9 @@ class PlaceList {
   }
 
   Component component_;
+  // Or a library that is installed with it.
   bool is_driver_;
+  bool is_other_;
   const Machine& machine_;
   const Settings& settings_;
   Notes& notes_;

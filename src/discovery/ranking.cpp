@@ -20,7 +20,8 @@ int major_of(const Finding& finding) {
 
 // A driver that someone named, or that the process holds already, is not second-guessed.
 bool is_unasked_driver(const Finding& finding) {
-  return is(finding, Component::driver) && finding.tier > Tier::given;
+  return row_of(finding.candidate.component).is_from_driver && finding.tier > Tier::given &&
+         !finding.is_requested_compat;
 }
 
 // What makes a usable file lose to any that is free of it, wherever that one is.
@@ -30,7 +31,7 @@ struct Handicap {
 };
 
 // Heaviest first.
-constexpr std::array<Handicap, 11> handicaps{{
+constexpr std::array<Handicap, 13> handicaps{{
     {[](const Finding& file, const Needs&) {
        return is_unasked_driver(file) && file.is_guest_driver;
      },
@@ -61,7 +62,7 @@ constexpr std::array<Handicap, 11> handicaps{{
      },
      "NVRTC 11.0 and 11.1 lack too much, and come last"},
     {[](const Finding& file, const Needs& needs) {
-       return needs.wanted.minor >= 0 && cuda_version_of(file.candidate) == Version{11};
+       return needs.wanted.minor >= 0 && row_of(file.candidate.component).is_core && file.candidate.version == Version{11};
      },
      "its minor version cannot be known"},
     {[](const Finding& file, const Needs&) { return file.tier > Tier::process; },
@@ -69,9 +70,19 @@ constexpr std::array<Handicap, 11> handicaps{{
     {[](const Finding& file, const Needs&) { return file.is_for_other_board; },
      "it is built for another kind of Arm machine"},
     {[](const Finding& file, const Needs& needs) {
-       return needs.runtime_major != 0 && major_of(file) != needs.runtime_major;
+       return needs.runtime_major != 0 && major_of(file) != 0 && major_of(file) != needs.runtime_major;
      },
      "its major version differs from the runtime's"},
+    {[](const Finding& file, const Needs& needs) {
+       return needs.runtime_major != 0 && major_of(file) == 0;
+     },
+     "it does not tell which CUDA it is for"},
+    {[](const Finding& file, const Needs& needs) {
+       const auto newest = needs.newest.find(major_of(file));
+       return file.tier > Tier::given && newest != needs.newest.end() &&
+              file.candidate.version < newest->second;
+     },
+     "it would hide a newer one from the libraries that need that"},
 }};
 
 using Marks = std::array<bool, handicaps.size()>;
@@ -82,15 +93,24 @@ std::string refusal(const Finding& finding, const Needs& needs) {
   if (is(finding, Component::runtime) && !needs.dangerous_driver.empty()) {
     return concat("it would crash or hang on the damaged driver ", needs.dangerous_driver);
   }
+  const Version own = finding.candidate.version;
+  if (needs.own_major != 0 && own.major != 0 && own.major != needs.own_major) {
+    return concat("it is version ", to_string(own), ", and ", needs.own_major, " is asked for");
+  }
+  const LibraryRow& row = row_of(finding.candidate.component);
   const Version version = cuda_version_of(finding.candidate);
-  if (is(finding, Component::driver) || version.major == 0) return {};
+  if (row.is_from_driver || version.major == 0) return {};
+  // NVRTC can still compile for another machine, and the runtime explains itself.
+  if (!row.is_core && finding.tier > Tier::process && needs.driver.major != 0 && version.major > needs.driver.major) {
+    return concat("it is for CUDA ", version.major, ", and the driver runs only ", to_string(needs.driver));
+  }
   if (version.major < oldest_major || version.major > newest_major) {
     return concat("CUDA ", version.major, " is not supported; this cuhitch knows ", oldest_major,
                   " to ", newest_major);
   }
   const Version wanted = needs.wanted;
   const bool minor_differs =
-      wanted.minor >= 0 && version.minor >= 0 && wanted.minor != version.minor;
+      row.is_core && wanted.minor >= 0 && version.minor >= 0 && wanted.minor != version.minor;
   if (finding.tier != Tier::pin && wanted.major != 0 &&
       (wanted.major != version.major || minor_differs)) {
     return concat("it is CUDA ", to_string(version),
@@ -108,7 +128,8 @@ struct Entry {
 auto sort_key(const Entry& entry) {
   const Finding& finding = *entry.finding;
   // Among drivers in one folder, the newest may be a leftover, while libcuda.so.1 is the live one.
-  const Version version = is(finding, Component::driver) ? Version{} : finding.candidate.version;
+  const bool is_from_driver = row_of(finding.candidate.component).is_from_driver;
+  const Version version = is_from_driver ? Version{} : finding.candidate.version;
   const bool usable = entry.refusal.empty();
   return std::tuple(!usable, usable ? entry.marks : Marks{}, finding.place, -version.major,
                     -version.minor, std::string_view(finding.candidate.path));
@@ -123,7 +144,7 @@ std::string why_it_lost(const Entry& entry, const Entry& winner) {
   if (entry.finding->place != winner.finding->place) {
     return concat("an earlier place has one (", best.source, ")");
   }
-  if (best.component != Component::driver && entry.finding->candidate.version != best.version) {
+  if (!row_of(best.component).is_from_driver && entry.finding->candidate.version != best.version) {
     return concat("the same place has a newer one (", to_string(best.version), ")");
   }
   return "the same place has one that is as good";

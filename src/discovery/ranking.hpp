@@ -1,6 +1,7 @@
 // Which of the files found is best, and why each other one is not. Touches no file.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,10 @@ struct Needs {
   // For all but the driver: the only version to take, and the newest that the driver runs.
   Version wanted;
   Version driver;
+  // The only major of its own to take.
+  int own_major = 0;
+  // For nvJitLink: the newest of each CUDA major among the files.
+  std::map<int, Version> newest;
   // For the runtime: a driver file that it would open by itself, and not survive.
   std::string dangerous_driver;
   // For all but the driver and the runtime.

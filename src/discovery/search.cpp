@@ -35,7 +35,7 @@ int oldest_toolkit_major(const Machine& machine, const Settings& settings) {
 int runtime_major(const Machine& machine, const Settings& settings, const Settled& settled) {
   if (settled.runtime.major != 0) return settled.runtime.major;
   const Search runtime = search(Component::runtime, machine, settings, settled);
-  return runtime.best() != nullptr ? runtime.best()->candidate.version.major : 0;
+  return runtime.best() != nullptr ? runtime.best()->candidate.version.major : settled.other_major;
 }
 
 }  // namespace
@@ -45,10 +45,11 @@ Search search(Component component, const Machine& machine, const Settings& setti
   Survey found = survey(component, machine, settings);
   Needs needs;
   const bool has_choice = found.findings.size() > 1;
-  if (component == Component::driver) {
+  if (const auto own = settings.majors.find(component); own != settings.majors.end()) needs.own_major = own->second;
+  if (row_of(component).is_from_driver) {
     needs.kernel_release = kernel_module_release(machine);
     if (has_choice && std::ranges::any_of(found.findings, &Finding::is_compat) &&
-        supports_compat_driver(machine)) {
+        supports_compat_driver(machine).value_or(false)) {
       needs.toolkit_major = oldest_toolkit_major(machine, settings);
     }
   } else {
@@ -58,6 +59,12 @@ Search search(Component component, const Machine& machine, const Settings& setti
     if (component != Component::runtime && has_choice) {
       needs.runtime_major = runtime_major(machine, settings, settled);
     }
+  }
+  // The system loader gives all who need it the first that was loaded, and a newer serves them all.
+  for (const Finding& file : found.findings) {
+    if (component != Component::nvjitlink || file.flaw) continue;
+    Version& newest = needs.newest[file.candidate.version.major];
+    newest = std::max(newest, file.candidate.version);
   }
   return {component, needs, rank(std::move(found.findings), needs), std::move(found.notes),
           std::move(found.pinned_by)};

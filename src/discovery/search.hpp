@@ -15,6 +15,8 @@ struct Settled {
   // A major of 0 for none.
   Version driver;
   Version runtime;
+  // The CUDA major of another library that is loaded, which counts where there is no runtime.
+  int other_major = 0;
   // See Search::dangerous_driver.
   std::string dangerous_driver;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "discovery/belonging.hpp"
 #include "discovery/companions.hpp"
 #include "discovery/header_sets.hpp"
 #include "discovery/layouts.hpp"
@@ -72,6 +73,8 @@ Finding examine(Component component, std::string path, const Place& place, const
   }
   if (finding.flaw) return finding;
   Version& version = finding.candidate.version;
+  const LibraryRow& row = row_of(component);
+  if (!row.is_core && !row.is_from_driver) find_belonging(finding, file, machine);
   if (component == Component::nvrtc) find_companions(finding, machine);
   // Asked for its version, cudart 11 would initialise CUDA.
   if (component == Component::runtime && version == Version{11}) {
@@ -95,6 +98,24 @@ bool is_on_loader_path(const Finding& driver, const Machine& machine) {
   });
 }
 
+// NVIDIA's recipe for a compat driver is to put its folder first in LD_LIBRARY_PATH.
+bool is_requested(const Finding& compat, const std::vector<Finding>& drivers, const Machine& machine) {
+  if (is_wsl(machine) || !supports_compat_driver(machine).value_or(true)) return false;
+  const std::vector<int> release = dotted_numbers(compat.release);
+  const auto is_no_older = [&](const std::string& other) {
+    return !release.empty() && dotted_numbers(other) >= release;
+  };
+  const auto is_newer_host = [&](const Finding& driver) {
+    return !driver.is_compat && !driver.flaw && is_no_older(driver.release);
+  };
+  if (is_no_older(kernel_module_release(machine)) || std::ranges::any_of(drivers, is_newer_host)) return false;
+  for (const std::string& folder : paths_in("LD_LIBRARY_PATH", machine, nullptr)) {
+    const platform::FileStatus first = platform::file_status(platform::join_path(folder, "libcuda.so.1"));
+    if (first.type != FileType::missing) return first.identity == platform::file_status(compat.real_path).identity;
+  }
+  return false;
+}
+
 void classify_drivers(std::vector<Finding>& drivers, const Machine& machine) {
   if (drivers.empty()) return;
   std::set<Identity> provided;
@@ -107,6 +128,7 @@ void classify_drivers(std::vector<Finding>& drivers, const Machine& machine) {
     const std::string folder(platform::parent_folder(driver.real_path));
     driver.is_guest_driver =
         !provided.empty() && !provided.contains(platform::file_status(folder).identity);
+    if (driver.candidate.component != Component::driver) continue;
     driver.is_compat = is_compat_driver(driver);
     driver.is_on_loader_path = (driver.is_compat || driver.flaw.kind == Flaw::Kind::dangerous) &&
                                is_on_loader_path(driver, machine);
@@ -119,8 +141,10 @@ void classify_drivers(std::vector<Finding>& drivers, const Machine& machine) {
   }
   const bool compat_comes_first = std::ranges::any_of(
       drivers, [](const Finding& driver) { return driver.is_compat && driver.is_on_loader_path; });
-  for (Finding& driver : drivers)
+  for (Finding& driver : drivers) {
     driver.needs_own_compilers = driver.is_compat || compat_comes_first;
+    driver.is_requested_compat = driver.is_compat && driver.is_on_loader_path && is_requested(driver, drivers, machine);
+  }
 }
 
 void classify_arm_builds(std::vector<Finding>& findings, const Machine& machine) {
@@ -145,9 +169,9 @@ class Collector {
       if (status.type == FileType::folder) crowded_.insert(status.identity);
     }
     // Where a container's hook failed to run ldconfig, the driver has no other name.
-    const std::string release =
-        component == Component::driver ? kernel_module_release(machine) : "";
-    if (!release.empty()) probed_.push_back("libcuda.so." + release);
+    const LibraryRow& row = row_of(component);
+    const std::string release = row.is_from_driver ? kernel_module_release(machine) : "";
+    if (!release.empty()) probed_.push_back(concat(row.linux_stem, ".so.", release));
   }
 
   void visit(const Place& place, std::size_t index) {
@@ -264,7 +288,7 @@ Survey survey(Component component, const Machine& machine, const Settings& setti
   const std::vector<Place> places = places_for(component, machine, settings, result.notes);
   Collector collector(component, machine, result);
   for (std::size_t index = 0; index < places.size(); ++index) collector.visit(places[index], index);
-  if (component == Component::driver) {
+  if (row_of(component).is_from_driver) {
     classify_drivers(result.findings, machine);
   } else if (machine.processor == platform::Processor::aarch64) {
     classify_arm_builds(result.findings, machine);

@@ -121,23 +121,15 @@ int usable_version(const LoadedLibrary& library) noexcept {
 }
 
 bool changes_prototype(std::string_view name, int from, int to) noexcept {
-  for (std::size_t i = 0; i < slot_count; ++i) {
-    // A few second forms keep their suffix in source code, as cuCtxSynchronize_v2 does.
-    const std::string_view other = exports[i].name();
-    const bool is_second_form = other.starts_with(name) && other.substr(name.size()) == "_v2";
-    if (is_second_form && exports[i].since > from && exports[i].since <= to) return true;
-  }
-  const std::optional<Slot> slot = find_slot(name);
-  return slot && std::ranges::any_of(routes(), [&](const Route& route) {
-           return covers(route, *slot, from) && route.adapter != nullptr &&
-                  std::string_view(route_symbols[route.first_symbol]) != export_of(*slot).symbol();
-         });
+  return std::ranges::any_of(later_forms(), [&](const Marker& form) {
+    return name == form.symbol && form.version > from && form.version <= to;
+  });
 }
 
 std::string describe_loaded(const LoadedLibrary& library) {
   const int own = version_number(library);
   const int usable = usable_version(library);
-  return concat("loaded ", version_text(own), " from ", library.candidate.path,
+  return concat("loaded ", own != 0 ? version_text(own) + " " : "", "from ", library.candidate.path,
                 usable < own ? concat(", on a driver for CUDA ", version_text(usable)) : "");
 }
 

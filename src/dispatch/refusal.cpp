@@ -22,7 +22,12 @@ const char* refusal_of(Slot slot, int code) noexcept {
   return last_refusal.slot == slot && last_refusal.code == code ? last_refusal.reason : nullptr;
 }
 
+Slot adapting_slot() noexcept {
+  return last_refusal.slot;
+}
+
 Adapting::Adapting(Slot slot) noexcept : slot_(slot) {
+  last_refusal.slot = slot;
   last_refusal.reason = nullptr;
 }
 

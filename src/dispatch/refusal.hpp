@@ -18,6 +18,9 @@ template <class Code>
 // Why the thread's last call of this slot returned this code, or null if no adapter refused.
 const char* refusal_of(Slot slot, int code) noexcept;
 
+// The slot whose adapter has just been entered on this thread.
+Slot adapting_slot() noexcept;
+
 // Surrounds the call of an adapter, so that a refusal is never taken for that of another call.
 class Adapting {
  public:

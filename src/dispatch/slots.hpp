@@ -1,6 +1,7 @@
-// One slot for each function of the mirror. A slot starts at its stub, and holds the real function
-// or its adapter from the first call on. It stays at the stub while the function is absent, and
-// while calls are logged.
+// One slot for each function of the mirror. A quick slot, as the driver, the runtime and NVRTC have,
+// starts at its stub, and holds the real function or its adapter from the first call on. It stays
+// at the stub while the function is absent, and while calls are logged. The other libraries' calls
+// always go through a stub, which costs nanoseconds and saves a third of their size.
 #pragma once
 
 #include <atomic>
@@ -15,7 +16,7 @@ using Address = void (*)();
 #ifdef __ELF__
 [[gnu::visibility("hidden")]]
 #endif
-extern Address slots[slot_count];
+extern Address slots[quick_slot_count];
 
 constexpr std::size_t index_of(Slot slot) {
   return static_cast<std::size_t>(slot);

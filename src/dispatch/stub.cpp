@@ -7,7 +7,8 @@ namespace hitch::dispatch {
 namespace {
 
 // The stub of each slot that has been filled.
-constinit std::atomic<Address> stubs[slot_count]{};
+constinit std::atomic<Address> stubs[quick_slot_count]{};
+constinit std::atomic<Address> other_slots[slot_count - quick_slot_count]{};
 
 void restart_slot(std::size_t index) {
   if (const Address stub = stubs[index].load()) std::atomic_ref(slots[index]).store(stub);
@@ -16,6 +17,11 @@ void restart_slot(std::size_t index) {
 }  // namespace
 
 Address fill_slot(Slot slot) noexcept {
+  if (index_of(slot) >= quick_slot_count) {
+    std::atomic<Address>& bound = other_slots[index_of(slot) - quick_slot_count];
+    if (bound == nullptr) bound = try_bind(slot);
+    return bound;
+  }
   const Address address = try_bind(slot);
   if (address == nullptr || is_tracing()) return address;
   const std::size_t index = index_of(slot);
@@ -30,7 +36,7 @@ Address fill_slot(Slot slot) noexcept {
 }
 
 void restart_slots() noexcept {
-  for (std::size_t index = 0; index < slot_count; ++index) restart_slot(index);
+  for (std::size_t index = 0; index < quick_slot_count; ++index) restart_slot(index);
 }
 
 int absent_code(Slot slot) noexcept {

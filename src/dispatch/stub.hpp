@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "dispatch/failure.hpp"
 #include "dispatch/slots.hpp"
 #include "dispatch/trace.hpp"
 
@@ -14,11 +15,16 @@ Address fill_slot(Slot slot) noexcept;
 // What a call returns when nothing serves its slot.
 int absent_code(Slot slot) noexcept;
 
-template <class Function>
-struct Stub;
+// Any library's status.
+enum class Code : int {};
+
+// Types that are passed and logged alike share their stubs.
+template <class T>
+using Plain = std::conditional_t<std::is_pointer_v<T> && !std::is_same_v<T, const char*>, void*,
+                                 std::conditional_t<std::is_enum_v<T>, Code, T>>;
 
 template <class Return, class... Arguments>
-struct Stub<Return(Arguments...)> {
+struct Stub {
   [[gnu::cold, gnu::noinline]] static Return call(Arguments... arguments, Slot slot) {
     Return result{};
     if (const Address address = fill_slot(slot)) {
@@ -26,7 +32,12 @@ struct Stub<Return(Arguments...)> {
     } else if constexpr (std::is_enum_v<Return>) {
       result = static_cast<Return>(absent_code(slot));
     }
-    return traced(slot, result, arguments...);
+    traced(slot, result, arguments...);
+    // The export of a quick slot does this itself.
+    if constexpr (std::is_enum_v<Return>) {
+      if (result != Return{} && index_of(slot) >= quick_slot_count) report(static_cast<int>(result), slot);
+    }
+    return result;
   }
 
   template <Slot slot>
@@ -35,8 +46,13 @@ struct Stub<Return(Arguments...)> {
   }
 };
 
+// What a function that returns nothing leaves in the register is of no concern.
+template <class Return, class... Arguments>
+Stub<std::conditional_t<std::is_void_v<Return>, int, Plain<Return>>, Plain<Arguments>...> stub_of(
+    Return (*)(Arguments...));
+
 }  // namespace hitch::dispatch
 
 #define HITCH_STUB(function)                    \
   reinterpret_cast<::hitch::dispatch::Address>( \
-      &::hitch::dispatch::Stub<decltype(function)>::enter<::hitch::dispatch::Slot::function>)
+      &decltype(::hitch::dispatch::stub_of(function))::enter<::hitch::dispatch::Slot::function>)

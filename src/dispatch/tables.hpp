@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <span>
 
 #include "discovery/candidate.hpp"
@@ -11,22 +10,23 @@
 
 namespace hitch::dispatch {
 
+extern const char export_texts[];
+
 struct Export {
-  // The symbol, the name in source code if that differs, and the parameters' names; a NUL ends
-  // each. One pointer for the three spares the dynamic loader two relocations.
-  const char* texts;
+  // Offsets into export_texts. The parameters' names have spaces between them.
+  std::uint32_t symbol_at;
+  std::uint32_t name_at;
+  std::uint32_t parameters_at;
   // Every version from `since` on has the function, up to `removed` unless that is 0.
   std::uint16_t since;
   std::uint16_t removed;
   Component component;
   bool releases;
 
-  [[nodiscard]] const char* symbol() const { return texts; }
-  [[nodiscard]] const char* name() const { return *after(texts) != 0 ? after(texts) : texts; }
-  [[nodiscard]] const char* parameters() const { return after(after(texts)); }
-
- private:
-  static const char* after(const char* text) { return text + std::strlen(text) + 1; }
+  [[nodiscard]] const char* symbol() const { return export_texts + symbol_at; }
+  // As source code has it.
+  [[nodiscard]] const char* name() const { return export_texts + name_at; }
+  [[nodiscard]] const char* parameters() const { return export_texts + parameters_at; }
 };
 
 // A line of the overlay. With no adapter it takes its one symbol; with a reason it fails.
@@ -40,7 +40,7 @@ struct Route {
   const char* reason;
 };
 
-// A symbol that cudart has from this version on.
+// A name, and the version at which something comes with it.
 struct Marker {
   const char* symbol;
   std::uint16_t version;
@@ -52,7 +52,10 @@ extern const char* const route_symbols[];
 extern Address route_addresses[];
 
 std::span<const Route> routes();
+// The symbols by which the minors of cudart's oldest major are known.
 std::span<const Marker> runtime_markers();
+// The versions from which cuGetProcAddress gives another function for a name.
+std::span<const Marker> later_forms();
 
 inline const Export& export_of(Slot slot) {
   return exports[index_of(slot)];

@@ -20,12 +20,12 @@ struct Format {
   };
 
   Kind kind;
-  std::uint8_t size;
+  std::uint16_t size;
 };
 
 template <class T>
 consteval Format format_of() {
-  static_assert(sizeof(T) <= UINT8_MAX);
+  static_assert(sizeof(T) <= UINT16_MAX);
   using enum Format::Kind;
   if (std::is_same_v<T, const char*>) return {text, sizeof(T)};
   if (std::is_pointer_v<T>) return {address, sizeof(T)};

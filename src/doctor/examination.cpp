@@ -2,6 +2,8 @@
 
 #include <cuda.h>
 
+#include <algorithm>
+
 #include "compiler/nvrtc.hpp"
 #include "compiler/plan.hpp"
 #include "device/driver.hpp"
@@ -28,10 +30,10 @@ Check check_from(const Result<std::string>& result) {
   return {Outcome::failed, result.failure().message(), result.failure().status()};
 }
 
-Library examine_library(const LibraryRow& row) {
-  loader::Outcome outcome = row.is_core ? loader::load_and_explain(row.component)
+Library examine_library(const LibraryRow& row, bool is_required) {
+  loader::Outcome outcome = row.is_core || is_required ? loader::load_and_explain(row.component)
                                         : loader::search_and_explain(row.component);
-  Library library{std::move(outcome.search), std::nullopt};
+  Library library{std::move(outcome.search), std::nullopt, is_required};
   if (outcome.library == nullptr) return library;
   for (const discovery::Verdict& verdict : library.search.verdicts) {
     if (verdict.finding.candidate.path == outcome.library->candidate.path) {
@@ -91,9 +93,13 @@ void examine_headers(Examination& found) {
   }
 }
 
-void examine_here(Examination& found, bool may_initialise) {
-  for (const LibraryRow& row : library_rows)
-    found.libraries[row_index(row.component)] = examine_library(row);
+void examine_here(Examination& found, bool may_initialise, std::span<const Component> required) {
+  // The required ones first, so that the others show what those have brought in.
+  for (const Component component : required) (void)loader::load_again(component);
+  for (const LibraryRow& row : library_rows) {
+    const bool is_required = std::ranges::count(required, row.component) != 0;
+    found.libraries[row_index(row.component)] = examine_library(row, is_required);
+  }
   found.visible_devices = platform::variable("CUDA_VISIBLE_DEVICES");
   found.start = start(found, may_initialise);
 
@@ -107,6 +113,11 @@ void examine_here(Examination& found, bool may_initialise) {
 
 }  // namespace
 
+const discovery::Finding* Library::in_use() const {
+  if (loaded) return &*loaded;
+  return row_of(search.component).is_core ? nullptr : search.best();
+}
+
 const char* Check::outcome_name() const {
   if (outcome == Outcome::skipped) return "skipped";
   return outcome == Outcome::passed ? "passed" : "failed";
@@ -118,10 +129,10 @@ bool found_no_device(const Check& start) {
          start.status == make_status(CUHITCH_DOMAIN_DRIVER, CUDA_ERROR_INVALID_DEVICE);
 }
 
-Examination examine(bool may_initialise) {
+Examination examine(bool may_initialise, std::span<const Component> required) {
   constexpr std::size_t stack_size = std::size_t{8} << 20U;
   Examination found;
-  const auto work = [&] { examine_here(found, may_initialise); };
+  const auto work = [&] { examine_here(found, may_initialise, required); };
   // Where no thread can be started, a report still matters more than the caller's last error.
   if (platform::run_with_stack(stack_size, work)) work();
   return found;

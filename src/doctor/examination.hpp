@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,13 @@
 namespace hitch::doctor {
 
 struct Library {
+  // The loaded one, or of a library that the doctor does not load, the one that would be.
+  [[nodiscard]] const discovery::Finding* in_use() const;
+
   discovery::Search search;
   // The verdict's finding for the one that is loaded.
   std::optional<discovery::Finding> loaded;
+  bool is_required = false;
 };
 
 struct Check {
@@ -39,7 +44,7 @@ struct Examination {
   [[nodiscard]] const Library& runtime() const { return library(Component::runtime); }
   [[nodiscard]] const Library& nvrtc() const { return library(Component::nvrtc); }
 
-  // One for each row. Only the core ones are loaded for the sake of the report.
+  // One for each row. Only the core and the required ones are loaded for the sake of the report.
   std::array<Library, library_rows.size()> libraries;
   std::optional<std::string> visible_devices;
   // Initialising CUDA and listing the devices. It is skipped only if it was not tried.
@@ -55,7 +60,7 @@ struct Examination {
 };
 
 // Leaves the calling thread's last error and current context alone.
-Examination examine(bool may_initialise);
+Examination examine(bool may_initialise, std::span<const Component> required = {});
 
 // True if CUDA did not start for want of a device, rather than through a fault.
 bool found_no_device(const Check& start);

@@ -2,9 +2,11 @@
 
 #include "doctor/report.hpp"
 #include "handles/handles.hpp"
+#include "loader/configuration.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
 
+using hitch::Component;
 using hitch::guard;
 using hitch::Result;
 namespace doctor = hitch::doctor;
@@ -35,17 +37,46 @@ Result<> write_form(cuhitch_report report, std::string (*form)(const doctor::Rep
   return hitch::write_text(form(object->report), out, capacity, size);
 }
 
+Result<> add_requirement(std::string_view part, std::uint32_t& flags, std::vector<Component>& libraries) {
+  if (part == "gpu") {
+    flags |= CUHITCH_REPORT_REQUIRE_GPU;
+    return {};
+  }
+  const auto named = hitch::loader::component_named(part);
+  if (!named) return hitch::fail(named.failure().status(), named.failure().message(), "; or require gpu");
+  if (*named == Component::runtime) {
+    flags |= CUHITCH_REPORT_REQUIRE_RUNTIME;
+  } else if (*named == Component::nvrtc) {
+    flags |= CUHITCH_REPORT_REQUIRE_NVRTC;
+  } else {
+    libraries.push_back(*named);
+  }
+  return {};
+}
+
+Result<> create(std::uint32_t flags, const char* parts, cuhitch_report* report) {
+  HITCH_TRY(hitch::clear_output(report, "report"));
+  HITCH_TRY(hitch::require(parts, "parts"));
+  std::vector<Component> libraries;
+  for (std::string_view rest = parts; !rest.empty();) {
+    const std::string_view part = rest.substr(0, rest.find(','));
+    HITCH_TRY(add_requirement(part, flags, libraries));
+    rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+  }
+  HITCH_TRY(check_flags(flags));
+  auto object = std::make_unique<ReportObject>();
+  object->report = doctor::conclude(doctor::examine((flags & CUHITCH_REPORT_NO_INIT) == 0, libraries), flags);
+  return hitch::publish(std::move(object), report);
+}
+
 }  // namespace
 
 cuhitch_status cuhitch_report_create(uint32_t flags, cuhitch_report* report) {
-  return guard(__func__, [&]() -> Result<> {
-    HITCH_TRY(hitch::clear_output(report, "report"));
-    HITCH_TRY(check_flags(flags));
-    auto object = std::make_unique<ReportObject>();
-    object->report =
-        doctor::conclude(doctor::examine((flags & CUHITCH_REPORT_NO_INIT) == 0), flags);
-    return hitch::publish(std::move(object), report);
-  });
+  return guard(__func__, [&] { return create(flags, "", report); });
+}
+
+cuhitch_status cuhitch_report_create_requiring(uint32_t flags, const char* parts, cuhitch_report* report) {
+  return guard(__func__, [&] { return create(flags, parts, report); });
 }
 
 cuhitch_status cuhitch_report_destroy(cuhitch_report report) {

@@ -1,5 +1,6 @@
 #include <cuhitch/library.h>
 
+#include "discovery/library_name.hpp"
 #include "doctor/report.hpp"
 #include "status/text.hpp"
 
@@ -61,7 +62,7 @@ std::string array(const std::vector<Item>& values, const Convert& convert) {
 }
 
 std::string version_json(Version version) {
-  return version.major == 0 ? "null" : json_text(to_string(version));
+  return version == Version{} ? "null" : json_text(to_string(version));
 }
 
 std::string header_sets_json(const Examination& found) {
@@ -78,7 +79,7 @@ std::string header_sets_json(const Examination& found) {
 }
 
 std::string library_json(const Library& library, const Examination& found) {
-  const discovery::Finding loaded = library.loaded.value_or(discovery::Finding{});
+  const discovery::Finding loaded = library.in_use() != nullptr ? *library.in_use() : discovery::Finding{};
   const auto candidate_json = [&](const discovery::Verdict& verdict) {
     const Candidate& candidate = verdict.finding.candidate;
     return object({{"path", json_text(candidate.path)},
@@ -99,6 +100,9 @@ std::string library_json(const Library& library, const Examination& found) {
     members.push_back({"builtins", quoted_or_null(loaded.candidate.builtins_path)});
     members.push_back({"include_dirs", array(found.headers.folders, json_text)});
     members.push_back({"header_sets", header_sets_json(found)});
+  } else if (!row_of(library.search.component).is_core) {
+    const int major = library.in_use() != nullptr ? discovery::cuda_version_of(loaded.candidate).major : 0;
+    members.push_back({"cuda_major", major != 0 ? concat(major) : "null"});
   }
   return object(members);
 }

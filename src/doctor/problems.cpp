@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "compiler/target.hpp"
+#include "discovery/library_name.hpp"
 #include "loader/explanation.hpp"
 #include "status/codes.hpp"
 
@@ -45,6 +47,7 @@ constexpr auto kinds = std::to_array<ProblemKind>({
     {"init-failed",
      "Check that nvidia-smi works, and read the kernel's log (dmesg) for NVRM lines."},
     {"driver-too-old", "Update the driver, or install a CUDA toolkit that is no newer than it."},
+    {"no-library", "Install it, or name its file in its CUHITCH_ variable."},
     {"no-nvrtc", row_of(Component::nvrtc).advice},
     {"gpu-too-old",
      "Install an NVRTC that still knows it: CUDA 12 from sm_50, CUDA 11 from sm_35."},
@@ -53,6 +56,8 @@ constexpr auto kinds = std::to_array<ProblemKind>({
     {"missing-headers",
      "If your kernels include them, install the headers of NVRTC's release: the toolkit's "
      "development package, or the runtime and CCCL wheels."},
+    {"mixed-set",
+     "Install each library for the same CUDA major, or choose the major with CUHITCH_CUDA_VERSION."},
     {"no-runtime", row_of(Component::runtime).advice},
 });
 
@@ -263,6 +268,26 @@ void diagnose_nvrtc(const Examination& found, Problems& problems) {
   diagnose_headers(found, problems);
 }
 
+void diagnose_other_libraries(const Examination& found, Problems& problems) {
+  std::map<int, std::string> titles_by_major;
+  for (const Library& library : found.libraries) {
+    const LibraryRow& row = row_of(library.search.component);
+    if (library.is_required && !library.loaded && !row.is_core) problems.push_back(absent("no-library", library));
+    // NVRTC's code runs beside any runtime.
+    if (library.in_use() == nullptr || row.is_from_driver || row.component == Component::nvrtc) continue;
+    const int major = discovery::cuda_version_of(library.in_use()->candidate).major;
+    if (major == 0) continue;
+    std::string& titles = titles_by_major[major];
+    titles += concat(titles.empty() ? "" : ", ", row.title);
+  }
+  if (titles_by_major.size() < 2) return;
+  std::string sets;
+  for (const auto& [major, titles] : titles_by_major) {
+    sets += concat(sets.empty() ? "" : " and ", "CUDA ", major, " (", titles, ")");
+  }
+  problems.push_back(problem("mixed-set", "The libraries are of ", sets, "."));
+}
+
 }  // namespace
 
 std::span<const ProblemKind> problem_kinds() {
@@ -280,6 +305,7 @@ std::vector<Problem> diagnose(const Examination& found) {
   diagnose_start(found, problems);
   diagnose_driver_age(found, problems);
   diagnose_nvrtc(found, problems);
+  diagnose_other_libraries(found, problems);
   if (!found.runtime().loaded) problems.push_back(absent("no-runtime", found.runtime()));
   const bool is_explained = std::ranges::count(problems, "driver-too-old", &Problem::code) != 0;
   if (found.start.outcome == Outcome::passed && found.launch.outcome == Outcome::failed &&

@@ -16,7 +16,7 @@ struct Report {
   std::vector<Problem> problems;
   // Each once, although every search makes its own.
   std::vector<std::string> notes;
-  // Those of "gpu", "runtime" and "nvrtc" that were required and do not work.
+  // What was required and does not work: "gpu", or a library's name.
   std::vector<std::string_view> unmet;
   bool passed = false;
 };
@@ -29,7 +29,8 @@ std::string to_json(const Report& report);
 std::string to_text(const Report& report);
 
 inline bool is_chosen(const discovery::Verdict& verdict, const Library& library) {
-  return library.loaded && library.loaded->candidate.path == verdict.finding.candidate.path;
+  const discovery::Finding* used = library.in_use();
+  return used != nullptr && used->candidate.path == verdict.finding.candidate.path;
 }
 
 }  // namespace hitch::doctor

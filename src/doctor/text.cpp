@@ -46,16 +46,15 @@ std::string paragraph(std::string label, std::string_view prose) {
 
 std::string file_row(std::string label, const Candidate& candidate) {
   return columns(std::move(label),
-                 candidate.version.major != 0 ? to_string(candidate.version) : "") +
+                 candidate.version != Version{} ? to_string(candidate.version) : "") +
          printable(concat(candidate.path, "  (", candidate.source, ")")) + "\n";
 }
 
 // A library that the doctor does not load shows the file that would be, and nothing if it has none.
 std::string library_section(const Library& library) {
   const LibraryRow& row = row_of(library.search.component);
-  if (!row.is_core && library.search.verdicts.empty()) return {};
-  const discovery::Finding* shown = row.is_core ? nullptr : library.search.best();
-  if (library.loaded) shown = &*library.loaded;
+  if (!row.is_core && !library.is_required && library.search.verdicts.empty()) return {};
+  const discovery::Finding* shown = library.in_use();
   std::string text = shown != nullptr ? file_row(row.label, shown->candidate)
                                       : padded(row.label, label_width) + "none\n";
   for (const discovery::Verdict& verdict : library.search.verdicts) {

@@ -28,12 +28,14 @@ struct KernelType {
 struct DeviceCode {
   std::string arch;
   Version nvrtc;
-  // Either may be empty, but not both.
+  // Either may be empty. Both are where there is `lto`.
   std::string cubin;
   std::string ptx;
   std::string log;
   std::vector<LoweredName> names;
   std::vector<KernelType> kernel_types;
+  // What -dlto gives: the input of a link that optimizes.
+  std::string lto;
 
   bool operator==(const DeviceCode&) const = default;
 };

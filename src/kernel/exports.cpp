@@ -40,6 +40,14 @@ cuhitch_status cuhitch_linker_create(cuhitch_linker* linker) {
   });
 }
 
+cuhitch_status cuhitch_linker_create_for_arch(const char* arch, cuhitch_linker* linker) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_TRY(clear_output(linker, "linker"));
+    HITCH_TRY(hitch::require(arch, "arch"));
+    return publish_made(hitch::create_linker(arch), linker);
+  });
+}
+
 cuhitch_status cuhitch_linker_destroy(cuhitch_linker linker) {
   return guard_release([&] { return hitch::destroy<Linker>(linker); });
 }

@@ -1,49 +1,53 @@
-// The driver's linker. What a failure leaves of its state is not documented, so the inputs are kept
-// and a new state is made from them.
+// Links pieces of device code. The driver does that for a device, unless a piece needs nvJitLink.
 #pragma once
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "compiler/program.hpp"
-#include "device/context.hpp"
-#include "image/image.hpp"
-#include "kernel/jit.hpp"
+#include "kernel/driver_link.hpp"
 
 namespace hitch {
 
-class Linker final : public device::ContextObject {
+class Linker final : public Object {
  public:
   static constexpr HandleKind kind = HandleKind::linker;
 
-  using ContextObject::ContextObject;
+  // With no context, it needs no GPU.
+  Linker(std::string arch, const device::Context* context);
 
   // A failure leaves the linker as it was.
   Result<> add(Image image);
   Result<> add(const Program& program);
   Result<std::unique_ptr<Program>> link();
 
- private:
-  Result<> release_native() override { return close(); }
+  Result<> release() override { return driver_ ? driver_->release() : Result<>(); }
 
-  // These need the lock, and the context current.
-  Result<> open();
-  Result<> close();
-  Result<> feed(const Image& image);
+ private:
+  // Runs `work` with the lock, and the context current.
+  template <class Work>
+  Result<> unless_linked(const Work& work);
+
   Result<> add_input(Image image);
   Result<> add_code(const DeviceCode& code);
   Result<> add_device_runtime();
+  Result<> complete();
+  [[nodiscard]] bool lacks_device_runtime() const;
 
   std::mutex mutex_;
-  CUlinkState state_ = nullptr;
-  std::unique_ptr<JitLog> log_;
-  std::vector<Image> inputs_;
+  // It judges each input that it can take as that is added.
+  std::optional<DriverLink> driver_;
+  std::vector<Image> for_nvjitlink_;
+  std::size_t input_count_ = 0;
   // The program to be, without its cubin. Null once it is linked.
   std::unique_ptr<Program> program_ = std::make_unique<Program>();
 };
 
+// For the thread's device, or for an architecture such as "sm_90".
 Result<std::unique_ptr<Linker>> create_linker();
+Result<std::unique_ptr<Linker>> create_linker(std::string_view arch);
 
 }  // namespace hitch

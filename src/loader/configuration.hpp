@@ -9,8 +9,11 @@
 
 namespace hitch::loader {
 
-// As load(), but searches afresh after a failure.
-Result<const LoadedLibrary*> load_again(Component component);
+// As load(), but searches afresh after a failure. Takes only that major, unless it is 0.
+Result<const LoadedLibrary*> load_again(Component component, int major = 0);
+
+// By a row's name, in any letter case.
+Result<Component> component_named(std::string_view name);
 
 // Changes the settings and forgets earlier failures, unless one of `affected` is loaded.
 Result<> configure(std::span<const Component> affected,

@@ -25,8 +25,9 @@ Failure bad_pin(const Search& search) {
 Failure not_found(const Search& search) {
   constexpr std::size_t most_listed = 8;
   if (!search.pinned_by.empty()) return bad_pin(search);
+  const int major = search.needs.own_major;
   std::string message = concat("no ", search.verdicts.empty() ? "" : "usable ",
-                               row_of(search.component).title, " was found");
+                               row_of(search.component).title, major != 0 ? concat(" ", major) : "", " was found");
   for (std::size_t index = 0; index < search.verdicts.size() && index < most_listed; ++index) {
     const Verdict& verdict = search.verdicts[index];
     message += concat("; passed over ", verdict.finding.candidate.path, " (", verdict.reason, ")");
@@ -42,7 +43,7 @@ Failure not_found(const Search& search) {
 }
 
 std::string installation_advice(const Search& search) {
-  if (search.needs.wanted.major != 0) {
+  if (search.needs.wanted.major != 0 && row_of(search.component).is_core) {
     return concat("Install CUDA ", to_string(search.needs.wanted),
                   " and set CUDA_HOME to it, or change or unset CUHITCH_CUDA_VERSION.");
   }

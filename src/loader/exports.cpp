@@ -19,12 +19,12 @@ namespace {
 using hitch::Component;
 using hitch::discovery::Settings;
 
-// Every library but the driver.
+// Every library that does not come with the driver.
 constexpr auto toolkit = [] {
-  std::array<Component, hitch::library_rows.size() - 1> all{};
+  std::array<Component, std::ranges::count(hitch::library_rows, false, &hitch::LibraryRow::is_from_driver)> all{};
   std::size_t count = 0;
   for (const hitch::LibraryRow& row : hitch::library_rows) {
-    if (row.component != Component::driver) all.at(count++) = row.component;
+    if (!row.is_from_driver) all.at(count++) = row.component;
   }
   return all;
 }();
@@ -34,6 +34,13 @@ Result<std::string> checked_path(const char* path) {
   HITCH_TRY(hitch::require(path, "path"));
   if (*path == '\0') return hitch::fail(CUHITCH_ERROR_INVALID_ARGUMENT, "path is empty");
   return hitch::discovery::absolute_path(path);
+}
+
+Result<> load(std::int32_t library, std::int32_t major) {
+  HITCH_LET(component, loader::component_of(library));
+  if (major < 0) return hitch::fail(CUHITCH_ERROR_INVALID_ARGUMENT, "major is ", major, "; pass 0 for any");
+  HITCH_TRY(loader::load_again(component, major));
+  return {};
 }
 
 void add_once(std::vector<std::string>& paths, const std::string& path) {
@@ -51,30 +58,32 @@ Result<hitch::Component> loader::component_of(std::int32_t library) {
   return static_cast<Component>(library);
 }
 
+Result<Component> loader::component_named(std::string_view name) {
+  const std::string wanted = discovery::lower_case(name);
+  std::string names;
+  for (const LibraryRow& row : library_rows) {
+    if (wanted == row.name) return row.component;
+    names += concat(names.empty() ? "" : ", ", row.name);
+  }
+  return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "no library is named \"", name, "\"; the names are ", names);
+}
+
 cuhitch_status cuhitch_library_lookup(const char* name, int32_t* library) {
   return guard(__func__, [&]() -> Result<> {
     HITCH_TRY(hitch::clear_output(library, "library"));
     HITCH_TRY(hitch::require(name, "name"));
-    const std::string wanted = hitch::discovery::lower_case(name);
-    std::string names;
-    for (const hitch::LibraryRow& row : hitch::library_rows) {
-      if (wanted == row.name) {
-        *library = hitch::library_number(row.component);
-        return {};
-      }
-      names += hitch::concat(names.empty() ? "" : ", ", row.name);
-    }
-    return hitch::fail(CUHITCH_ERROR_INVALID_ARGUMENT, "no library is named \"", name,
-                       "\"; the names are ", names);
+    HITCH_LET(component, loader::component_named(name));
+    *library = hitch::library_number(component);
+    return {};
   });
 }
 
 cuhitch_status cuhitch_library_load(int32_t library) {
-  return guard(__func__, [&]() -> Result<> {
-    HITCH_LET(component, loader::component_of(library));
-    HITCH_TRY(loader::load_again(component));
-    return {};
-  });
+  return guard(__func__, [&] { return load(library, 0); });
+}
+
+cuhitch_status cuhitch_library_load_major(int32_t library, int32_t major) {
+  return guard(__func__, [&] { return load(library, major); });
 }
 
 cuhitch_status cuhitch_library_get_info(int32_t library, cuhitch_library_info* info) {

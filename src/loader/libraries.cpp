@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "discovery/library_name.hpp"
 #include "loader/configuration.hpp"
 #include "loader/explanation.hpp"
 #include "loader/opening.hpp"
@@ -37,9 +38,6 @@ class Loader {
     Search& search = search_for(component);
     // A search with no usable file is the remembered failure.
     if (search.best() == nullptr) return not_found(search);
-    for (const LibraryNeed& need : library_needs) {
-      if (need.component == component) HITCH_TRY(load(need.needed));
-    }
     const LoadedLibrary* library = open_best(search);
     log_verdicts(search);
     if (library == nullptr) {
@@ -50,14 +48,29 @@ class Loader {
     return library;
   }
 
+  Result<const LoadedLibrary*> load_major(Component component, int major) {
+    if (const LoadedLibrary* library = loaded(component)) {
+      const Candidate& file = library->candidate;
+      if (major == 0 || file.version.major == major) return library;
+      return fail(CUHITCH_ERROR_ALREADY_LOADED, row_of(component).title, " ", to_string(file.version),
+                  " is loaded already, from ", file.path, ", and stays; ask for ", major, " before the first call that needs it");
+    }
+    forget_unsettled();
+    settings_.majors = {{component, major}};
+    auto library = load(component);
+    settings_.majors.clear();
+    // Another major may still serve whoever asks for none.
+    if (major != 0) forget_unless_loaded(component);
+    return library;
+  }
+
   Search& search_for(Component component) {
     std::optional<Search>& search = searches_[row_index(component)];
     if (search) return *search;
-    const discovery::Settled settled =
-        component == Component::driver ? discovery::Settled{} : settle_driver();
+    if (component != Component::driver) (void)load(Component::driver);
     log_step(component, "searching");
     machine_ = describe_machine();
-    search = discovery::search(component, machine_, settings_, settled);
+    search = discovery::search(component, machine_, settings_, settled(component));
     for (const std::string& note : search->notes) log_step(component, note);
     if (search->best() == nullptr) {
       log_verdicts(*search);
@@ -124,15 +137,21 @@ class Loader {
   std::function<discovery::Machine()> describe_machine = discovery::this_machine;
 
  private:
-  discovery::Settled settle_driver() {
-    (void)load(Component::driver);
-    return {loaded_version(Component::driver), loaded_version(Component::runtime),
-            search_for(Component::driver).dangerous_driver()};
+  discovery::Settled settled(Component component) {
+    if (component == Component::driver) return {};
+    discovery::Settled now{loaded_version(Component::driver), loaded_version(Component::runtime), 0,
+                           search_for(Component::driver).dangerous_driver()};
+    for (const LoadedLibrary& library : open_) {
+      const LibraryRow& row = row_of(library.candidate.component);
+      if (row.is_core || row.is_from_driver || now.other_major != 0) continue;
+      now.other_major = discovery::cuda_version_of(library.candidate).major;
+    }
+    return now;
   }
 
-  std::optional<Opened> try_file(Search& search, Finding& finding) const {
+  std::optional<Opened> try_file(Search& search, Finding& finding) {
     log_step(search.component, "opening " + finding.candidate.path);
-    auto opened = open_finding(finding, machine_);
+    auto opened = open_finding(finding, {machine_, settings_, settled(search.component)});
     search.revise(finding);
     return opened;
   }
@@ -158,6 +177,9 @@ class Loader {
     if (candidate.component == Component::nvrtc) {
       platform::at_exit([] { nvrtc_shut_down = true; });
       platform::treat_as_guest(opened.library, "nvrtcCompileProgram");
+    } else if (candidate.component == Component::nvjitlink) {
+      platform::at_exit([] { nvrtc_shut_down = true; });
+      platform::treat_as_guest(opened.library, concat("__nvJitLinkCreate_", candidate.version.major, "_0").c_str());
     }
     open_.push_back({opened.library, candidate, platform::file_status(candidate.path),
                      platform::file_status(candidate.builtins_path)});
@@ -212,12 +234,9 @@ Result<const LoadedLibrary*> load(Component component) {
   return with_loader([&](Loader& loader) { return loader.load(component); });
 }
 
-Result<const LoadedLibrary*> load_again(Component component) {
-  if (const LoadedLibrary* library = loaded(component)) return library;
-  return with_loader([&](Loader& loader) {
-    loader.forget_unsettled();
-    return loader.load(component);
-  });
+Result<const LoadedLibrary*> load_again(Component component, int major) {
+  if (const LoadedLibrary* library = loaded(component); library != nullptr && major == 0) return library;
+  return with_loader([&](Loader& loader) { return loader.load_major(component, major); });
 }
 
 Outcome load_and_explain(Component component) {
@@ -231,7 +250,10 @@ Outcome load_and_explain(Component component) {
 Outcome search_and_explain(Component component) {
   return with_loader([&](Loader& loader) {
     loader.forget_unless_loaded(component);
-    return Outcome{loader.search_for(component), loaded(component)};
+    Outcome outcome{loader.search_for(component), loaded(component)};
+    // By the time that it is needed, the process may hold a copy.
+    loader.forget_unless_loaded(component);
+    return outcome;
   });
 }
 

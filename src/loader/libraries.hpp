@@ -43,7 +43,7 @@ discovery::Headers headers_of(const Candidate& nvrtc);
 // The device runtimes that may link with that NVRTC's code, best first. Its path may be empty.
 std::vector<std::string> device_runtimes(const Candidate& nvrtc);
 
-// True once exit() has come to the destructors of an NVRTC that was opened here.
+// True once exit() has come to the destructors of an NVRTC or nvJitLink that was opened here.
 bool is_nvrtc_shut_down() noexcept;
 
 }  // namespace hitch::loader

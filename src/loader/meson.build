@@ -1,1 +1,8 @@
-sources += files('explanation.cpp', 'exports.cpp', 'libraries.cpp', 'opening.cpp')
+sources += files(
+  'explanation.cpp',
+  'exports.cpp',
+  'libraries.cpp',
+  'needs.cpp',
+  'opening.cpp',
+  'version.cpp',
+)

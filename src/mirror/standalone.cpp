@@ -7,8 +7,10 @@
 #include <cstring>
 
 #include "dispatch/binding.hpp"
+#include "dispatch/tables.hpp"
 #include "dispatch/trace.hpp"
 #include "mirror/forward.hpp"
+#include "mirror/forward_by_stub.hpp"
 #include "status/codes.hpp"
 
 namespace hitch::mirror {
@@ -48,6 +50,15 @@ CUresult give(Slot slot, CUresult code, const char* text, const char** output) {
 }
 
 }  // namespace
+
+const char* name_status(Slot slot, int code, bool wants_name) noexcept {
+  const auto function = reinterpret_cast<const char* (*)(int)>(dispatch::fill_slot(slot));
+  if (function != nullptr) return dispatch::traced(slot, function(code), code);
+  const StatusText own = describe_nvidia_code(library_number(dispatch::export_of(slot).component), code);
+  const char* text = wants_name ? own.name : own.message;
+  return dispatch::traced(slot, text != nullptr ? text : unknown_to_runtime, code);
+}
+
 }  // namespace hitch::mirror
 
 using hitch::describe_nvidia_code;

@@ -33,6 +33,14 @@ std::string executable_path();
 // relative or empty.
 std::string invoked_path();
 
+// The program's own lists of folders for the system loader, as its file has them. That loader tries
+// the first before LD_LIBRARY_PATH, and the second after. Empty on Windows.
+struct RunPaths {
+  std::string rpath;
+  std::string runpath;
+};
+RunPaths program_run_paths();
+
 // Where Windows keeps its own libraries and the driver; empty elsewhere.
 std::string system_folder();
 

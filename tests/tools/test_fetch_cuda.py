@@ -55,7 +55,7 @@ def test_unpacks_once_and_then_needs_no_index(wheel, fetch, tmp_path):
 def test_refuses_a_wheel_with_another_hash_and_leaves_nothing(fetch, tmp_path, capsys):
     fetch_cuda.PINS.write_text(fetch_cuda.PINS.read_text().replace(" -\n", " 1234\n"))
     assert fetch() == 1
-    assert "but pins.txt says 1234" in capsys.readouterr().err
+    assert "but the pin says 1234" in capsys.readouterr().err
     assert files(tmp_path / "cache") == []
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from dev import install
@@ -12,7 +13,8 @@ from dev.places import CACHE, CUDA_RELEASES
 FOLDER = CUDA_RELEASES / "conda"
 
 # The folder to make, the package on conda-forge, and the files of it that are kept.
-PACKAGES = (
+Package = tuple[str, str, tuple[str, ...]]
+PACKAGES: tuple[Package, ...] = (
     ("11.0", "cudatoolkit=11.0.3=h7761cd4_13", ("lib/libcudart.so*", "lib/libnvrtc*.so*")),
     ("driver-575", "cuda-compat-impl=575.57.08", ("cuda-compat/libcuda.so*",)),
     ("driver-595", "cuda-compat-impl=595.45.04", ("cuda-compat/libcuda.so*",)),
@@ -20,10 +22,10 @@ PACKAGES = (
 )
 
 
-def fetch() -> None:
-    """Makes FOLDER/NAME/lib for each package, and keeps nothing else of the download."""
-    for name, spec, patterns in PACKAGES:
-        if (FOLDER / name).exists():
+def fetch(wanted: Iterable[Package] = PACKAGES, folder: Path = FOLDER) -> None:
+    """Makes folder/NAME/lib for each package, and keeps nothing else of the download."""
+    for name, spec, patterns in wanted:
+        if (folder / name).exists():
             continue
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE, prefix=".fetch-") as scratch:
@@ -34,5 +36,5 @@ def fetch() -> None:
             for pattern in patterns:
                 for path in prefix.glob(pattern):
                     shutil.copy(path, staged / "lib", follow_symlinks=False)
-            FOLDER.mkdir(parents=True, exist_ok=True)
-            staged.rename(FOLDER / name)
+            folder.mkdir(parents=True, exist_ok=True)
+            staged.rename(folder / name)

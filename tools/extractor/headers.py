@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,33 +19,59 @@ Row = tuple[str, ...]  # kind, name, header, details
 # The compiler's own headers are not in the libclang wheel, and the host's would make the
 # description depend on the machine.
 _SYSTEM = "/system"
-_SYSTEM_HEADERS = ("stdlib.h", "stddef.h", "stdint.h", "limits.h")
+_SYSTEM_HEADERS = ("stdlib.h", "stddef.h", "stdint.h", "limits.h", "stdio.h")
+_GRAPHICS_HEADERS = ("GL/gl.h", "EGL/egl.h", "EGL/eglext.h")
 _SYSTEM_TEXT = """
 #define NULL 0
 typedef unsigned long size_t; typedef unsigned long uint64_t; typedef unsigned long uintptr_t;
 typedef long int64_t; typedef long intptr_t; typedef unsigned uint32_t; typedef int int32_t;
 typedef unsigned short uint16_t; typedef short int16_t;
 typedef unsigned char uint8_t; typedef signed char int8_t;
+typedef struct file FILE;
+"""
+# With their types spelled out, the description needs no header of OpenGL or EGL.
+_GRAPHICS_TEXT = """
+#define GLenum unsigned int
+#define GLuint unsigned int
+#define EGLint int
+#define EGLImageKHR void*
+#define EGLStreamKHR void*
+#define EGLSyncKHR void*
 """
 _KEYWORDS = {
     CursorKind.STRUCT_DECL: "struct",
     CursorKind.UNION_DECL: "union",
     CursorKind.ENUM_DECL: "enum",
 }
-_PUBLIC_MACRO = re.compile(r"CU_|CUDA_|CUDART_VERSION|cuda[A-Z]|NVRTC_|CUHITCH_")
+_PUBLIC_MACRO = re.compile(r"CU_|CUDA_|CUDART_VERSION|cuda[A-Z]|NVRTC_|CUHITCH_|MAX_PLANES")
 _DEVICE_SIDE = "cuda_device_runtime_api.h"
 _PER_THREAD_SUFFIXES = ("_ptsz", "_ptds")
 
 
-def _parse(include: Path, headers: tuple[str, ...], *flags: str) -> list[Cursor]:
-    files = [(f"{_SYSTEM}/{name}", _SYSTEM_TEXT) for name in _SYSTEM_HEADERS]
-    files.append(("main.c", "".join(f"#include <{header}>\n" for header in headers)))
-    arguments = ["--target=x86_64-linux-gnu", "-nostdinc", f"-isystem{_SYSTEM}"]
-    arguments += [f"-I{include}", "-D__dv(v)=__attribute__((annotate(#v)))", *flags]
+def translate(text: str, flags: Iterable[str], stand_ins: dict[str, str]) -> Any:
+    """`stand_ins` are headers that are given as text."""
+    texts = dict.fromkeys(_SYSTEM_HEADERS, _SYSTEM_TEXT) | stand_ins
+    files = [("main.c", text), *((f"{_SYSTEM}/{name}", body) for name, body in texts.items())]
+    arguments = ["--target=x86_64-linux-gnu", "-nostdinc", f"-isystem{_SYSTEM}", *flags]
     options = TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
-    unit = Index.create().parse("main.c", arguments, files, options)
+    return Index.create().parse("main.c", arguments, files, options)
+
+
+def including(headers: Iterable[str]) -> str:
+    return "".join(f"#include <{header}>\n" for header in headers)
+
+
+def require_parsed(unit: Any, include: Path) -> None:
     if errors := [str(found) for found in unit.diagnostics if found.severity >= Diagnostic.Error]:
         raise GeneratorError(f"cannot parse the headers in {include}: {errors[0]}")
+
+
+def parse(include: Path, headers: tuple[str, ...], *flags: str) -> list[Cursor]:
+    defaults = "-D__dv(v)=__attribute__((annotate(#v)))"
+    without_inline_code = "-D__CUDA_RUNTIME_H__"
+    graphics = dict.fromkeys(_GRAPHICS_HEADERS, _GRAPHICS_TEXT)
+    unit = translate(including(headers), [f"-I{include}", defaults, without_inline_code, *flags], graphics)
+    require_parsed(unit, include)
     return [
         cursor
         for cursor in unit.cursor.get_children()
@@ -55,7 +82,7 @@ def _parse(include: Path, headers: tuple[str, ...], *flags: str) -> list[Cursor]
     ]
 
 
-def _header(cursor: Cursor) -> str:
+def header_of(cursor: Cursor) -> str:
     return str(cursor.location.file.name).rpartition("/")[2]
 
 
@@ -63,10 +90,13 @@ def _has_tag(cursor: Cursor) -> bool:
     return bool(re.fullmatch(r"(struct|union|enum) \w+", cursor.type.spelling))
 
 
-def _type(clang_type: Any, inner: dict[int, str]) -> Type:
+def type_of(clang_type: Any, inner: dict[int, str]) -> Type:
     """`inner` names the records and enums that the enclosing declaration defines."""
     dims: list[int] = []
     pointers: list[bool] = []
+    if clang_type.kind == TypeKind.INCOMPLETEARRAY:  # A parameter, and so a pointer.
+        element = type_of(clang_type.element_type, inner)
+        return replace(element, pointers=(*element.pointers, False))
     while clang_type.kind == TypeKind.CONSTANTARRAY:
         dims.append(clang_type.element_count)
         clang_type = clang_type.element_type
@@ -74,8 +104,8 @@ def _type(clang_type: Any, inner: dict[int, str]) -> Type:
         pointers.insert(0, clang_type.is_const_qualified())
         clang_type = clang_type.get_pointee()
     if clang_type.kind == TypeKind.FUNCTIONPROTO:
-        params = tuple(Param("", _type(param, {})) for param in clang_type.argument_types())
-        return Type("", callback=Signature(_type(clang_type.get_result(), {}), params))
+        params = tuple(Param("", type_of(param, {})) for param in clang_type.argument_types())
+        return Type("", callback=Signature(type_of(clang_type.get_result(), {}), params))
     base = inner.get(clang_type.get_declaration().hash, clang_type.spelling.removeprefix("const "))
     return Type(base, clang_type.is_const_qualified(), tuple(pointers), tuple(dims))
 
@@ -88,7 +118,7 @@ def _innermost(clang_type: Any) -> Cursor:
 
 def _definition(cursor: Cursor, name: str) -> Iterator[Row]:
     full_name = f"{_KEYWORDS[cursor.kind]} {name}"
-    header = _header(cursor)
+    header = header_of(cursor)
     if cursor.kind == CursorKind.ENUM_DECL:
         for child in cursor.get_children():
             if child.kind == CursorKind.ENUM_CONSTANT_DECL:
@@ -108,12 +138,12 @@ def _definition(cursor: Cursor, name: str) -> Iterator[Row]:
             held_name = f"{name}::{held.spelling}" if _has_tag(held) else f"{name}.{place}"
             inner[held.hash] = f"{_KEYWORDS[held.kind]} {held_name}"
             yield from _definition(held, held_name)
-        fields.append(f"{_type(member.type, inner).declare(label)} @{offset}")
+        fields.append(f"{type_of(member.type, inner).declare(label)} @{offset}")
     layout = (str(cursor.type.get_size()), str(cursor.type.get_align()), "; ".join(fields))
     yield ("record", full_name, header, *layout)
 
 
-def _types(cursors: list[Cursor]) -> Iterator[Row]:
+def type_rows(cursors: list[Cursor]) -> Iterator[Row]:
     untagged: dict[int, str] = {}
     for cursor in cursors:
         if cursor.kind in _KEYWORDS and cursor.is_definition():
@@ -123,8 +153,8 @@ def _types(cursors: list[Cursor]) -> Iterator[Row]:
                 untagged[cursor.hash] = f"{_KEYWORDS[cursor.kind]} {name}"
             yield from _definition(cursor, name)
         elif cursor.kind == CursorKind.TYPEDEF_DECL and cursor.spelling not in SCALAR_SIZES:
-            target = _type(cursor.underlying_typedef_type, untagged)
-            yield ("typedef", cursor.spelling, _header(cursor), str(target))
+            target = type_of(cursor.underlying_typedef_type, untagged)
+            yield ("typedef", cursor.spelling, header_of(cursor), str(target))
 
 
 def _constants(cursors: list[Cursor], symbols: set[str]) -> Iterator[Row]:
@@ -133,7 +163,7 @@ def _constants(cursors: list[Cursor], symbols: set[str]) -> Iterator[Row]:
             tokens = [token.spelling for token in cursor.get_tokens()][1:]
             tokens = [token for token in tokens if not token.startswith(("/*", "//"))]
             if tokens and not any(t in symbols or t.startswith("__") for t in tokens):
-                yield ("constant", cursor.spelling, _header(cursor), "".join(tokens))
+                yield ("constant", cursor.spelling, header_of(cursor), "".join(tokens))
 
 
 def _default(param: Cursor) -> str:
@@ -144,9 +174,9 @@ def _default(param: Cursor) -> str:
     return f" = {tokens[-1]}" if "=" in tokens else ""
 
 
-def _params(function: Cursor, in_cxx: Cursor | None) -> str:
+def params_text(function: Cursor, in_cxx: Cursor | None) -> str:
     texts = [
-        _type(param.type, {}).declare(param.spelling or f"argument{position}")
+        type_of(param.type, {}).declare(param.spelling or f"argument{position}")
         for position, param in enumerate(function.get_arguments())
     ]
     for position, param in enumerate(in_cxx.get_arguments() if in_cxx else ()):
@@ -154,7 +184,7 @@ def _params(function: Cursor, in_cxx: Cursor | None) -> str:
     return ", ".join(texts) or "void"
 
 
-def _functions(cursors: list[Cursor]) -> dict[str, Cursor]:
+def declared_functions(cursors: list[Cursor]) -> dict[str, Cursor]:
     declared = (cursor for cursor in cursors if cursor.kind == CursorKind.FUNCTION_DECL)
     return {cursor.spelling: cursor for cursor in declared if not cursor.is_definition()}
 
@@ -167,30 +197,30 @@ def _source_name(cursor: Cursor, texts: dict[str, bytes]) -> str:
     return texts[path][cursor.location.offset :][:200].split(b"(")[0].strip().decode()
 
 
-def _subject(row: Row) -> str:
+def subject_of(row: Row) -> str:
     """The declaration that a row belongs to."""
     return row[3] if row[0] == "enumerator" else row[1]
 
 
 def extract(include: Path, headers: tuple[str, ...]) -> set[Row]:
-    cursors = _parse(include, headers)
+    cursors = parse(include, headers)
     # This macro reveals the per-thread symbols, and those kept for programs built long ago.
-    hidden = _parse(include, headers, "-D__CUDA_API_VERSION_INTERNAL")
-    public = _functions(cursors)
+    hidden = parse(include, headers, "-D__CUDA_API_VERSION_INTERNAL")
+    public = declared_functions(cursors)
     # Only C++ sees default arguments.
-    blocks = _parse(include, headers, "-xc++", "-std=c++17")
-    in_cxx = _functions([cursor for block in blocks for cursor in block.get_children()])
-    everything = _functions(hidden) | public
-    rows = {*_types(cursors), *_constants(cursors, set(everything))}
-    seen = set(map(_subject, rows))
-    rows |= {(*row[:2], NOTHING, *row[3:]) for row in _types(hidden) if _subject(row) not in seen}
+    blocks = parse(include, headers, "-xc++", "-std=c++17")
+    in_cxx = declared_functions([cursor for block in blocks for cursor in block.get_children()])
+    everything = declared_functions(hidden) | public
+    rows = {*type_rows(cursors), *_constants(cursors, set(everything))}
+    seen = set(map(subject_of, rows))
+    rows |= {(*row[:2], NOTHING, *row[3:]) for row in type_rows(hidden) if subject_of(row) not in seen}
     texts: dict[str, bytes] = {}
     for symbol, cursor in everything.items():
         if symbol.endswith(_PER_THREAD_SUFFIXES):
             continue
         name = _source_name(cursor, texts) if symbol in public else NOTHING
         suffix = next((s for s in _PER_THREAD_SUFFIXES if symbol + s in everything), NOTHING)
-        params = _params(cursor, in_cxx.get(symbol))
-        result = str(_type(cursor.result_type, {}))
-        rows.add(("function", symbol, _header(cursor), name, suffix, result, params))
+        params = params_text(cursor, in_cxx.get(symbol))
+        result = str(type_of(cursor.result_type, {}))
+        rows.add(("function", symbol, header_of(cursor), name, suffix, result, params))
     return rows

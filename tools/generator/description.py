@@ -16,6 +16,7 @@ from generator.model import (
     Field,
     Function,
     GeneratorError,
+    HeaderFile,
     Record,
     Typedef,
     Version,
@@ -63,19 +64,26 @@ def _add(apis: list[Api], kind: str, name: str, header: str, rest: list[str]) ->
             api.functions[name] = function
     elif kind == "record":
         fields = tuple(map(_field, rest[2].split("; ")))
+        record = Record(name, header, int(rest[0]), int(rest[1]), fields)
         for api in apis:
-            api.records[name] = Record(name, header, int(rest[0]), int(rest[1]), fields)
+            api.records[name] = record
     elif kind == "enumerator":
         for api in apis:
             if rest[0] not in api.enums:
                 api.enums[rest[0]] = Enum(rest[0], header, {})
             api.enums[rest[0]].values[name] = int(rest[1])
     elif kind == "typedef":
+        typedef = Typedef(name, header, parse_type(rest[0]))
         for api in apis:
-            api.typedefs[name] = Typedef(name, header, parse_type(rest[0]))
+            api.typedefs[name] = typedef
+    elif kind == "header":
+        guard, includes = ("" if part == NOTHING else part for part in rest)
+        for api in apis:
+            api.headers[name] = HeaderFile(guard, tuple(includes.split()))
     else:
+        constant = Constant(name, header, "" if rest[0] == NOTHING else rest[0])
         for api in apis:
-            api.constants[name] = Constant(name, header, rest[0])
+            api.constants[name] = constant
 
 
 def _shapes(name: str, releases: dict[Version, Api], overlay: Overlay) -> dict[Version, Api]:

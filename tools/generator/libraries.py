@@ -21,6 +21,10 @@ class Mirrored:
     status: str
     prefixes: tuple[str, ...]
     absent: tuple[str, str]
+    # The package and the version of each wheel that is described; none for CUDA's own headers.
+    described: tuple[tuple[str, str], ...]
+    defines: tuple[str, ...]
+    reveals: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,13 @@ class Row:
     is_core: bool
     stems: tuple[str, str]
     files: dict[int, list[str]]  # By CUDA major; under 0 if they are the same in all.
-    wheel: str
+    wheel: tuple[str, ...]
+    is_from_driver: bool
     has_cuda_numbering: bool
     version: VersionCall
+    built_for: str
     needs: tuple[str, ...]
+    parts: tuple[str, str]
     advice: str
     mirrored: Mirrored | None
 
@@ -98,7 +105,7 @@ def _choice(keys: dict[str, str], key: str, default: str, other: str) -> bool:
 def _version_call(text: str) -> VersionCall:
     if not text:
         return VersionCall()
-    if not re.fullmatch(r"\w+ (pair|property|number [1-9]\d* [1-9]\d*)", text):
+    if not re.fullmatch(r"\w+ (pair|property|(number|result) [1-9]\d* [1-9]\d*)", text):
         raise ValueError(f"version cannot be '{text}'")
     function, form, *factors = text.split()
     return VersionCall(function, form, tuple(map(int, factors)))
@@ -112,17 +119,50 @@ def _files(keys: dict[str, str], majors: range) -> dict[int, list[str]]:
     return files
 
 
+def _described(text: str) -> tuple[tuple[str, str], ...]:
+    package, wheels = "", []
+    for word in text.split():
+        if not word[0].isdigit():
+            package = word
+        elif package and re.fullmatch(r"\d+(\.\d+)+", word):
+            wheels.append((package, word))
+        else:
+            raise ValueError(f"described takes packages, each followed by versions, not '{word}'")
+    return tuple(wheels)
+
+
 def _mirrored(keys: dict[str, str]) -> Mirrored | None:
     if "status" not in keys:
         return None
     headers, prefixes = (tuple(keys.pop(key).split()) for key in ("headers", "prefixes"))
-    return Mirrored(headers, keys.pop("status"), prefixes, _pair(keys, "absent"))
+    described = _described(keys.pop("described", ""))
+    macros = (tuple(keys.pop(key, "").split()) for key in ("defines", "reveals"))
+    return Mirrored(
+        headers, keys.pop("status"), prefixes, _pair(keys, "absent"), described, *macros
+    )
+
+
+def _usual_advice(folder: str) -> str:
+    package = re.sub("[/_]", "-", folder)
+    return (
+        f'Install the CUDA Toolkit or run "pip install {package}-cu12", '
+        "or for CUDA 13 the same without -cu12."
+    )
+
+
+def _with_model(name: str, sections: dict[str, dict[str, str]]) -> dict[str, str]:
+    keys = dict(sections[name])
+    if not (model := keys.pop("like", "")):
+        return keys
+    if model not in sections:
+        raise ValueError(f"it is like {model}, which is no row")
+    return {key: value.replace(model, name) for key, value in sections[model].items()} | keys
 
 
 def _row(name: str, keys: dict[str, str], earlier: dict[str, Row], majors: range) -> Row:
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise ValueError("a name is a word in lower case")
-    title = keys.pop("title")
+    title, wheel = keys.pop("title"), tuple(keys.pop("wheel", "").split())
     row = Row(
         name=name,
         number=FIRST_NUMBER + len(earlier),
@@ -132,11 +172,14 @@ def _row(name: str, keys: dict[str, str], earlier: dict[str, Row], majors: range
         is_core=_choice(keys, "core", "no", "yes"),
         stems=_pair(keys, "stems"),
         files=_files(keys, majors),
-        wheel=keys.pop("wheel", ""),
+        wheel=wheel,
+        is_from_driver=_choice(keys, "from", "toolkit", "driver"),
         has_cuda_numbering=_choice(keys, "numbering", "own", "cuda"),
         version=_version_call(keys.pop("version", "")),
+        built_for=keys.pop("built_for", ""),
         needs=tuple(keys.pop("needs", "").split()),
-        advice=keys.pop("advice"),
+        parts=_pair(keys, "parts") if "parts" in keys else ("", ""),
+        advice=keys.pop("advice") if "advice" in keys or not wheel else _usual_advice(wheel[0]),
         mirrored=_mirrored(keys),
     )
     if keys:
@@ -162,9 +205,10 @@ def read_cuda(folder: Path) -> Cuda:
 def read_rows(folder: Path) -> dict[str, Row]:
     majors = read_cuda(folder).majors
     rows: dict[str, Row] = {}
-    for name, keys in _sections(folder / "libraries.ini").items():
+    sections = _sections(folder / "libraries.ini")
+    for name in sections:
         try:
-            rows[name] = _row(name, keys, rows, majors)
+            rows[name] = _row(name, _with_model(name, sections), rows, majors)
         except KeyError as error:
             raise GeneratorError(f"libraries.ini: [{name}] lacks {error.args[0]}") from None
         except ValueError as error:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 # Sizes on 64-bit Linux, where the description is extracted. Only `long` differs elsewhere.
 SCALAR_SIZES = {
-    "void": 0,
+    **dict.fromkeys(["void", "FILE"], 0),
     **dict.fromkeys(["char", "signed char", "unsigned char", "int8_t", "uint8_t"], 1),
     **dict.fromkeys(["short", "unsigned short", "int16_t", "uint16_t"], 2),
     **dict.fromkeys(["int", "unsigned int", "int32_t", "uint32_t", "float"], 4),
@@ -24,7 +24,7 @@ class GeneratorError(Exception):
 
 
 class Version(NamedTuple):
-    """A CUDA release."""
+    """A release of CUDA, or of a library that has numbers of its own."""
 
     major: int
     minor: int
@@ -150,6 +150,14 @@ class Constant:
     expression: str
 
 
+@dataclass(frozen=True)
+class HeaderFile:
+    """What a header has besides its declarations."""
+
+    guard: str  # Empty if it has none.
+    includes: tuple[str, ...]
+
+
 def is_nested(name: str) -> bool:
     """Whether a record or enum is defined inside the declaration that uses it."""
     return "." in name or "::" in name
@@ -164,6 +172,7 @@ class Api:
     enums: dict[str, Enum] = field(default_factory=dict)
     typedefs: dict[str, Typedef] = field(default_factory=dict)
     constants: dict[str, Constant] = field(default_factory=dict)
+    headers: dict[str, HeaderFile] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)  # Of the flat API alone.
 
     def resolve(self, type_: Type) -> Type:
@@ -188,13 +197,13 @@ class Api:
         """Every enumerator, and every macro that stands for a number."""
         known = {name: value for enum in self.enums.values() for name, value in enum.values.items()}
         pending = {name: constant.expression for name, constant in self.constants.items()}
-        while found := {n: v for n, e in pending.items() if (v := _value(e, known)) is not None}:
+        while found := {n: v for n, e in pending.items() if (v := value_of(e, known)) is not None}:
             known.update(found)
             pending = {name: text for name, text in pending.items() if name not in found}
         return known
 
 
-def _value(expression: str, known: dict[str, int]) -> int | None:
+def value_of(expression: str, known: dict[str, int]) -> int | None:
     uncast = re.sub(r"^\(\([\w *]+\)(.+)\)$", r"\1", expression)
     match = re.fullmatch(r"\(?([-~]?)(\w+)\)?", uncast)
     if not match:

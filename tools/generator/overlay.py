@@ -39,6 +39,8 @@ class Overlay:
     renumbered: list[str] = field(default_factory=list)  # Patterns, as a shell has them.
     renumbered_in: list[tuple[Version, Version, str]] = field(default_factory=list)  # Locked.
     since: dict[str, Version] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)
+    retired: dict[str, str] = field(default_factory=dict)  # Name -> what to do instead.
 
     def is_renumbered(self, name: str, version: Version) -> bool:
         here = (pattern for first, last, pattern in self.renumbered_in if first <= version <= last)
@@ -81,6 +83,11 @@ def _add(overlay: Overlay, place: str, words: list[str]) -> None:
         overlay.renumbered += [subject, *rest]
     elif kind == "since":
         overlay.since.update(dict.fromkeys(rest, Version.parse(subject)))
+    elif kind == "renamed":
+        (overlay.renamed[subject],) = rest
+    elif kind == "retired":
+        colon = rest.index(":")
+        overlay.retired.update(dict.fromkeys([subject, *rest[:colon]], " ".join(rest[colon + 1 :])))
     else:
         overlay.rules.append(_rule(place, kind, [subject, *rest]))
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
 from generator.compatibility import Comparison
 from generator.description import Library, read_library
+from generator.earlier import Earlier, find_earlier
 from generator.flat import read_flat_api
+from generator.headers import declaring_headers
 from generator.libraries import Cuda, Mirrored, Row, mirrored_rows, read_cuda, read_rows
 from generator.model import Api, Function, GeneratorError, Type, Version
 from generator.overlay import Overlay, Rule, read_overlay
@@ -69,17 +73,24 @@ class Plan:
     libraries: dict[str, Library]  # Those of the mirror.
     overlay: Overlay
     exports: list[Export]
+    earlier: dict[str, Earlier]
     flat: Api
     root: Path
 
-    @property
+    @cached_property
     def mirrored(self) -> dict[str, Mirrored]:
         return mirrored_rows(self.rows)
 
-    @property
-    def domains(self) -> dict[str, str]:
-        """The library of each type of status."""
-        return {row.status: name for name, row in self.mirrored.items()}
+    @cached_property
+    def entry_points(self) -> Library:
+        """The PFN_ types of the driver's functions."""
+        return read_library(self.root / "src/api", "entry_points", self.overlay)
+
+    def domain_of(self, export: Export) -> str | None:
+        """The library whose status the export returns, if it returns one."""
+        name, api = export.library.name, export.library.shape
+        status = api.resolve(Type(self.mirrored[name].status))
+        return name if api.resolve(export.function.signature.result) == status else None
 
 
 def supported_versions(library: Library) -> list[Version]:
@@ -229,6 +240,19 @@ class _Planner:
                     self._report(f"{name} is not {mirrored[name]}", version)
 
 
+def _spelled_out(rules: list[Rule], libraries: list[Library]) -> Iterator[Rule]:
+    """A line for `*` is one for each function for which some release declares that symbol."""
+    for rule in rules:
+        found = []
+        for library in libraries if rule.function == "*" else ():
+            declared = {symbol for api in library.releases.values() for symbol in api.functions}
+            for name in (function.name for function in library.shape.functions.values()):
+                symbols = tuple(symbol.replace("*", name) for symbol in rule.symbols)
+                if name and symbols and declared.issuperset(symbols):
+                    found.append(replace(rule, function=name, symbols=symbols))
+        yield from found or [rule]
+
+
 def _strangers(libraries: list[Library], overlay: Overlay) -> Iterator[str]:
     """Lines of the overlay that name nothing, and so would silently do nothing."""
     public = [f for library in libraries for f in library.shape.functions.values() if f.name]
@@ -245,12 +269,27 @@ def _strangers(libraries: list[Library], overlay: Overlay) -> Iterator[str]:
     yield from (f"'since' names no symbol {name}" for name in overlay.since.keys() - symbols)
 
 
+def _earlier(
+    root: Path, rows: dict[str, Row], libraries: list[Library], overlay: Overlay
+) -> dict[str, Earlier]:
+    text = "".join(path.read_text("utf-8") for path in root.glob("src/mirror/include/*.h"))
+    by_hand = set(re.findall(r"\bcuhitch_\w+_of_\d+\b", text))
+    headers = declaring_headers(rows).items()
+    return {
+        library.name: find_earlier(
+            library, overlay, tuple(n for n, h in headers if h.library == library.name), by_hand
+        )
+        for library in libraries
+    }
+
+
 def make_plan(root: Path) -> Plan:
     """Reads a source tree, and fails on any difference that its overlay leaves open."""
     folder = root / "src" / "api"
     rows = read_rows(folder)
     overlay = read_overlay(folder / "overlay.txt")
     libraries = [read_library(folder, name, overlay) for name in mirrored_rows(rows)]
+    overlay.rules = list(_spelled_out(overlay.rules, libraries))
     problems = sorted(_strangers(libraries, overlay))
     exports: list[Export] = []
     for library in libraries:
@@ -259,9 +298,11 @@ def make_plan(root: Path) -> Plan:
         planner.check_numbers()
         for problem, versions in planner.problems.items():
             problems.append(f"{library.name} {min(versions)}-{max(versions)}: {problem}")
+    earlier = _earlier(root, rows, libraries, overlay)
+    problems += (f"{name}: {one}" for name, e in earlier.items() for one in sorted(e.problems))
     if problems:
         advice = "explain each of these in overlay.txt, whose head lists the forms:"
         raise GeneratorError("\n  ".join([advice, *problems]))
     flat = read_flat_api(root / "include" / "cuhitch")
     by_name = {library.name: library for library in libraries}
-    return Plan(rows, read_cuda(folder), by_name, overlay, exports, flat, root)
+    return Plan(rows, read_cuda(folder), by_name, overlay, exports, earlier, flat, root)

@@ -100,6 +100,7 @@ def extend(earlier: Api, later: Api, grew: Iterable[str]) -> Api:
         dict(earlier.enums),
         dict(earlier.typedefs),
         dict(earlier.constants),
+        later.headers | earlier.headers,
     )
     _add_types(shape, later)
     _add_members(shape, later, grew)

@@ -14,9 +14,10 @@ pkgconfig.generate(
 )
 pkgconfig.generate(
   name: 'cuhitch-cuda',
-  description: 'The CUDA driver, runtime and NVRTC interfaces, by way of cuhitch',
+  description: 'The interfaces of CUDA and its libraries, by way of cuhitch',
   requires: cuhitch_shared,
   subdirs: 'cuhitch-cuda',
+  libraries: is_windows ? [] : ['-L${libdir}/cuhitch-cuda'],
 )
 
 cmake_folder = get_option('libdir') / 'cmake/cuhitch'
@@ -33,6 +34,20 @@ foreach folder : ['bindir', 'includedir', 'libdir']
 endforeach
 foreach name : ['cuhitch-config.cmake', 'cuhitch-config-version.cmake']
   configure_file(input: name + '.in', output: name, configuration: cmake_values, install_dir: cmake_folder)
+endforeach
+
+install_data('FindCUDAToolkit.cmake', install_dir: cmake_folder / 'modules')
+
+# With this folder first, a Makefile's -lcudart and its kin link cuhitch.
+linked_names = ['cuda', 'cudart', 'cudart_static', 'nvrtc', 'nvidia-ml', 'nvJitLink']
+linked_names += ['cublas', 'cublasLt', 'cufft', 'curand']
+foreach name : is_windows ? [] : linked_names
+  install_symlink(
+    'lib@0@.so'.format(name),
+    pointing_to: '..' / fs.name(cuhitch_shared.full_path()),
+    install_dir: get_option('libdir') / mirror_subdir,
+    install_tag: 'devel',
+  )
 endforeach
 
 # The first override also answers a dependency() that does not say which kind it wants.

@@ -85,6 +85,9 @@ inline Program compile(std::string_view source, const CompileSettings& settings 
 class Linker : public detail::Owner<Linker, cuhitch_linker_destroy> {
  public:
   static Linker create() { return detail::make<Linker>(cuhitch_linker_create); }
+  static Linker create_for_arch(const std::string& arch) {
+    return detail::make<Linker>(cuhitch_linker_create_for_arch, arch.c_str());
+  }
 
   void add(const Program& program) const {
     check(cuhitch_linker_add_program(handle(), program.handle()));

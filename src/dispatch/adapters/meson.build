@@ -6,6 +6,7 @@ hot_sources += files(
   'graphs.cpp',
   'grown_inputs.cpp',
   'memory.cpp',
+  'nvml_fields.cpp',
   'semaphores.cpp',
   'shares.cpp',
   'textures.cpp',

@@ -5,7 +5,7 @@
 
 #include "cuda_runtime_api.h"
 
-#ifdef __cplusplus
+#if defined(__cplusplus) && !defined(CUHITCH_MIRROR_INTERNAL)
 
 inline cudaChannelFormatDesc cuhitch_channels(int count, int bits, cudaChannelFormatKind kind) {
   return {bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 3 ? bits : 0, kind};

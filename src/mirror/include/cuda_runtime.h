@@ -9,7 +9,7 @@
 #include "library_types.h"
 #include "vector_functions.h"
 
-#ifdef __cplusplus
+#if defined(__cplusplus) && !defined(CUHITCH_MIRROR_INTERNAL)
 #include "cuhitch_launch_overloads.h"
 #include "cuhitch_memory_overloads.h"
 #endif

@@ -10,12 +10,14 @@ inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned int flags) {
   return cudaEventCreateWithFlags(event, flags);
 }
 
+#if CUHITCH_MIRROR_SOURCE >= 12000
 /* The form of CUDA 11. Later releases fill neither the node nor the log. */
-inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
-                                        cudaGraphNode_t* /*error_node*/, char* /*log*/,
-                                        size_t /*log_size*/) {
+inline cudaError_t(cudaGraphInstantiate)(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                         cudaGraphNode_t* /*error_node*/, char* /*log*/,
+                                         size_t /*log_size*/) {
   return cudaGraphInstantiate(executable, graph, 0);
 }
+#endif
 
 template <class T>
 cudaError_t cudaLaunchKernel(T* kernel, dim3 grid, dim3 block, void** arguments,

@@ -70,6 +70,35 @@ cudaError_t cudaMemcpyAsync(Destination destination, Source source, size_t size,
 }
 
 /* A batch has a list of settings and the index at which each begins, or one setting for all. */
+#if CUHITCH_MIRROR_SOURCE < 13000
+
+template <class T, class U>
+cudaError_t cudaMemcpyBatchAsync(T** destinations, U** sources, size_t* sizes, size_t count,
+                                 cudaMemcpyAttributes* settings, size_t* starts,
+                                 size_t setting_count, size_t* failed, cudaStream_t stream) {
+  return cudaMemcpyBatchAsync(cuhitch_untyped(destinations), cuhitch_untyped(sources), sizes, count,
+                              settings, starts, setting_count, failed, stream);
+}
+
+template <class T, class U>
+cudaError_t cudaMemcpyBatchAsync(T** destinations, U** sources, size_t* sizes, size_t count,
+                                 cudaMemcpyAttributes setting, size_t* failed, cudaStream_t stream) {
+  size_t start = 0;
+  return cudaMemcpyBatchAsync(destinations, sources, sizes, count, &setting, &start, 1, failed, stream);
+}
+
+template <class T>
+cudaError_t cudaMemAdvise(T* address, size_t size, cudaMemoryAdvise advice, cudaMemLocation place) {
+  return cudaMemAdvise_v2((const void*)address, size, advice, place);
+}
+
+template <class T>
+cudaError_t cudaMemPrefetchAsync(T* address, size_t size, cudaMemLocation place, unsigned int flags,
+                                 cudaStream_t stream = nullptr) {
+  return cudaMemPrefetchAsync_v2((const void*)address, size, place, flags, stream);
+}
+
+#else
 
 template <class T, class U>
 cudaError_t cudaMemcpyBatchAsync(T* const* destinations, U* const* sources, const size_t* sizes,
@@ -86,6 +115,8 @@ cudaError_t cudaMemcpyBatchAsync(T* const* destinations, U* const* sources, cons
   size_t start = 0;
   return cudaMemcpyBatchAsync(destinations, sources, sizes, count, &setting, &start, 1, stream);
 }
+
+#endif
 
 #define CUHITCH_PREFETCH_OVERLOADS(function)                                                      \
   template <class T>                                                                              \

@@ -2,6 +2,10 @@
 #ifndef CUHITCH_MIRROR_H
 #define CUHITCH_MIRROR_H
 
+#ifdef __CUDACC__
+#error "cuhitch's CUDA headers are for host compilers: take their folder off nvcc's include path"
+#endif
+
 #if defined(__cuda_cuda_h__) || defined(__DRIVER_TYPES_H__) || defined(__VECTOR_TYPES_H__) || \
     defined(__CUDA_RUNTIME_API_H__) || defined(__CUDA_RUNTIME_H__) || defined(__NVRTC_H__) || \
     defined(__CUDA_PROFILER_API_H__)
@@ -28,6 +32,30 @@
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* The release that the source is written for. Source that names none may mix calls of any. */
+#ifdef CUHITCH_SOURCE_VERSION
+#if CUHITCH_SOURCE_VERSION + 0 < 11000 || CUHITCH_SOURCE_VERSION + 0 > 13050
+#error "CUHITCH_SOURCE_VERSION is a CUDA release from 11000 to 13050, such as 12040 for 12.4"
+#endif
+#define CUHITCH_MIRROR_SOURCE CUHITCH_SOURCE_VERSION
+#define CUHITCH_MIRROR_TAKES_EITHER 0
+#elif defined(CUHITCH_MIRROR_INTERNAL)
+#define CUHITCH_MIRROR_SOURCE 99999
+#define CUHITCH_MIRROR_TAKES_EITHER 0
+#else
+#define CUHITCH_MIRROR_SOURCE 99999
+#define CUHITCH_MIRROR_TAKES_EITHER 1
+#endif
+#define CUHITCH_MIRROR_HAS_EARLIER (CUHITCH_MIRROR_TAKES_EITHER || CUHITCH_MIRROR_SOURCE < 13000)
+
+/* Where a declaration can name its symbol, a function keeps NVIDIA's name, even when a macro quotes
+ * it. Elsewhere that name is a macro for the export. */
+#if defined(__GNUC__) && !defined(CUHITCH_MIRROR_INTERNAL)
+#define CUHITCH_MIRROR_RENAMES 0
+#else
+#define CUHITCH_MIRROR_RENAMES 1
+#endif
 
 #if defined(__GNUC__) && !defined(_WIN32)
 #define CUHITCH_MIRROR_API __attribute__((visibility("default")))
@@ -59,6 +87,38 @@
 #define CUHITCH_MIRROR_STREAM(legacy, per_thread) per_thread
 #else
 #define CUHITCH_MIRROR_STREAM(legacy, per_thread) legacy
+#endif
+#define CUHITCH_MIRROR_ON_STREAM(symbol) \
+  CUHITCH_MIRROR_STREAM(cuhitch_##symbol, cuhitch_##symbol##_ptsz)
+
+/* What chooses between the forms of a call. The list is its arguments, and then what to call for
+ * each count of them, from 20 down. */
+#define CUHITCH_MIRROR_BY_COUNT(list) CUHITCH_MIRROR_21ST list
+#define CUHITCH_MIRROR_21ST(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, ...) u
+
+#ifdef __cplusplus
+extern "C++" {
+template <class T>
+struct cuhitch_second_choice {
+  cuhitch_second_choice(T given) : value(given) {} /* NOLINT: it is the conversion that loses */
+  operator T() const { return value; }             /* NOLINT */
+  T value;
+};
+}
+#elif defined(__GNUC__)
+#define CUHITCH_MIRROR_BY_TYPE(value, type, then, otherwise) \
+  __builtin_choose_expr(__builtin_types_compatible_p(__typeof__(value), type), then, otherwise)
+#elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+#define CUHITCH_MIRROR_BY_TYPE(value, type, then, otherwise) \
+  _Generic((value), type: then, default: otherwise)
+#else
+#define CUHITCH_MIRROR_BY_TYPE(value, type, then, otherwise) then
+#endif
+
+#ifdef __GNUC__
+#define CUHITCH_MIRROR_REFUSE(pragma, name) _Pragma(pragma) name
+#else
+#define CUHITCH_MIRROR_REFUSE(pragma, name) name##_is_not_in_cuhitch !
 #endif
 
 /* Every 64-bit platform has one calling convention. */

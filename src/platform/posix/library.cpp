@@ -62,6 +62,23 @@ std::string invoked_path() {
   return path != nullptr ? path : "";
 }
 
+RunPaths program_run_paths() {
+  link_map* program = nullptr;
+  void* handle = dlopen(nullptr, RTLD_LAZY);
+  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&program)) != 0 || program->l_ld == nullptr) return {};
+  // The system loader has made this address an absolute one.
+  const char* strings = nullptr;
+  for (const auto* entry = program->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) strings = reinterpret_cast<const char*>(entry->d_un.d_ptr);
+  }
+  RunPaths paths;
+  for (const auto* entry = program->l_ld; entry->d_tag != DT_NULL && strings != nullptr; ++entry) {
+    if (entry->d_tag == DT_RPATH) paths.rpath = strings + entry->d_un.d_val;
+    if (entry->d_tag == DT_RUNPATH) paths.runpath = strings + entry->d_un.d_val;
+  }
+  return paths;
+}
+
 std::string system_folder() {
   return {};
 }

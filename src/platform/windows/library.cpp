@@ -89,6 +89,10 @@ std::string invoked_path() {
   return win32::narrow(line.substr(0, line.find_first_of(is_quoted ? L"\"" : L" \t")));
 }
 
+RunPaths program_run_paths() {
+  return {};
+}
+
 std::string system_folder() {
   return win32::narrow(win32::fetch(GetSystemDirectoryW).value_or(L""));
 }

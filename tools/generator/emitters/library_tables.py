@@ -30,13 +30,14 @@ def _absent_codes(plan: Plan, row: Row) -> list[int]:
 
 def _library(plan: Plan, row: Row) -> str:
     texts = [row.name, row.title, row.label, row.requirement, f"CUHITCH_{row.name.upper()}"]
-    texts += [*row.stems, row.wheel, row.advice]
+    texts += [*row.stems, *row.parts, row.built_for, row.advice]
+    flags = (row.is_core, row.is_from_driver, row.has_cuda_numbering)
     call = row.version
     version = [quoted(call.function), f"VersionForm::{call.form}", *map(str, call.factors)]
     return ", ".join(
         [
             f"Component::{row.name}",
-            *(str(flag).lower() for flag in (row.is_core, row.has_cuda_numbering)),
+            *(str(flag).lower() for flag in flags),
             *map(quoted, texts),
             f"{{{', '.join(version)}}}",
             *map(str, _absent_codes(plan, row)),
@@ -53,6 +54,7 @@ def emit(plan: Plan) -> str:
         for name in names
     )
     needs = (f"Component::{row.name}, Component::{need}" for row in rows for need in row.needs)
+    wheels = (f"Component::{row.name}, {quoted(folder)}" for row in rows for folder in row.wheel)
     drivers = sorted(cuda.first_drivers.items(), reverse=True)
     targets = (
         f"{number}, {{{t.first.major}, {t.first.minor}}}, {t.dropped_in or _NEVER}"
@@ -67,6 +69,7 @@ def emit(plan: Plan) -> str:
             "};",
             _table("LibraryRow", "library_rows", (_library(plan, row) for row in rows)),
             _table("LibraryFileName", "library_file_names", files),
+            _table("WheelFolder", "wheel_folders", wheels),
             _table("LibraryNeed", "library_needs", needs),
             f"inline constexpr int oldest_major = {cuda.majors[0]};",
             f"inline constexpr int newest_major = {cuda.majors[-1]};",

@@ -3,54 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from generator.c_text import NOTICE, declaration, enum_text, parts, record_text
-from generator.model import Api, Function, Type, is_nested
+from generator.c_text import NOTICE, declaration, enum_text, parameters, parts, record_text
+from generator.emitters import entry_points
+from generator.emitters.earlier_source import EarlierSource
+from generator.headers import OF_ENTRY_POINTS, WRAPPED, Header, declaring_headers
+from generator.model import Api, Enum, Function, Type, is_nested
 from generator.plan import PREFIX, Plan
 
-
-class Header(NamedTuple):
-    """What a header has besides its declarations."""
-
-    library: str
-    guard: str  # NVIDIA's, since other headers test for it.
-    includes: tuple[str, ...] = ()
-    tripwire: str = ""  # See cuhitch_mirror.h.
-    inline_part: str = ""
-
-
-HEADERS = {
-    "cuda.h": Header(
-        "driver", "__cuda_cuda_h__", ("<stdlib.h>",), "cuuint32_t", "cuhitch_driver_inline.h"
-    ),
-    "cuda_profiler_api.h": Header(
-        "runtime", "__CUDA_PROFILER_API_H__", ('"driver_types.h"',), "cudaProfilerStart"
-    ),
-    "cuda_runtime_api.h": Header(
-        "runtime",
-        "__CUDA_RUNTIME_API_H__",
-        ("<stdlib.h>", '"builtin_types.h"'),
-        "cudaGetExportTable",
-    ),
-    "device_types.h": Header("runtime", "__DEVICE_TYPES_H__"),
-    "driver_types.h": Header(
-        "runtime",
-        "__DRIVER_TYPES_H__",
-        ("<limits.h>", '"vector_types.h"'),
-        "cudaErrorMissingConfiguration",
-    ),
-    "library_types.h": Header("runtime", "__LIBRARY_TYPES_H__"),
-    "nvrtc.h": Header(
-        "nvrtc",
-        "__NVRTC_H__",
-        ("<stdlib.h>",),
-        "NVRTC_ERROR_PROGRAM_CREATION_FAILURE",
-        "cuhitch_nvrtc_inline.h",
-    ),
-    "surface_types.h": Header("runtime", "__SURFACE_TYPES_H__", ('"driver_types.h"',)),
-    "texture_types.h": Header("runtime", "__TEXTURE_TYPES_H__", ('"driver_types.h"',)),
-}
+# A program that needs what these declare has them, and the mirror needs none.
+_OPTIONAL = ("GL/", "EGL/")
 # The driver and the runtime both define these.
 _SHARED = ("struct CUuuid_st", "CUuuid")
 _SHARED_GUARD = "CU_UUID_HAS_BEEN_DEFINED"
@@ -59,8 +21,8 @@ _SHARED_GUARD = "CU_UUID_HAS_BEEN_DEFINED"
 class _Types:
     """Puts the types of one header in an order in which each follows what it needs."""
 
-    def __init__(self, api: Api, header: str) -> None:
-        self._api = api
+    def __init__(self, api: Api, header: str, earlier: EarlierSource) -> None:
+        self._api, self._earlier = api, earlier
         self._records = {n: r for n, r in api.records.items() if r.header == header}
         self._typedefs = {n: t for n, t in api.typedefs.items() if t.header == header}
         self._done = set(_SHARED)
@@ -75,7 +37,8 @@ class _Types:
             if name not in self._done:
                 self._done.add(name)
                 yield from self._needs(target, complete=is_nested(target.base))
-                yield f"typedef {declaration(self._api, target, name)};"
+                extension = "CUHITCH_MIRROR_EXTENSION " * (target.base in self._api.enums)
+                yield f"{extension}typedef {declaration(self._api, target, name)};"
             if complete and not target.callback:
                 yield from self._needs(target, complete=True)
         elif name in self._records and complete and name not in self._done:
@@ -83,7 +46,7 @@ class _Types:
             for member in self._records[name].fields:
                 yield from self._needs(member.type, complete=True)
             if not is_nested(name):
-                yield f"{record_text(self._api, self._records[name])};"
+                yield f"{self._earlier.record(self._records[name])};"
 
     def lines(self) -> Iterator[str]:
         yield from (f"{name};" for name in self._records if not is_nested(name))
@@ -95,45 +58,96 @@ class _Types:
             yield from self._define(name, complete=True)
 
 
-def _prototype(function: Function, symbol: str) -> str:
-    params = ", ".join(
-        param.type.declare(param.name)
-        + (f" CUHITCH_MIRROR_DEFAULT({param.default})" if param.default else "")
-        for param in function.signature.params
-    )
-    return f"CUHITCH_MIRROR_API {function.signature.result} {PREFIX}{symbol}({params or 'void'});"
+def _function(function: Function, earlier: EarlierSource) -> Iterator[str]:
+    result, params = function.signature.result, parameters(function.signature)
+    for symbol in filter(None, (function.symbol, function.per_thread)):
+        yield f"CUHITCH_MIRROR_API {result} {PREFIX}{symbol}({params});"
+        until = earlier.takes_name_until(symbol)
+        yield f"#if CUHITCH_MIRROR_RENAMES\n#define {symbol} {PREFIX}{symbol}"
+        yield f"#elif CUHITCH_MIRROR_SOURCE >= {until}" if until else "#else"
+        yield f'CUHITCH_MIRROR_API {result} {symbol}({params}) __asm__("{PREFIX}{symbol}");\n#endif'
+    if function.per_thread:
+        yield f"#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM\n#undef {function.symbol}"
+        yield f"#define {function.symbol} {function.per_thread}\n#endif"
+    if function.name != function.symbol:
+        yield f"#define {function.name} {function.symbol}"
 
 
-def _functions(functions: list[Function]) -> Iterator[str]:
-    for function in functions:
-        symbols = [symbol for symbol in (function.symbol, function.per_thread) if symbol]
-        exports = ", ".join(PREFIX + symbol for symbol in symbols)
-        chosen = f"CUHITCH_MIRROR_STREAM({exports})" if function.per_thread else exports
-        yield from (_prototype(function, symbol) for symbol in symbols)
-        for name in dict.fromkeys((function.name, function.symbol)):
-            yield f"#define {name} {chosen}"
-        if function.per_thread:
-            yield f"#define {function.per_thread} {PREFIX}{function.per_thread}"
+def _include(name: str, plan: Plan) -> str:
+    if name.startswith(_OPTIONAL):
+        guard = "#if defined(__has_include) && !defined(CUHITCH_MIRROR_INTERNAL)"
+        return f"{guard}\n#if __has_include(<{name}>)\n#include <{name}>\n#endif\n#endif"
+    if name in WRAPPED:
+        return '#include "cuhitch_halves.h"'
+    is_ours = name in declaring_headers(plan.rows) or (plan.root / "src/mirror/include" / name).exists()
+    return f'#include "{name}"' if is_ours else f"#include <{name}>"
 
 
-def emit(name: str, plan: Plan) -> str:
-    header = HEADERS[name]
+def _described(name: str, header: Header, api: Api) -> Header:
+    if header.guard:
+        return header
+    guard = api.headers[name].guard or f"CUHITCH_{name.upper().replace('.', '_')}"
+    return header._replace(guard=guard, includes=api.headers[name].includes)
+
+
+def _declaring(name: str, plan: Plan) -> str:
+    header = declaring_headers(plan.rows)[name]
     api = plan.libraries[header.library].shape
+    header, earlier = _described(name, header, api), EarlierSource(plan, header.library, name)
     enums = [e for e in api.enums.values() if e.header == name and not is_nested(e.name)]
     constants = [constant for constant in api.constants.values() if constant.header == name]
+    functions = [f for f in api.functions.values() if f.header == name and f.name]
+    inline_part = f"cuhitch_{name.lower().removesuffix('.h')}_inline.h"
+    has_inline_part = (plan.root / "src/mirror/include" / inline_part).exists()
     lines = [
         f"/* cuhitch's {name}. {NOTICE} */",
         '#include "cuhitch_mirror.h"',
         f"#ifndef {header.guard}\n#define {header.guard}",
         *([f"#undef {header.tripwire}"] if header.tripwire else []),
-        *(f"#include {included}" for included in header.includes),
+        *dict.fromkeys(_include(included, plan) for included in header.includes),
         "CUHITCH_MIRROR_BEGIN",
-        *(f"#define {constant.name} {constant.expression}" for constant in constants),
-        *(f"{enum_text(enum)};" for enum in enums),
-        *_Types(api, name).lines(),
-        *_functions([f for f in api.functions.values() if f.header == name and f.name]),
+        *(_constant(constant.name, constant.expression) for constant in constants),
+        *map(_enum, enums),
+        *_Types(api, name, earlier).lines(),
+        *(line for function in functions for line in _function(function, earlier)),
         "CUHITCH_MIRROR_END",
-        *([f'#include "{header.inline_part}"'] if header.inline_part else []),
+        *earlier.lines(),
+        *([f'#include "{inline_part}"'] if has_inline_part else []),
         "#endif\n",
     ]
     return "\n".join(lines)
+
+
+def _enum(enum: Enum) -> str:
+    is_beyond_c = max(enum.values.values()) >= 2**31
+    return f"{'CUHITCH_MIRROR_EXTENSION ' * is_beyond_c}{enum_text(enum)};"
+
+
+def _constant(name: str, expression: str) -> str:
+    if name not in ("CUDA_VERSION", "CUDART_VERSION"):
+        return f"#define {name} {expression}"
+    chosen = f"#ifdef CUHITCH_SOURCE_VERSION\n#define {name} CUHITCH_SOURCE_VERSION"
+    return f"{chosen}\n#else\n#define {name} {expression}\n#endif"
+
+
+def _wrapping(name: str) -> str:
+    """MSVC has no #include_next, but a toolkit's folder is named include, and ours is not."""
+    ours = "".join(f'#include "{header}"\n' for header in WRAPPED[name])
+    return f"""/* cuhitch's headers, and then NVIDIA's {name}. {NOTICE} */
+{ours}#ifdef __GNUC__
+#pragma GCC system_header
+#if __has_include_next(<{name}>)
+#include_next <{name}>
+#elif !defined(CUHITCH_MIRROR_MAY_LACK)
+#error "cuhitch does not mirror {name}: put a CUDA toolkit's headers on the path after cuhitch's"
+#endif
+#elif !defined(CUHITCH_MIRROR_MAY_LACK)
+#include <../include/{name}>
+#endif
+"""
+
+
+def emit(name: str, plan: Plan) -> str:
+    if name in OF_ENTRY_POINTS:
+        return entry_points.emit_header(name, OF_ENTRY_POINTS[name], plan)
+    return _wrapping(name) if name in WRAPPED else _declaring(name, plan)

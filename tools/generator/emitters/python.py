@@ -110,7 +110,6 @@ def _is_opaque(api: Api, type_: Type) -> bool:
 
 def emit_mirror(plan: Plan) -> str:
     apis = [library.shape for library in plan.libraries.values()]
-    domains = plan.domains
     exports: dict[str, object] = {}
     functions: dict[str, object] = {}
     prototypes: dict[str, object] = {}
@@ -118,7 +117,7 @@ def emit_mirror(plan: Plan) -> str:
         function = export.function
         suffix = export.symbol.removeprefix(function.symbol)
         for name in dict.fromkeys([function.name + suffix, export.symbol]):
-            exports[name] = (export.name, domains.get(function.signature.result.base))
+            exports[name] = (export.name, plan.domain_of(export))
             functions[name] = _signature(export.library.shape, function.signature)
             prototypes[name] = _prototype(function.signature)
     aliases: dict[str, object] = {}

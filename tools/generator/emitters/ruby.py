@@ -50,11 +50,8 @@ def _parameter(api: Api, declared: Type) -> str:
     return ":pointer"
 
 
-def _function(
-    api: Api, name: str, symbol: str, signature: Signature, domains: dict[str, str]
-) -> str:
-    """`domains` says whose status each type of result is."""
-    domain = domains.get(signature.result.base)
+def _function(api: Api, name: str, symbol: str, signature: Signature, domain: str | None) -> str:
+    """`domain` says whose status the result is, if it is one."""
     result = ":status" if domain else _parameter(api, signature.result)
     params = ", ".join(f"{p.name}: {_parameter(api, p.type)}" for p in signature.params)
     return f'{name}: ["{symbol}", {result}, {{ {params} }}{f", :{domain}" if domain else ""}]'
@@ -102,13 +99,12 @@ def _constants(api: Api) -> Iterator[str]:
 
 def _mirrored(plan: Plan) -> Iterator[tuple[str, str]]:
     """Each export under its symbol, and under the name that C source uses for it."""
-    domains = plan.domains
     for export in plan.exports:
         function = export.function
         names = [function.name] * (export.symbol == function.symbol) + [export.symbol]
         for name in names:
             api = export.library.shape
-            yield name, _function(api, name, export.name, function.signature, domains)
+            yield name, _function(api, name, export.name, function.signature, plan.domain_of(export))
 
 
 def _file(module: str, tables: dict[str, Iterable[str]], preface: str = "") -> str:
@@ -125,7 +121,10 @@ def _file(module: str, tables: dict[str, Iterable[str]], preface: str = "") -> s
 def emit_flat(plan: Plan) -> str:
     api = plan.flat
     own = {"cuhitch_status": "self"}
-    functions = [_function(api, name, name, f.signature, own) for name, f in api.functions.items()]
+    functions = [
+        _function(api, name, name, f.signature, own.get(f.signature.result.base))
+        for name, f in api.functions.items()
+    ]
     functions += [row for name, row in _mirrored(plan) if name in _BORROWED]
     tables: dict[str, Iterable[str]] = {
         "FUNCTIONS": functions,

@@ -32,6 +32,7 @@ _NAMES_BY_MODULE = {
         "load",
         "loaded",
         "pin",
+        "symbol",
         "report",
         "set_cuda_version",
         "set_log",
@@ -72,6 +73,7 @@ if TYPE_CHECKING:
     from cuhitch._library import load as load
     from cuhitch._library import loaded as loaded
     from cuhitch._library import pin as pin
+    from cuhitch._library import symbol as symbol
     from cuhitch._library import report as report
     from cuhitch._library import set_cuda_version as set_cuda_version
     from cuhitch._library import set_log as set_log

@@ -7,9 +7,9 @@ import io
 import sys
 
 from cuhitch._errors import Error
-from cuhitch._library import REPORT_FLAGS, Report, __version__
+from cuhitch._flat_declarations import LIBRARIES
+from cuhitch._library import Report, __version__, load
 
-_REQUIREMENTS = [name.removeprefix("require_") for name in REPORT_FLAGS if "require_" in name]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -17,14 +17,17 @@ def _parser() -> argparse.ArgumentParser:
         prog="python -m cuhitch",
         description="Finds and loads CUDA, compiles a kernel, and runs it if there is a GPU.",
     )
-    parser.add_argument("command", nargs="?", choices=["doctor"], help="the only one, and implied")
+    parser.add_argument("command", nargs="?", choices=["doctor", "which"], help="doctor if none")
+    parser.add_argument("name", nargs="?", type=str.lower, choices=LIBRARIES, metavar="NAME", help="for which: the library whose path to print")
     parser.add_argument("--json", action="store_true", help="print the report for programs")
     parser.add_argument(
         "--require",
         action="append",
         default=[],
-        choices=_REQUIREMENTS,
-        help="exit with 1 unless this part works; may be repeated",
+        type=str.lower,
+        choices=["gpu", *LIBRARIES],
+        metavar="PART",
+        help="exit with 1 unless gpu, or a library such as nvrtc or cudnn, works; may be repeated",
     )
     parser.add_argument("--version", action="version", version=f"cuhitch {__version__}")
     return parser
@@ -32,13 +35,18 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> int:
     options = _parser().parse_args()
+    if (options.command == "which") != (options.name is not None):
+        _parser().error("which takes the name of a library, and doctor takes none")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A path in the report need not fit the terminal's encoding.
         sys.stdout.reconfigure(
             encoding="utf-8" if options.json else None, errors="backslashreplace"
         )
     try:
-        with Report(sum({REPORT_FLAGS[f"require_{part}"] for part in options.require})) as report:
+        if options.name:
+            print(load(options.name).path)
+            return 0
+        with Report(0, options.require) as report:
             print((report.json() if options.json else report.text()).rstrip("\n"))
             return 0 if report.passed() else 1
     except Error as error:

@@ -14,7 +14,7 @@ class Error(Exception):
     name: str = ""
     #: The same text as str() gives.
     message: str = ""
-    #: Whose status it is: "self", "driver", "runtime" or "nvrtc".
+    #: Whose status it is: "self", or a library's name, such as "driver" or "cublas".
     domain: str = "self"
     #: The status's number in that domain.
     code: int = 0
@@ -89,6 +89,9 @@ _CLASSES: dict[type[Error], tuple[str, ...]] = {
         "CUDA_ERROR_OUT_OF_MEMORY",
         "cudaErrorMemoryAllocation",
         "NVRTC_ERROR_OUT_OF_MEMORY",
+        "CUBLAS_STATUS_ALLOC_FAILED",
+        "CUFFT_ALLOC_FAILED",
+        "CURAND_STATUS_ALLOCATION_FAILED",
     ),
     NotAvailableError: (
         "CUHITCH_ERROR_LIBRARY_NOT_FOUND",

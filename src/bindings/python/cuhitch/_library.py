@@ -22,6 +22,7 @@ from cuhitch._resource import Record, Resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
 __version__ = decode(unchecked.version())
@@ -38,10 +39,18 @@ class LibraryInfo(Record):
     version: str
 
 
-def load(library: str) -> LibraryInfo:
-    """Loads a library now, and searches afresh if an earlier attempt failed."""
+def _number(library: str) -> int:
+    name = library.lower() if isinstance(library, str) else library
+    return _checks.choice(name, "library", LIBRARIES)
+
+
+def load(library: str, *, major: int | None = None) -> LibraryInfo:
+    """Loads a library, such as "cudnn", now. With `major` it takes only that version of it."""
     share_sys_path()
-    api.library_load(_checks.choice(library, "library", LIBRARIES))
+    if major is None:
+        api.library_load(_number(library))
+    else:
+        api.library_load_major(_number(library), _checks.int32(major, "major"))
     info = library_info(library)
     assert info is not None
     return info
@@ -49,7 +58,7 @@ def load(library: str) -> LibraryInfo:
 
 def library_info(library: str) -> LibraryInfo | None:
     """Describes a library if it is loaded. Loads nothing."""
-    number = _checks.choice(library, "library", LIBRARIES)
+    number = _number(library)
     info = get_struct("library_info", api.library_get_info, number)
     if not info.loaded:
         return None
@@ -62,9 +71,16 @@ def loaded(library: str) -> bool:
     return library_info(library) is not None
 
 
+def symbol(library: str, name: str) -> int:
+    """The address of exactly this symbol, for ctypes. Loads the library if need be."""
+    share_sys_path()
+    address: int = get(ctypes.c_void_p, api.library_get_symbol, _number(library), _checks.text(name, "name"))
+    return address
+
+
 def pin(library: str, path: _checks.Path | None) -> None:
     """Takes exactly this file. "none" acts as if the library were absent; None removes the pin."""
-    number = _checks.choice(library, "library", LIBRARIES)
+    number = _number(library)
     api.library_pin(number, None if path is None else _checks.path(path, "path"))
 
 
@@ -99,9 +115,9 @@ class Report(Resource):
     __slots__ = ()
     _noun = "report"
 
-    def __init__(self, flags: int) -> None:
+    def __init__(self, flags: int, required: Iterable[str] = ()) -> None:
         share_sys_path()
-        self._own(create(api.report_create, flags))
+        self._own(create(api.report_create_requiring, flags, ",".join(required).encode()))
 
     def passed(self) -> bool:
         return bool(get(ctypes.c_int32, api.report_get_passed, self._handle))

@@ -1,9 +1,9 @@
-"""The driver's linker."""
+"""The linker."""
 
 from __future__ import annotations
 
 from cuhitch import _checks, _host
-from cuhitch._flat import api, constants, create
+from cuhitch._flat import api, constants, create, share_sys_path
 from cuhitch._program import Program, image_view
 from cuhitch._resource import Resource
 
@@ -17,15 +17,19 @@ _KINDS = constants("IMAGE")
 
 
 class Linker(Resource):
-    """Links pieces of device code into one cubin for the current device."""
+    """Links pieces of device code into one cubin: for the current device, or for an `arch`."""
 
     __module__ = "cuhitch"
     __slots__ = ("_input_count",)
     _noun = "linker"
 
-    def __init__(self) -> None:
+    def __init__(self, *, arch: str | None = None) -> None:
         self._input_count = 0
-        self._own(create(api.linker_create))
+        share_sys_path()
+        if arch is None:
+            self._own(create(api.linker_create))
+        else:
+            self._own(create(api.linker_create_for_arch, _checks.text(arch, "arch")))
 
     def add(
         self,
@@ -34,7 +38,7 @@ class Linker(Resource):
         kind: ImageKind = "auto",
         name: str | None = None,
     ) -> Linker:
-        """Adds a Program compiled with "-rdc=true", or an image, whose name is for the log."""
+        """Adds a Program compiled with "-rdc=true" or "-dlto", or an image with a name for the log."""
         if isinstance(image, Program):
             if kind != "auto" or name is not None:
                 raise TypeError("kind and name are for images: a Program knows its own")

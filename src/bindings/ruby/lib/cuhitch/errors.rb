@@ -7,7 +7,7 @@ module Cuhitch
     attr_reader :operation
     # The name of the code, such as "CUDA_ERROR_OUT_OF_MEMORY".
     attr_reader :name
-    # Whose code it is: :self, :driver, :runtime or :nvrtc.
+    # Whose code it is: :self, or a library's name, such as :driver or :cublas.
     attr_reader :domain
     attr_reader :code
     # The log of the compiler, the linker or the module loader; empty if there is none.
@@ -53,7 +53,9 @@ module Cuhitch
       CompileError => %w[CUHITCH_ERROR_INVALID_SOURCE NVRTC_ERROR_COMPILATION
                          NVRTC_ERROR_INVALID_OPTION],
       OutOfMemoryError => %w[CUHITCH_ERROR_OUT_OF_HOST_MEMORY CUDA_ERROR_OUT_OF_MEMORY
-                             cudaErrorMemoryAllocation NVRTC_ERROR_OUT_OF_MEMORY],
+                             cudaErrorMemoryAllocation NVRTC_ERROR_OUT_OF_MEMORY
+                             CUBLAS_STATUS_ALLOC_FAILED CUFFT_ALLOC_FAILED
+                             CURAND_STATUS_ALLOCATION_FAILED],
       NotAvailableError => %w[CUHITCH_ERROR_LIBRARY_NOT_FOUND CUHITCH_ERROR_FUNCTION_NOT_FOUND
                               CUHITCH_ERROR_UNSUPPORTED_ARCH CUDA_ERROR_NO_DEVICE cudaErrorNoDevice
                               CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE

@@ -7,14 +7,15 @@ module Cuhitch
     DESTROY = :cuhitch_linker_destroy
     private_constant :DESTROY
 
-    def initialize
-      super
+    # With an `arch` it needs nvJitLink, and no GPU.
+    def initialize(arch: nil)
+      super()
       @input_count = 0
-      own(:cuhitch_linker_create)
+      arch ? own(:cuhitch_linker_create_for_arch, Convert.name(arch, "arch")) : own(:cuhitch_linker_create)
     end
 
-    # Adds a Program that was compiled with "-rdc=true", or the bytes of an image. The name is for
-    # the log.
+    # Adds a Program that was compiled with "-rdc=true" or "-dlto", or the bytes of an image. The
+    # name is for the log.
     def add(code, kind: :auto, name: nil)
       return add_input(:cuhitch_linker_add_program, code.handle) if code.is_a?(Program)
 

@@ -1,0 +1,21 @@
+// Which CUDA a library belongs to, and which installation. Its file's number often does not tell.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "discovery/finding.hpp"
+#include "discovery/library_file.hpp"
+
+namespace hitch::discovery {
+
+// Fills in the candidate's CUDA major, and the version of its wheel.
+void find_belonging(Finding& library, const LibraryFile& file, const Machine& machine);
+
+// Its own folders, and the folder of Python packages if it is in a wheel.
+std::vector<std::string> installation_of(const Finding& library);
+
+// The files beside it that it opens later by their bare names.
+std::vector<std::string> parts_of(const Finding& library, const Machine& machine);
+
+}  // namespace hitch::discovery
