@@ -28,7 +28,8 @@ inline cuhitch_library_info load(const std::string& name, std::int32_t major = 0
 template <class Function>
 Function* symbol(const std::string& library, const std::string& name) {
   const auto number = detail::get<std::int32_t>(cuhitch_library_lookup, library.c_str());
-  return reinterpret_cast<Function*>(detail::get<void*>(cuhitch_library_get_symbol, number, name.c_str()));
+  return reinterpret_cast<Function*>(
+      detail::get<void*>(cuhitch_library_get_symbol, number, name.c_str()));
 }
 
 class Report : public detail::Owner<Report, cuhitch_report_destroy> {

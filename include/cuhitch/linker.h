@@ -1,5 +1,6 @@
 /** @file
- * The linker: several pieces of device code in, one cubin out. Adding and linking block, and after a failure cuhitch_last_error_log() has the linker's log. */
+ * The linker: several pieces of device code in, one cubin out. Adding and linking block, and after
+ * a failure cuhitch_last_error_log() has the linker's log. */
 #ifndef CUHITCH_LINKER_H
 #define CUHITCH_LINKER_H
 

@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::array<Option, 2> doctor_options{{
     {"--json", "", "Print the report as JSON."},
-    {"--require", "PART", "Exit with 1 unless gpu, or a library such as nvrtc or cudnn, works. May be repeated."},
+    {"--require", "PART",
+     "Exit with 1 unless gpu, or a library such as nvrtc or cudnn, works. May be repeated."},
 }};
 
 int run_doctor(const Arguments& arguments) {

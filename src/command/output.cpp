@@ -15,7 +15,8 @@ void check(cuhitch_status status) {
 
 void check_usage(cuhitch_status status) {
   const std::string error = cuhitch_last_error();
-  if (status == CUHITCH_ERROR_INVALID_ARGUMENT) throw UsageError(error.substr(error.find(": ") + 2));
+  if (status == CUHITCH_ERROR_INVALID_ARGUMENT)
+    throw UsageError(error.substr(error.find(": ") + 2));
   check(status);
 }
 

@@ -17,6 +17,7 @@ int run_which(const Arguments& arguments) {
 
 }  // namespace
 
-const Subcommand which{"which", "NAME", "Load a library, such as cublas, and print its path.", {}, run_which};
+const Subcommand which{
+    "which", "NAME", "Load a library, such as cublas, and print its path.", {}, run_which};
 
 }  // namespace command

@@ -51,7 +51,9 @@ Result<Functions> find_functions(const LoadedLibrary& nvrtc) {
                         HITCH_FIND(nvrtcGetPTXSize),
                         HITCH_FIND(nvrtcGetPTX),
                         HITCH_FIND(nvrtcGetCUBINSize),
-                        HITCH_FIND(nvrtcGetCUBIN), HITCH_FIND(nvrtcGetLTOIRSize), HITCH_FIND(nvrtcGetLTOIR)};
+                        HITCH_FIND(nvrtcGetCUBIN),
+                        HITCH_FIND(nvrtcGetLTOIRSize),
+                        HITCH_FIND(nvrtcGetLTOIR)};
   if (found.create && found.destroy && found.add_name && found.compile && found.lowered_name &&
       found.log_size && found.log && found.ptx_size && found.ptx) {
     return found;
@@ -236,7 +238,8 @@ Result<Compiled> run_nvrtc(const Setup& setup, const Request& request, const Ext
     if (renamed) code.log = valid_utf8(source::with_real_names(code.log));
     code.ptx = run.text(functions.ptx_size, functions.ptx);
     code.cubin = run.bytes(functions.cubin_size, functions.cubin);
-    if (code.cubin.empty() && code.ptx.empty()) code.lto = run.bytes(functions.lto_size, functions.lto);
+    if (code.cubin.empty() && code.ptx.empty())
+      code.lto = run.bytes(functions.lto_size, functions.lto);
     for (const std::string& name : request.names)
       code.names.push_back({name, run.lowered_name(name)});
     for (const std::string& name : extras.expressions) {
@@ -247,7 +250,8 @@ Result<Compiled> run_nvrtc(const Setup& setup, const Request& request, const Ext
   if (result != NVRTC_SUCCESS) return compile_failure(result, request, setup, code);
   if (code.cubin.empty() && code.ptx.empty() && code.lto.empty()) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "NVRTC made neither a cubin nor PTX of ",
-                request.source.name, "; leave out options for other output. -dlto needs NVRTC 12 or newer");
+                request.source.name,
+                "; leave out options for other output. -dlto needs NVRTC 12 or newer");
   }
   made_ptx.add(nvrtc);
   if (!code.cubin.empty()) made_cubin.add(nvrtc);

@@ -58,7 +58,8 @@ int major_by_folder(std::string_view path) {
     std::string_view name = file_name(path);
     take(name, "cu");
     const std::vector<int> numbers = dotted_numbers(name);
-    if (!numbers.empty() && numbers[0] >= oldest_major && numbers[0] <= newest_major + 1) return numbers[0];
+    if (!numbers.empty() && numbers[0] >= oldest_major && numbers[0] <= newest_major + 1)
+      return numbers[0];
   }
   return 0;
 }
@@ -73,7 +74,8 @@ int major_by_runtime_beside(const Finding& library, const Machine& machine) {
     for (const LibraryFileName& file : library_file_names) {
       if (file.component != Component::runtime) continue;
       const std::string path = platform::join_path(platform::join_path(folder, way), file.name);
-      if (platform::file_status(path).type != platform::FileType::missing) majors.insert(file.cuda_major);
+      if (platform::file_status(path).type != platform::FileType::missing)
+        majors.insert(file.cuda_major);
     }
     const Component component = library.candidate.component;
     if (!majors.empty() || (component != Component::nvvm && component != Component::cupti)) break;
@@ -93,7 +95,7 @@ std::vector<Wheel> wheels_of(const Candidate& library) {
   if (packages.empty() || row == wheel_folders.end()) return {};
   std::string_view folder = row->path;
   std::string prefix = take(folder, "nvidia/") ? concat("nvidia_", first_part(folder))
-                                              : std::string(folder.substr(0, folder.find('_')));
+                                               : std::string(folder.substr(0, folder.find('_')));
   std::vector<Wheel> wheels;
   for (const std::string& name : platform::list_folder(packages, prefix)) {
     std::string_view rest = std::string_view(name).substr(prefix.size());
@@ -101,7 +103,8 @@ std::vector<Wheel> wheels_of(const Candidate& library) {
     take(rest, "_libs");
     const auto major = take(rest, "-") ? take_number(rest) : std::nullopt;
     const auto minor = take(rest, ".") ? take_number(rest) : std::nullopt;
-    if (major && minor && rest.ends_with(".dist-info")) wheels.push_back({cuda_major, {*major, *minor}});
+    if (major && minor && rest.ends_with(".dist-info"))
+      wheels.push_back({cuda_major, {*major, *minor}});
   }
   return wheels;
 }
@@ -124,7 +127,8 @@ void find_belonging(Finding& library, const LibraryFile& file, const Machine& ma
   if (wheels.size() > 1) std::erase_if(wheels, is_another);
   if (wheels.size() == 1) {
     if (major == 0) major = wheels[0].cuda_major;
-    if (version.minor < 0 && (version.major == 0 || !is_another(wheels[0]))) version = wheels[0].version;
+    if (version.minor < 0 && (version.major == 0 || !is_another(wheels[0])))
+      version = wheels[0].version;
   }
   if (major == 0) major = major_by_runtime_beside(library, machine);
   candidate.cuda_major = major;
@@ -145,7 +149,8 @@ std::vector<std::string> parts_of(const Finding& library, const Machine& machine
   const std::string_view prefix = machine.is_windows() ? row.windows_parts : row.linux_parts;
   if (prefix.empty()) return {};
   const int number = library.candidate.version.major;
-  const std::string ending = machine.is_windows() ? concat("64_", number, ".dll") : concat(".so.", number);
+  const std::string ending =
+      machine.is_windows() ? concat("64_", number, ".dll") : concat(".so.", number);
   const std::string folder(parent_folder(library.real_path));
   std::vector<std::string> paths;
   for (const std::string& name : platform::list_folder(folder, prefix)) {

@@ -38,7 +38,8 @@ constexpr Row rows[] = {
 
     {Layout::other_libraries, On::any_linux, "nvvm/lib64"},
     {Layout::other_libraries, On::all, "extras/CUPTI/lib64"},
-    {Layout::other_libraries, On::any_linux, "../../math_libs/lib64"},  // the HPC SDK, from cuda/X.Y
+    {Layout::other_libraries, On::any_linux,
+     "../../math_libs/lib64"},  // the HPC SDK, from cuda/X.Y
     {Layout::other_libraries, On::any_linux, "math_libs/lib64"},
     {Layout::other_libraries, On::any_linux, "math_libs/#/lib64"},
     {Layout::other_libraries, On::any_linux, "comm_libs/nccl/lib"},
@@ -66,7 +67,7 @@ constexpr Row rows[] = {
     {Layout::own_wheel_libraries, On::any_linux, "lib"},
     {Layout::own_wheel_libraries, On::windows, "bin"},
     {Layout::own_wheel_libraries, On::any_linux, "lib64"},  // NVVM
-    {Layout::own_wheel_libraries, On::all, ""},  // TensorRT
+    {Layout::own_wheel_libraries, On::all, ""},             // TensorRT
 
     {Layout::headers, On::all, "include"},  // a bundle
     {Layout::headers, On::all, "../include"},
@@ -98,7 +99,7 @@ constexpr Row rows[] = {
     {Layout::drivers, On::arm_linux, "usr/lib/aarch64-linux-gnu/nvidia/current"},
     {Layout::drivers, On::any_linux, "usr/local/nvidia/lib64"},  // containers
     {Layout::drivers, On::any_linux, ".singularity.d/libs"},     // Apptainer
-    {Layout::drivers, On::any_linux, "usr/lib64-nvidia"},  // Colab
+    {Layout::drivers, On::any_linux, "usr/lib64-nvidia"},        // Colab
     {Layout::drivers, On::windows, "NVIDIA Corporation/NVSMI"},  // NVML, with older drivers
 
     {Layout::system_libraries, On::x86_linux, "usr/lib/x86_64-linux-gnu"},

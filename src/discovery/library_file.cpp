@@ -125,9 +125,12 @@ LibraryFile inspect_dynamic_section(const Image& image, const std::vector<Segmen
     return offset ? text_at_address(image, segments, *strings + *offset) : std::string();
   };
   const std::string search_path = concat(":", text_of(dt_rpath), ":", text_of(dt_runpath), ":");
-  LibraryFile file{{}, text_of(dt_soname),
-          contains(search_path, ":$ORIGIN:") || contains(search_path, ":$ORIGIN/.:"), {}};
-  for (std::size_t at = 0; field(entries, at, 8) != dt_null && file.needed.size() < most_needed; at += elf_entry_size) {
+  LibraryFile file{{},
+                   text_of(dt_soname),
+                   contains(search_path, ":$ORIGIN:") || contains(search_path, ":$ORIGIN/.:"),
+                   {}};
+  for (std::size_t at = 0; field(entries, at, 8) != dt_null && file.needed.size() < most_needed;
+       at += elf_entry_size) {
     if (field(entries, at, 8) != dt_needed) continue;
     file.needed.push_back(text_at_address(image, segments, *strings + field(entries, at + 8, 8)));
   }
@@ -140,7 +143,8 @@ std::vector<std::string> imported_names(const Image& image, std::string_view opt
   constexpr std::size_t import_size = 20;
   std::vector<std::string> names;
   const std::uint64_t address = field(optional_header, imports_field, 4);
-  const std::string table = address != 0 ? bytes_at_address(image, sections, address, most_needed * import_size) : "";
+  const std::string table =
+      address != 0 ? bytes_at_address(image, sections, address, most_needed * import_size) : "";
   for (std::size_t at = 0; field(table, at + 12, 4) != 0; at += import_size) {
     names.push_back(text_at_address(image, sections, field(table, at + 12, 4)));
   }
@@ -209,10 +213,12 @@ LibraryFile inspect_pe(const Image& image, Processor processor) {
   if (!sections) return truncated(image);
   std::vector<Segment> segments;
   for (std::size_t at = 0; at < sections->size(); at += section_size) {
-    segments.push_back({pt_load, field(*sections, at + 20, 4), field(*sections, at + 12, 4), field(*sections, at + 16, 4)});
+    segments.push_back({pt_load, field(*sections, at + 20, 4), field(*sections, at + 12, 4),
+                        field(*sections, at + 16, 4)});
     if (!fits(image, segments.back().offset, segments.back().size)) return truncated(image);
   }
-  const std::string optional_header = image.read(header_offset + header_size, field(*header, 20, 2));
+  const std::string optional_header =
+      image.read(header_offset + header_size, field(*header, 20, 2));
   return {{}, {}, false, imported_names(image, optional_header, segments)};
 }
 

@@ -116,7 +116,8 @@ int cuda_major_by_number(Component component, int number) {
 }
 
 Version cuda_version_of(const Candidate& library) {
-  return row_of(library.component).has_cuda_numbering ? library.version : Version{library.cuda_major};
+  return row_of(library.component).has_cuda_numbering ? library.version
+                                                      : Version{library.cuda_major};
 }
 
 }  // namespace hitch::discovery

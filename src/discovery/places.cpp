@@ -117,7 +117,8 @@ class PlaceList {
     if (is_known && tier == Tier::usual_folders) return {};
     Paths found = folders(Layout::toolkit_libraries, root, machine_);
     if (is_other_) append(found, folders(Layout::other_libraries, root, machine_));
-    if (component_ == Component::driver && with_compat) append(found, folders(Layout::compat_drivers, root, machine_));
+    if (component_ == Component::driver && with_compat)
+      append(found, folders(Layout::compat_drivers, root, machine_));
     return found;
   }
 
@@ -250,7 +251,8 @@ class PlaceList {
     for (std::string_view entry : split_list(list, machine_.system)) {
       const bool is_by_program = take(entry, "$ORIGIN") || take(entry, "${ORIGIN}");
       if (is_by_program && machine_.program_paths.empty()) continue;
-      const std::string folder = (is_by_program ? parent_of(machine_.program_paths.back()) : "").append(entry);
+      const std::string folder =
+          (is_by_program ? parent_of(machine_.program_paths.back()) : "").append(entry);
       if (platform::is_absolute(folder)) add(Tier::system_loader, source, {folder});
     }
   }
@@ -258,7 +260,8 @@ class PlaceList {
   void add_nvcc() {
     const std::string list = machine_.path_variable("PATH");
     for (const std::string_view folder : split_list(list, platform::this_system)) {
-      const std::string nvcc = join_path(unwrapped(folder), machine_.is_windows() ? "nvcc.exe" : "nvcc");
+      const std::string nvcc =
+          join_path(unwrapped(folder), machine_.is_windows() ? "nvcc.exe" : "nvcc");
       if (!platform::is_absolute(nvcc) || type_of(nvcc) != FileType::regular) continue;
       const std::string root = parent_of(parent_of(platform::real_path(nvcc).value_or(nvcc)));
       add(Tier::usual_folders, "nvcc on PATH", below_toolkit(root, Tier::usual_folders));

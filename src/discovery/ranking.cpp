@@ -62,7 +62,8 @@ constexpr std::array<Handicap, 13> handicaps{{
      },
      "NVRTC 11.0 and 11.1 lack too much, and come last"},
     {[](const Finding& file, const Needs& needs) {
-       return needs.wanted.minor >= 0 && row_of(file.candidate.component).is_core && file.candidate.version == Version{11};
+       return needs.wanted.minor >= 0 && row_of(file.candidate.component).is_core &&
+              file.candidate.version == Version{11};
      },
      "its minor version cannot be known"},
     {[](const Finding& file, const Needs&) { return file.tier > Tier::process; },
@@ -70,7 +71,8 @@ constexpr std::array<Handicap, 13> handicaps{{
     {[](const Finding& file, const Needs&) { return file.is_for_other_board; },
      "it is built for another kind of Arm machine"},
     {[](const Finding& file, const Needs& needs) {
-       return needs.runtime_major != 0 && major_of(file) != 0 && major_of(file) != needs.runtime_major;
+       return needs.runtime_major != 0 && major_of(file) != 0 &&
+              major_of(file) != needs.runtime_major;
      },
      "its major version differs from the runtime's"},
     {[](const Finding& file, const Needs& needs) {
@@ -101,8 +103,10 @@ std::string refusal(const Finding& finding, const Needs& needs) {
   const Version version = cuda_version_of(finding.candidate);
   if (row.is_from_driver || version.major == 0) return {};
   // NVRTC can still compile for another machine, and the runtime explains itself.
-  if (!row.is_core && finding.tier > Tier::process && needs.driver.major != 0 && version.major > needs.driver.major) {
-    return concat("it is for CUDA ", version.major, ", and the driver runs only ", to_string(needs.driver));
+  if (!row.is_core && finding.tier > Tier::process && needs.driver.major != 0 &&
+      version.major > needs.driver.major) {
+    return concat("it is for CUDA ", version.major, ", and the driver runs only ",
+                  to_string(needs.driver));
   }
   if (version.major < oldest_major || version.major > newest_major) {
     return concat("CUDA ", version.major, " is not supported; this cuhitch knows ", oldest_major,

@@ -45,7 +45,8 @@ Search search(Component component, const Machine& machine, const Settings& setti
   Survey found = survey(component, machine, settings);
   Needs needs;
   const bool has_choice = found.findings.size() > 1;
-  if (const auto own = settings.majors.find(component); own != settings.majors.end()) needs.own_major = own->second;
+  if (const auto own = settings.majors.find(component); own != settings.majors.end())
+    needs.own_major = own->second;
   if (row_of(component).is_from_driver) {
     needs.kernel_release = kernel_module_release(machine);
     if (has_choice && std::ranges::any_of(found.findings, &Finding::is_compat) &&

@@ -99,19 +99,25 @@ bool is_on_loader_path(const Finding& driver, const Machine& machine) {
 }
 
 // NVIDIA's recipe for a compat driver is to put its folder first in LD_LIBRARY_PATH.
-bool is_requested(const Finding& compat, const std::vector<Finding>& drivers, const Machine& machine) {
+bool is_requested(const Finding& compat, const std::vector<Finding>& drivers,
+                  const Machine& machine) {
   if (is_wsl(machine) || !supports_compat_driver(machine).value_or(true)) return false;
   const std::vector<int> release = dotted_numbers(compat.release);
+  // Only a Jetson's drivers do not name their release.
+  if (release.empty() && !is_tegra(machine)) return false;
   const auto is_no_older = [&](const std::string& other) {
     return !release.empty() && dotted_numbers(other) >= release;
   };
   const auto is_newer_host = [&](const Finding& driver) {
     return !driver.is_compat && !driver.flaw && is_no_older(driver.release);
   };
-  if (is_no_older(kernel_module_release(machine)) || std::ranges::any_of(drivers, is_newer_host)) return false;
+  if (is_no_older(kernel_module_release(machine)) || std::ranges::any_of(drivers, is_newer_host))
+    return false;
   for (const std::string& folder : paths_in("LD_LIBRARY_PATH", machine, nullptr)) {
-    const platform::FileStatus first = platform::file_status(platform::join_path(folder, "libcuda.so.1"));
-    if (first.type != FileType::missing) return first.identity == platform::file_status(compat.real_path).identity;
+    const platform::FileStatus first =
+        platform::file_status(platform::join_path(folder, "libcuda.so.1"));
+    if (first.type != FileType::missing)
+      return first.identity == platform::file_status(compat.real_path).identity;
   }
   return false;
 }
@@ -143,7 +149,8 @@ void classify_drivers(std::vector<Finding>& drivers, const Machine& machine) {
       drivers, [](const Finding& driver) { return driver.is_compat && driver.is_on_loader_path; });
   for (Finding& driver : drivers) {
     driver.needs_own_compilers = driver.is_compat || compat_comes_first;
-    driver.is_requested_compat = driver.is_compat && driver.is_on_loader_path && is_requested(driver, drivers, machine);
+    driver.is_requested_compat =
+        driver.is_compat && driver.is_on_loader_path && is_requested(driver, drivers, machine);
   }
 }
 

@@ -1,7 +1,7 @@
-// One slot for each function of the mirror. A quick slot, as the driver, the runtime and NVRTC have,
-// starts at its stub, and holds the real function or its adapter from the first call on. It stays
-// at the stub while the function is absent, and while calls are logged. The other libraries' calls
-// always go through a stub, which costs nanoseconds and saves a third of their size.
+// One slot for each function of the mirror. A quick slot, as the driver, the runtime and NVRTC
+// have, starts at its stub, and holds the real function or its adapter from the first call on. It
+// stays at the stub while the function is absent, and while calls are logged. The other libraries'
+// calls always go through a stub, which costs nanoseconds and saves a third of their size.
 #pragma once
 
 #include <atomic>

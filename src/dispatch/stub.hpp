@@ -35,7 +35,8 @@ struct Stub {
     traced(slot, result, arguments...);
     // The export of a quick slot does this itself.
     if constexpr (std::is_enum_v<Return>) {
-      if (result != Return{} && index_of(slot) >= quick_slot_count) report(static_cast<int>(result), slot);
+      if (result != Return{} && index_of(slot) >= quick_slot_count)
+        report(static_cast<int>(result), slot);
     }
     return result;
   }

@@ -32,7 +32,7 @@ Check check_from(const Result<std::string>& result) {
 
 Library examine_library(const LibraryRow& row, bool is_required) {
   loader::Outcome outcome = row.is_core || is_required ? loader::load_and_explain(row.component)
-                                        : loader::search_and_explain(row.component);
+                                                       : loader::search_and_explain(row.component);
   Library library{std::move(outcome.search), std::nullopt, is_required};
   if (outcome.library == nullptr) return library;
   for (const discovery::Verdict& verdict : library.search.verdicts) {

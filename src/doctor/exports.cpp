@@ -37,13 +37,15 @@ Result<> write_form(cuhitch_report report, std::string (*form)(const doctor::Rep
   return hitch::write_text(form(object->report), out, capacity, size);
 }
 
-Result<> add_requirement(std::string_view part, std::uint32_t& flags, std::vector<Component>& libraries) {
+Result<> add_requirement(std::string_view part, std::uint32_t& flags,
+                         std::vector<Component>& libraries) {
   if (part == "gpu") {
     flags |= CUHITCH_REPORT_REQUIRE_GPU;
     return {};
   }
   const auto named = hitch::loader::component_named(part);
-  if (!named) return hitch::fail(named.failure().status(), named.failure().message(), "; or require gpu");
+  if (!named)
+    return hitch::fail(named.failure().status(), named.failure().message(), "; or require gpu");
   if (*named == Component::runtime) {
     flags |= CUHITCH_REPORT_REQUIRE_RUNTIME;
   } else if (*named == Component::nvrtc) {
@@ -65,7 +67,8 @@ Result<> create(std::uint32_t flags, const char* parts, cuhitch_report* report) 
   }
   HITCH_TRY(check_flags(flags));
   auto object = std::make_unique<ReportObject>();
-  object->report = doctor::conclude(doctor::examine((flags & CUHITCH_REPORT_NO_INIT) == 0, libraries), flags);
+  object->report =
+      doctor::conclude(doctor::examine((flags & CUHITCH_REPORT_NO_INIT) == 0, libraries), flags);
   return hitch::publish(std::move(object), report);
 }
 
@@ -75,7 +78,8 @@ cuhitch_status cuhitch_report_create(uint32_t flags, cuhitch_report* report) {
   return guard(__func__, [&] { return create(flags, "", report); });
 }
 
-cuhitch_status cuhitch_report_create_requiring(uint32_t flags, const char* parts, cuhitch_report* report) {
+cuhitch_status cuhitch_report_create_requiring(uint32_t flags, const char* parts,
+                                               cuhitch_report* report) {
   return guard(__func__, [&] { return create(flags, parts, report); });
 }
 

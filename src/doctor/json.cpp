@@ -79,7 +79,8 @@ std::string header_sets_json(const Examination& found) {
 }
 
 std::string library_json(const Library& library, const Examination& found) {
-  const discovery::Finding loaded = library.in_use() != nullptr ? *library.in_use() : discovery::Finding{};
+  const discovery::Finding loaded =
+      library.in_use() != nullptr ? *library.in_use() : discovery::Finding{};
   const auto candidate_json = [&](const discovery::Verdict& verdict) {
     const Candidate& candidate = verdict.finding.candidate;
     return object({{"path", json_text(candidate.path)},
@@ -101,7 +102,8 @@ std::string library_json(const Library& library, const Examination& found) {
     members.push_back({"include_dirs", array(found.headers.folders, json_text)});
     members.push_back({"header_sets", header_sets_json(found)});
   } else if (!row_of(library.search.component).is_core) {
-    const int major = library.in_use() != nullptr ? discovery::cuda_version_of(loaded.candidate).major : 0;
+    const int major =
+        library.in_use() != nullptr ? discovery::cuda_version_of(loaded.candidate).major : 0;
     members.push_back({"cuda_major", major != 0 ? concat(major) : "null"});
   }
   return object(members);

@@ -57,7 +57,8 @@ constexpr auto kinds = std::to_array<ProblemKind>({
      "If your kernels include them, install the headers of NVRTC's release: the toolkit's "
      "development package, or the runtime and CCCL wheels."},
     {"mixed-set",
-     "Install each library for the same CUDA major, or choose the major with CUHITCH_CUDA_VERSION."},
+     "Install each library for the same CUDA major, or choose the major with "
+     "CUHITCH_CUDA_VERSION."},
     {"no-runtime", row_of(Component::runtime).advice},
 });
 
@@ -272,9 +273,11 @@ void diagnose_other_libraries(const Examination& found, Problems& problems) {
   std::map<int, std::string> titles_by_major;
   for (const Library& library : found.libraries) {
     const LibraryRow& row = row_of(library.search.component);
-    if (library.is_required && !library.loaded && !row.is_core) problems.push_back(absent("no-library", library));
+    if (library.is_required && !library.loaded && !row.is_core)
+      problems.push_back(absent("no-library", library));
     // NVRTC's code runs beside any runtime.
-    if (library.in_use() == nullptr || row.is_from_driver || row.component == Component::nvrtc) continue;
+    if (library.in_use() == nullptr || row.is_from_driver || row.component == Component::nvrtc)
+      continue;
     const int major = discovery::cuda_version_of(library.in_use()->candidate).major;
     if (major == 0) continue;
     std::string& titles = titles_by_major[major];

@@ -31,7 +31,8 @@ std::vector<std::string_view> unmet_requirements(const Examination& found, std::
           found.runtime().loaded && !is_too_new_for_driver(found.runtime(), found));
   require(CUHITCH_REPORT_REQUIRE_NVRTC, "nvrtc", found.compile.outcome == Outcome::passed);
   for (const Library& library : found.libraries) {
-    if (library.is_required && !library.loaded) unmet.emplace_back(row_of(library.search.component).name);
+    if (library.is_required && !library.loaded)
+      unmet.emplace_back(row_of(library.search.component).name);
   }
   return unmet;
 }

@@ -79,8 +79,10 @@ Result<> Linker::add_code(const DeviceCode& code) {
     return add_input({lto_image, std::move(name), code.lto, {}});
   }
   if (driver_) return driver_->add(code, name);
-  const bool takes_cubin = code.ptx.empty() || (code.arch == program_->code.arch && is_relocatable(code.cubin));
-  HITCH_LET(image, read_image(CUHITCH_IMAGE_AUTO, takes_cubin ? code.cubin : code.ptx, std::move(name)));
+  const bool takes_cubin =
+      code.ptx.empty() || (code.arch == program_->code.arch && is_relocatable(code.cubin));
+  HITCH_LET(image,
+            read_image(CUHITCH_IMAGE_AUTO, takes_cubin ? code.cubin : code.ptx, std::move(name)));
   return add_input(std::move(image));
 }
 
@@ -110,11 +112,13 @@ Result<> Linker::add(const Program& program) {
 
 bool Linker::lacks_device_runtime() const {
   const auto any_input = [&](const auto& is) {
-    return std::ranges::any_of(for_nvjitlink_, is) || (driver_ && std::ranges::any_of(driver_->inputs(), is));
+    return std::ranges::any_of(for_nvjitlink_, is) ||
+           (driver_ && std::ranges::any_of(driver_->inputs(), is));
   };
   return any_input([](const Image& input) { return input.contents.needs_device_runtime; }) &&
          !any_input([](const Image& input) {
-           return input.kind == CUHITCH_IMAGE_LIBRARY && input.bytes.find("cuda_device_runtime") != std::string::npos;
+           return input.kind == CUHITCH_IMAGE_LIBRARY &&
+                  input.bytes.find("cuda_device_runtime") != std::string::npos;
          });
 }
 
@@ -150,7 +154,8 @@ Result<std::unique_ptr<Linker>> create_linker() {
 Result<std::unique_ptr<Linker>> create_linker(std::string_view arch) {
   HITCH_LET(parsed, compiler::parse_arch(arch));
   if (!parsed.has_cubin) {
-    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "arch is \"", arch, "\", but a link makes a cubin; pass one such as sm_90");
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "arch is \"", arch,
+                "\", but a link makes a cubin; pass one such as sm_90");
   }
   HITCH_TRY(require_nvjitlink("a link for a named architecture"));
   return std::make_unique<Linker>(compiler::arch_name(parsed), nullptr);

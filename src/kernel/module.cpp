@@ -87,7 +87,8 @@ void Module::discard(std::unique_ptr<Object> self) {
 Result<std::unique_ptr<Module>> load_module(const Program& program) {
   HITCH_LET(catalogue, catalogue_of(program));
   const std::string& cubin = program.code.cubin;
-  if (!program.code.lto.empty() || (catalogue.contents.needs_device_runtime && (cubin.empty() || is_relocatable(cubin)))) {
+  if (!program.code.lto.empty() ||
+      (catalogue.contents.needs_device_runtime && (cubin.empty() || is_relocatable(cubin)))) {
     return link_and_load(program);
   }
   HITCH_LET(scope, device::ContextScope::enter_current());

@@ -54,17 +54,20 @@ std::string log_of(nvJitLinkHandle handle) {
   return valid_utf8(log);
 }
 
-nvJitLinkResult run_nvjitlink(std::vector<const char*> options, std::span<const Image> inputs, DeviceCode& code) {
+nvJitLinkResult run_nvjitlink(std::vector<const char*> options, std::span<const Image> inputs,
+                              DeviceCode& code) {
   nvJitLinkHandle handle = nullptr;
   nvJitLinkResult result = HITCH_BOUND(nvJitLinkCreate)(&handle, options.size(), options.data());
   for (const Image& input : inputs) {
     if (result != NVJITLINK_SUCCESS) break;
     const std::size_t size = input.bytes.size() + (input.kind == CUHITCH_IMAGE_PTX ? 1 : 0);
-    result = HITCH_BOUND(nvJitLinkAddData)(handle, nvjitlink_type(input.kind), input.bytes.c_str(), size, input.name.c_str());
+    result = HITCH_BOUND(nvJitLinkAddData)(handle, nvjitlink_type(input.kind), input.bytes.c_str(),
+                                           size, input.name.c_str());
   }
   if (result == NVJITLINK_SUCCESS) result = HITCH_BOUND(nvJitLinkComplete)(handle);
   if (result == NVJITLINK_SUCCESS) {
-    code.cubin = fetched(handle, HITCH_BOUND(nvJitLinkGetLinkedCubinSize), HITCH_BOUND(nvJitLinkGetLinkedCubin));
+    code.cubin = fetched(handle, HITCH_BOUND(nvJitLinkGetLinkedCubinSize),
+                         HITCH_BOUND(nvJitLinkGetLinkedCubin));
   }
   code.log = handle != nullptr ? log_of(handle) : "";
   if (handle != nullptr) HITCH_BOUND(nvJitLinkDestroy)(&handle);
@@ -76,7 +79,8 @@ nvJitLinkResult run_nvjitlink(std::vector<const char*> options, std::span<const 
 
 Result<> require_nvjitlink(std::string_view purpose) {
   const auto bound = dispatch::bind(dispatch::Slot::nvJitLinkCreate);
-  return bound ? Result<>() : fail(bound.failure().status(), purpose, " ", bound.failure().message());
+  return bound ? Result<>()
+               : fail(bound.failure().status(), purpose, " ", bound.failure().message());
 }
 
 Result<> link_with_nvjitlink(std::span<const Image> inputs, DeviceCode& code) {
@@ -87,16 +91,19 @@ Result<> link_with_nvjitlink(std::span<const Image> inputs, DeviceCode& code) {
   // It would initialise the driver for the sake of that cache.
   if (linker.version >= first_with_cache) options.push_back("-no-cache");
   nvJitLinkResult result = NVJITLINK_SUCCESS;
-  HITCH_TRY(compiler::run_on_compile_thread(true, [&] { result = run_nvjitlink(options, inputs, code); }));
+  HITCH_TRY(compiler::run_on_compile_thread(
+      true, [&] { result = run_nvjitlink(options, inputs, code); }));
   if (result == NVJITLINK_SUCCESS) return {};
   const cuhitch_status status = make_status(library_number(Component::nvjitlink), result);
-  const bool is_unfit = code.nvrtc.major != 0 && (code.nvrtc.major != linker.version.major || code.nvrtc > linker.version);
+  const bool is_unfit = code.nvrtc.major != 0 &&
+                        (code.nvrtc.major != linker.version.major || code.nvrtc > linker.version);
   return Failure(
       status,
-      concat("cannot link for ", code.arch, ": nvJitLink ", to_string(linker.version), " failed with ",
-             describe_status(status).name, " (", static_cast<int>(result), ")",
+      concat("cannot link for ", code.arch, ": nvJitLink ", to_string(linker.version),
+             " failed with ", describe_status(status).name, " (", static_cast<int>(result), ")",
              is_unfit ? concat(". The code is from NVRTC ", to_string(code.nvrtc),
-                               ", and needs an nvJitLink of that major that is no older") : ""),
+                               ", and needs an nvJitLink of that major that is no older")
+                      : ""),
       std::exchange(code.log, {}));
 }
 

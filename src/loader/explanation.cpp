@@ -26,8 +26,9 @@ Failure not_found(const Search& search) {
   constexpr std::size_t most_listed = 8;
   if (!search.pinned_by.empty()) return bad_pin(search);
   const int major = search.needs.own_major;
-  std::string message = concat("no ", search.verdicts.empty() ? "" : "usable ",
-                               row_of(search.component).title, major != 0 ? concat(" ", major) : "", " was found");
+  std::string message =
+      concat("no ", search.verdicts.empty() ? "" : "usable ", row_of(search.component).title,
+             major != 0 ? concat(" ", major) : "", " was found");
   for (std::size_t index = 0; index < search.verdicts.size() && index < most_listed; ++index) {
     const Verdict& verdict = search.verdicts[index];
     message += concat("; passed over ", verdict.finding.candidate.path, " (", verdict.reason, ")");

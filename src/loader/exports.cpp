@@ -21,7 +21,9 @@ using hitch::discovery::Settings;
 
 // Every library that does not come with the driver.
 constexpr auto toolkit = [] {
-  std::array<Component, std::ranges::count(hitch::library_rows, false, &hitch::LibraryRow::is_from_driver)> all{};
+  std::array<Component,
+             std::ranges::count(hitch::library_rows, false, &hitch::LibraryRow::is_from_driver)>
+      all{};
   std::size_t count = 0;
   for (const hitch::LibraryRow& row : hitch::library_rows) {
     if (!row.is_from_driver) all.at(count++) = row.component;
@@ -38,7 +40,8 @@ Result<std::string> checked_path(const char* path) {
 
 Result<> load(std::int32_t library, std::int32_t major) {
   HITCH_LET(component, loader::component_of(library));
-  if (major < 0) return hitch::fail(CUHITCH_ERROR_INVALID_ARGUMENT, "major is ", major, "; pass 0 for any");
+  if (major < 0)
+    return hitch::fail(CUHITCH_ERROR_INVALID_ARGUMENT, "major is ", major, "; pass 0 for any");
   HITCH_TRY(loader::load_again(component, major));
   return {};
 }
@@ -65,7 +68,8 @@ Result<Component> loader::component_named(std::string_view name) {
     if (wanted == row.name) return row.component;
     names += concat(names.empty() ? "" : ", ", row.name);
   }
-  return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "no library is named \"", name, "\"; the names are ", names);
+  return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "no library is named \"", name, "\"; the names are ",
+              names);
 }
 
 cuhitch_status cuhitch_library_lookup(const char* name, int32_t* library) {

@@ -52,8 +52,9 @@ class Loader {
     if (const LoadedLibrary* library = loaded(component)) {
       const Candidate& file = library->candidate;
       if (major == 0 || file.version.major == major) return library;
-      return fail(CUHITCH_ERROR_ALREADY_LOADED, row_of(component).title, " ", to_string(file.version),
-                  " is loaded already, from ", file.path, ", and stays; ask for ", major, " before the first call that needs it");
+      return fail(CUHITCH_ERROR_ALREADY_LOADED, row_of(component).title, " ",
+                  to_string(file.version), " is loaded already, from ", file.path,
+                  ", and stays; ask for ", major, " before the first call that needs it");
     }
     forget_unsettled();
     settings_.majors = {{component, major}};
@@ -179,7 +180,8 @@ class Loader {
       platform::treat_as_guest(opened.library, "nvrtcCompileProgram");
     } else if (candidate.component == Component::nvjitlink) {
       platform::at_exit([] { nvrtc_shut_down = true; });
-      platform::treat_as_guest(opened.library, concat("__nvJitLinkCreate_", candidate.version.major, "_0").c_str());
+      platform::treat_as_guest(opened.library,
+                               concat("__nvJitLinkCreate_", candidate.version.major, "_0").c_str());
     }
     open_.push_back({opened.library, candidate, platform::file_status(candidate.path),
                      platform::file_status(candidate.builtins_path)});
@@ -235,7 +237,8 @@ Result<const LoadedLibrary*> load(Component component) {
 }
 
 Result<const LoadedLibrary*> load_again(Component component, int major) {
-  if (const LoadedLibrary* library = loaded(component); library != nullptr && major == 0) return library;
+  if (const LoadedLibrary* library = loaded(component); library != nullptr && major == 0)
+    return library;
   return with_loader([&](Loader& loader) { return loader.load_major(component, major); });
 }
 

@@ -40,7 +40,8 @@ bool are_shipped_together(Component one, Component other) {
   const auto tells_version = [](Component component) {
     return row_of(component).version.form != VersionForm::none;
   };
-  return tells_version(one) && tells_version(other) && !folder(one).empty() && folder(one) == folder(other);
+  return tells_version(one) && tells_version(other) && !folder(one).empty() &&
+         folder(one) == folder(other);
 }
 
 }  // namespace
@@ -51,7 +52,8 @@ Search NeedsOpener::search_near(Component component, int number) const {
   discovery::Settings settings = surroundings_.settings;
   settings.near = discovery::installation_of(user_);
   settings.majors = {{component, number}};
-  if (const int major = discovery::cuda_version_of(user_.candidate).major) settings.cuda_version = Version{major};
+  if (const int major = discovery::cuda_version_of(user_.candidate).major)
+    settings.cuda_version = Version{major};
   return discovery::search(component, machine, settings, surroundings_.settled);
 }
 
@@ -86,7 +88,8 @@ Flaw NeedsOpener::open_need(const std::string& name, Component component, int nu
                             : concat("the best here is ", file.path, "; install a newer one"));
     return {};
   }
-  if (!search.pinned_by.empty()) return unmet(concat("it needs ", name, ", and ", not_found(search).message()));
+  if (!search.pinned_by.empty())
+    return unmet(concat("it needs ", name, ", and ", not_found(search).message()));
   // The system loader must not come upon a file that it would not survive.
   for (const discovery::Verdict& verdict : search.verdicts) {
     if (!verdict.finding.flaw || file_name(verdict.finding.candidate.path) != name) continue;
@@ -99,15 +102,20 @@ Flaw NeedsOpener::open_need(const std::string& name, Component component, int nu
 Flaw NeedsOpener::open_needs_of(const std::string& path) {
   const discovery::Machine& machine = surroundings_.machine;
   const discovery::LibraryFile file = discovery::inspect_library(path, machine);
-  if (file.flaw && path != user_.candidate.path) return unmet(concat("it needs ", path, ", and ", file.flaw.reason));
+  if (file.flaw && path != user_.candidate.path)
+    return unmet(concat("it needs ", path, ", and ", file.flaw.reason));
   for (const std::string& name : file.needed) {
-    const auto part = std::ranges::find(parts_, lower_case(name), [](const std::string& each) { return lower_case(file_name(each)); });
+    const auto part = std::ranges::find(parts_, lower_case(name), [](const std::string& each) {
+      return lower_case(file_name(each));
+    });
     const auto row = discovery::parse_library_name(name, machine.system);
     // Earlier rows alone, so that made-up files cannot lead in a circle.
-    const bool is_need = row && !row->is_builtins && row->component != Component::driver && row->component < user_.candidate.component;
+    const bool is_need = row && !row->is_builtins && row->component != Component::driver &&
+                         row->component < user_.candidate.component;
     Flaw flaw;
     if (part != parts_.end()) flaw = open_part(*part);
-    if (is_need && done_.insert(name).second) flaw = open_need(name, row->component, row->version.major);
+    if (is_need && done_.insert(name).second)
+      flaw = open_need(name, row->component, row->version.major);
     if (flaw) return flaw;
   }
   return {};
@@ -117,13 +125,15 @@ Flaw NeedsOpener::open_part(const std::string& path) {
   if (!done_.insert(path).second) return {};
   for (const std::string& held : platform::loaded_library_paths()) {
     if (lower_case(file_name(held)) == lower_case(file_name(path)) && !is_same_file(held, path)) {
-      return unmet(concat("it needs its own ", file_name(path), ", and ", held_already(held, user_.candidate.component)));
+      return unmet(concat("it needs its own ", file_name(path), ", and ",
+                          held_already(held, user_.candidate.component)));
     }
   }
   if (Flaw flaw = open_needs_of(path)) return flaw;
   std::string reason;
   const auto library = platform::Library::open(path, reason);
-  if (!library) return unmet(concat("the system cannot load its part ", path, ": ", reason, suspects_));
+  if (!library)
+    return unmet(concat("the system cannot load its part ", path, ": ", reason, suspects_));
   opened_.push_back(*library);
   return {};
 }
@@ -145,8 +155,9 @@ Flaw NeedsOpener::open_the_rest() {
   for (const Finding& need : needs_) {
     const Candidate& file = need.candidate;
     if (are_shipped_together(user.component, file.component) && user.version != file.version) {
-      return unmet(concat("it is ", to_string(user.version), ", and its ", row_of(file.component).title,
-                          " would be ", to_string(file.version), suspects_));
+      return unmet(concat("it is ", to_string(user.version), ", and its ",
+                          row_of(file.component).title, " would be ", to_string(file.version),
+                          suspects_));
     }
   }
   const int major = discovery::cuda_version_of(user).major;
@@ -154,7 +165,8 @@ Flaw NeedsOpener::open_the_rest() {
     if (component != user.component || major == 0) continue;
     Search search = search_near(needed, 0);
     const Finding* best = search.best();
-    if (best != nullptr && discovery::cuda_version_of(best->candidate).major == major) open_best(search);
+    if (best != nullptr && discovery::cuda_version_of(best->candidate).major == major)
+      open_best(search);
   }
   return {};
 }

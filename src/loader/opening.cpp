@@ -12,7 +12,8 @@ using discovery::Finding;
 using discovery::Flaw;
 using platform::Library;
 
-void prepare_nvrtc(Opened& opened, Finding& finding, Version expected, const discovery::Machine& machine) {
+void prepare_nvrtc(Opened& opened, Finding& finding, Version expected,
+                   const discovery::Machine& machine) {
   Candidate& candidate = finding.candidate;
   if (candidate.version != expected) find_companions(finding, machine);
   if (finding.flaw || candidate.builtins_path.empty()) return;
@@ -48,7 +49,9 @@ std::optional<Opened> open_finding(Finding& finding, const Surroundings& surroun
   std::string reason;
   const auto library = finding.flaw ? std::nullopt : Library::open(candidate.path, reason);
   if (!library) {
-    if (!finding.flaw) finding.flaw = {Flaw::Kind::broken, concat("the system cannot load it: ", reason, needs.suspects())};
+    if (!finding.flaw)
+      finding.flaw = {Flaw::Kind::broken,
+                      concat("the system cannot load it: ", reason, needs.suspects())};
     for (Library& each : needed) each.close();
     return std::nullopt;
   }
@@ -56,8 +59,10 @@ std::optional<Opened> open_finding(Finding& finding, const Surroundings& surroun
   finding.flaw = ask_version(*library, candidate, surroundings.settled.driver);
   if (!finding.flaw) finding.flaw = needs.open_the_rest();
   Opened opened{*library, std::move(needed)};
-  if (!finding.flaw && candidate.component == Component::nvrtc) prepare_nvrtc(opened, finding, expected, surroundings.machine);
-  if (!finding.flaw && finding.needs_own_compilers) open_driver_compilers(opened, finding, surroundings.machine);
+  if (!finding.flaw && candidate.component == Component::nvrtc)
+    prepare_nvrtc(opened, finding, expected, surroundings.machine);
+  if (!finding.flaw && finding.needs_own_compilers)
+    open_driver_compilers(opened, finding, surroundings.machine);
   if (!finding.flaw) return opened;
   opened.close();
   return std::nullopt;

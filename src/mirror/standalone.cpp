@@ -54,7 +54,8 @@ CUresult give(Slot slot, CUresult code, const char* text, const char** output) {
 const char* name_status(Slot slot, int code, bool wants_name) noexcept {
   const auto function = reinterpret_cast<const char* (*)(int)>(dispatch::fill_slot(slot));
   if (function != nullptr) return dispatch::traced(slot, function(code), code);
-  const StatusText own = describe_nvidia_code(library_number(dispatch::export_of(slot).component), code);
+  const StatusText own =
+      describe_nvidia_code(library_number(dispatch::export_of(slot).component), code);
   const char* text = wants_name ? own.name : own.message;
   return dispatch::traced(slot, text != nullptr ? text : unknown_to_runtime, code);
 }

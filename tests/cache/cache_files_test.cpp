@@ -24,7 +24,8 @@ DeviceCode sample_code() {
           .ptx = ".entry k\n",
           .log = "warning",
           .names = {{"f<int>", "_Z1fIiEvv"}, {"g", "g"}},
-          .kernel_types = {{"k", "_Z14__cuhitch_typeIFvPiEEvv"}}, ""};
+          .kernel_types = {{"k", "_Z14__cuhitch_typeIFvPiEEvv"}},
+          .lto = ""};
 }
 
 std::string key_of(int number) {

@@ -127,7 +127,7 @@ inline std::string pin_a_copy(const support::TemporaryFolder& folder) {
 // The usual folders are then below an empty root.
 inline void hide_the_machines_cuda(const support::TemporaryFolder& folder) {
   for (const char* variable :
-       {"CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
+       {"CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "CONDA_PREFIX", "VIRTUAL_ENV", "PATH"}) {
     set_variable(variable, "");
   }
   hitch::loader::describe_machine_with([root = folder.make_folder("root")] {

@@ -20,10 +20,10 @@ inline void put(std::string& bytes, std::size_t offset, unsigned size, std::uint
 inline constexpr std::size_t elf_dynamic_offset = 176;
 
 inline std::string elf(const std::string& soname, Processor processor = Processor::x86_64,
-                       const std::string& run_path = "") {
+                       const std::string& run_path = "", const std::string& needed = "") {
   constexpr std::size_t strings = 256;
   std::string bytes = std::string("\177ELF\2\1\1").append(strings - 7, '\0');
-  bytes += soname + '\0' + run_path + '\0';
+  bytes += soname + '\0' + run_path + '\0' + needed + (needed.empty() ? "" : std::string(1, '\0'));
   put(bytes, 16, 2, 3);  // a shared object
   put(bytes, 18, 2, processor == Processor::x86_64 ? 62 : 183);
   put(bytes, 32, 8, 64);  // the table of segments: where, how wide, how many
@@ -39,6 +39,8 @@ inline std::string elf(const std::string& soname, Processor processor = Processo
   put(bytes, 192, 8, 14);  // DT_SONAME
   put(bytes, 208, 8, 29);  // DT_RUNPATH
   put(bytes, 216, 8, soname.size() + 1);
+  put(bytes, 224, 8, needed.empty() ? 0 : 1);  // DT_NEEDED
+  put(bytes, 232, 8, soname.size() + run_path.size() + 2);
   return bytes;
 }
 
@@ -51,6 +53,20 @@ inline std::string pe(std::uint16_t machine = 0x8664) {
   put(bytes, 86, 2, 0x2000);  // a DLL
   put(bytes, 104, 4, 128);    // the section's size and offset
   put(bytes, 108, 4, 128);
+  return bytes;
+}
+
+inline std::string pe_that_imports(const std::string& name) {
+  constexpr std::size_t optional_size = 240;
+  constexpr std::size_t section = 88 + optional_size;
+  constexpr std::size_t address = 4096;
+  std::string bytes = pe().substr(0, 88).append(512 - 88 + 40, '\0') + name + '\0';
+  put(bytes, 84, 2, optional_size);
+  put(bytes, 88 + 120, 4, address);  // the table of imports
+  put(bytes, section + 12, 4, address);
+  put(bytes, section + 16, 4, bytes.size() - 512);
+  put(bytes, section + 20, 4, 512);
+  put(bytes, 512 + 12, 4, address + 40);
   return bytes;
 }
 

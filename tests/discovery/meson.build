@@ -3,6 +3,7 @@ test(
   executable(
     'discovery_test',
     'layouts_test.cpp',
+    'other_libraries_test.cpp',
     'parsers_test.cpp',
     'ranking_test.cpp',
     'variables_test.cpp',

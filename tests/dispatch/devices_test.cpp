@@ -191,7 +191,7 @@ TEST(EntryPoints, ThatAreMissingAreASuccessWithANullAddress) {
 
     auto found = cudaDriverEntryPointSuccess;
     EXPECT_TRUE(passed_on(cudaGetDriverEntryPoint("cuNone", &address, 0, &found),
-                          "cuGetProcAddress(11080, 0)"));
+                          "cuGetProcAddress(11040, 0)"));
     EXPECT_EQ(found, cudaDriverEntryPointSymbolNotFound);
     EXPECT_EQ(cudaGetDriverEntryPoint("cuInit", &address, 0, &found), cudaSuccess);
     EXPECT_EQ(found, cudaDriverEntryPointSuccess);
@@ -209,6 +209,39 @@ TEST(EntryPoints, AreNeverGivenWithAnOlderPrototype) {
     }
     EXPECT_TRUE(passed_on(cudaGetDriverEntryPoint("cuMemPoolCreate", &address, 1, &found),
                           "cudaGetDriverEntryPoint(15, 1)"));
+  });
+}
+
+// Asks at the headers' version, as NVIDIA's guide does.
+std::string look_up(const char* name) {
+  void* address = id(1);
+  auto status = CU_GET_PROC_ADDRESS_SUCCESS;
+  EXPECT_EQ(cuGetProcAddress(name, &address, CUDA_VERSION, 0, &status), CUDA_SUCCESS);
+  EXPECT_EQ(status,
+            address ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT);
+  return (address != nullptr ? "given by " : "refused after ") + calls();
+}
+
+TEST(EntryPoints, OfANewerVersionAreGivenOnlyWhereThePrototypeIsTheSame) {
+  on({12020, 12020}, [] {
+    EXPECT_EQ(look_up("cuMemAlloc"), "given by cuGetProcAddress_v2(12020, 0)");
+    EXPECT_EQ(look_up("cuCtxCreate"), "refused after cuGetProcAddress_v2(12020, 0)");
+  });
+  on({13000, 13000}, [] {
+    EXPECT_EQ(look_up("cuCtxCreate"), "given by cuGetProcAddress_v2(13000, 0)");
+    EXPECT_EQ(look_up("cuLaunchHostFunc"), "refused after cuGetProcAddress_v2(13000, 0)");
+  });
+}
+
+TEST(EntryPoints, ByVersionComeFromTheDriverOnEveryRuntime) {
+  on({11080, 13000}, [] {
+    void* address = nullptr;
+    EXPECT_TRUE(
+        passed_on(cudaGetDriverEntryPointByVersion("cuCtxCreate", &address, CUDART_VERSION, 0),
+                  "cudaGetDeviceCount(0) cuGetProcAddress_v2(13000, 0)"));
+    EXPECT_EQ(address, id(8));
+    EXPECT_TRUE(passed_on(cudaGetDriverEntryPointByVersion_ptsz("cuMemcpy", &address, 12040, 0),
+                          "cudaGetDeviceCount(0) cuGetProcAddress_v2(12040, 2)"));
   });
 }
 

@@ -15,12 +15,52 @@ if has_recording_fakes
   )
 endif
 
+gpu_deps = [cuhitch_dep, mirror_headers_dep, support_dep, dependency('dl')]
+as_installed = isolated_env + {'CUHITCH_DRIVER': '', 'CUHITCH_RUNTIME': '', 'CUHITCH_NVRTC': ''}
+
+libraries_program = executable('libraries_gpu_test', 'gpu_libraries_test.cpp', dependencies: gpu_deps)
+test(
+  'libraries-gpu',
+  libraries_program,
+  args: '--gtest_filter=Library.*',
+  protocol: 'gtest',
+  suite: 'gpu',
+  env: as_installed,
+  timeout: 120,
+)
+none_env = isolated_env
+foreach name : ['CUBLAS', 'CUBLASLT', 'CUFFT', 'CURAND', 'NVML']
+  none_env += {'CUHITCH_' + name: 'none'}
+endforeach
+test('libraries-absent', libraries_program, args: '--gtest_filter=NoLibrary.*', protocol: 'gtest', env: none_env)
+
+if nvcc.found()
+  by_nvcc = custom_target(
+    input: 'beside_nvcc.cu',
+    output: 'libbeside_nvcc.so',
+    command: [nvcc, '-cudart', 'shared', '-shared', '-Xcompiler=-fPIC', '-arch=native', '-o', '@OUTPUT@', '@INPUT@'],
+  )
+  test(
+    'beside-nvcc',
+    executable('beside_nvcc_test', 'gpu_beside_nvcc_test.cpp', link_with: by_nvcc, dependencies: gpu_deps),
+    protocol: 'gtest',
+    suite: 'gpu',
+    env: as_installed,
+  )
+endif
+
 gpu_program = executable(
   'mirror_gpu_test',
   'gpu_adapters_test.cpp',
   'gpu_calls_test.cpp',
   'gpu_graphs_test.cpp',
-  dependencies: [cuhitch_dep, mirror_headers_dep, support_dep, dependency('dl')],
+  link_whole: static_library(
+    'earlier_gpu_test',
+    'gpu_earlier_test.cpp',
+    cpp_args: '-DCUHITCH_SOURCE_VERSION=11080',
+    dependencies: gpu_deps,
+  ),
+  dependencies: gpu_deps,
 )
 
 runtimes = {

@@ -35,7 +35,10 @@ inline std::span<bool> routes_taken() {
 inline void note_routes(std::span<bool> taken) {
   for (std::size_t index = 0; index < taken.size(); ++index) {
     const hitch::dispatch::Route& route = hitch::dispatch::routes()[index];
-    taken[index] |= hitch::dispatch::slots[index_of(route.slot)] == route.adapter;
+    const std::size_t slot = index_of(route.slot);
+    // The libraries without quick slots have no such fakes.
+    taken[index] |=
+        slot >= hitch::dispatch::quick_slot_count || hitch::dispatch::slots[slot] == route.adapter;
   }
 }
 

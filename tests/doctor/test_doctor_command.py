@@ -144,12 +144,20 @@ def test_help_and_version():
 
 @pytest.mark.parametrize(
     "line",
-    ["--jsno", "nurse", "doctor --jsno", "doctor --require", "doctor --require cpu", "doctor x"],
+    [
+        "--jsno",
+        "nurse",
+        "doctor --jsno",
+        "doctor --require",
+        "doctor --require cpu",
+        "doctor x",
+        "which cpu",
+    ],
 )
 def test_wrong_word_is_named_and_exits_with_2(line):
     done = cuhitch(*line.split())
     assert (done.returncode, done.stdout) == (2, "")
-    assert f"'{line.split()[-1]}'" in done.stderr
+    assert f"'{line.split()[-1]}'" in done.stderr.replace('"', "'")
 
 
 def test_any_bytes_in_a_path_leave_the_json_valid_and_the_terminal_alone(tmp_path):

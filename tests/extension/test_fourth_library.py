@@ -13,7 +13,7 @@ title = cuWidget
 stems = libcuwidget cuwidget64_
 files.12 = libcuwidget.so.4 cuwidget64_4.dll
 files.13 = libcuwidget.so.7 cuwidget64_7.dll
-wheel = widget
+wheel = nvidia/widget
 version = cuwidgetGetVersion number 10000 100
 advice = Buy a widget.
 """

@@ -2,6 +2,8 @@ import pytest
 
 from dev.places import ROOT
 from dev.process import run
+from generator.headers import OF_ENTRY_POINTS, declaring_headers
+from generator.libraries import read_rows
 
 C99 = ["cc", "-xc", "-std=c99", "-Wstrict-prototypes"]
 CPP17 = ["c++", "-xc++", "-std=c++17"]
@@ -33,7 +35,15 @@ def test_the_headers_sit_beside_nvidias(prefix, releases, tmp_path, release, our
         compile_alone(compiler, ours + NVIDIA if ours_first else NVIDIA + ours, tmp_path, *options)
 
 
-@pytest.mark.parametrize("name", [*NVIDIA, "cuda_runtime_api.h", "cuda_profiler_api.h"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "cuda_runtime.h",
+        "cuComplex.h",
+        *OF_ENTRY_POINTS,
+        *declaring_headers(read_rows(ROOT / "src/api")),
+    ],
+)
 def test_each_header_of_the_mirror_stands_alone(prefix, tmp_path, name):
     assert (prefix / "include/cuhitch-cuda" / name).is_file()
     options = [f"-I{prefix}/include", f"-I{prefix}/include/cuhitch-cuda"]

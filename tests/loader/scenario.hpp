@@ -35,6 +35,7 @@ class Scenario : public testing::Test {
         machine.root = root.path();
         machine.own_library.clear();
         machine.program_paths = program_paths;
+        machine.run_paths = {};
         return machine;
       });
       scenario();

@@ -5,67 +5,50 @@ import sys
 
 import pytest
 from built import FROZEN, NVIDIAS_HEADERS, OUR_HEADERS, RELEASES
+from probing import answers, includes, questions
 
 from dev.places import ROOT
 from dev.process import attempt, run
-from generator.model import is_nested
 
 HEADERS = ["cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "cuda_profiler_api.h", "nvrtc.h"]
-WITHOUT_OVERLOADS = ["cuda.h", "cuda_profiler_api.h", "cuda_runtime_api.h", "library_types.h"]
+WITHOUT_OVERLOADS = [
+    "cuda.h",
+    "cuda_profiler_api.h",
+    "cuda_runtime_api.h",
+    "library_types.h",
+    "nvrtc.h",
+]
+INTEROP = ["cudaEGL.h", "cudaGL.h", "cudaProfiler.h", "cuda_egl_interop.h", "cuda_gl_interop.h"]
+CORE = ["driver", "runtime", "nvrtc"]
 PER_THREAD = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"
 COMPILERS = ["c++", "x86_64-w64-mingw32-g++-posix", "aarch64-linux-gnu-g++"]
 MIXED = "cuhitch's CUDA headers cannot be mixed with NVIDIA's"
 
 
-def includes(names):
-    return "".join(f"#include <{name}>\n" for name in names)
-
-
-def members(api, record, prefix=""):
-    for member in record.fields:
-        if member.name:
-            yield prefix + member.name
-        if is_nested(member.type.base) and not member.type.dims:
-            inner = f"{prefix}{member.name}." if member.name else prefix
-            yield from members(api, api.records[member.type.base], inner)
-
-
-def questions(api):
-    """Pairs of "number" or "type", and C++ that gives one."""
-    for name, record in api.records.items():
-        spelled = name.partition(" .")[2] or name
-        if record.header != "-" and not is_nested(spelled):
-            yield from [("number", f"sizeof({spelled})"), ("number", f"alignof({spelled})")]
-            for member in members(api, record):
-                yield "number", f"offsetof({spelled}, {member})"
-                yield "type", f"decltype((({spelled}*)0)->{member})"
-    yield from (("type", name) for name, alias in api.typedefs.items() if alias.header != "-")
-    yield from (("type", f"decltype(&{f.name})") for f in api.functions.values() if f.name)
-    for name in api.numbers():
-        yield from [("number", name), ("type", f"decltype({name})")]
-
-
-def answers(compiler, headers, asked, tmp_path):
-    """Read from assembly, where a type shows as a mangled name, so that nothing has to run."""
-    lines = [includes([*WITHOUT_OVERLOADS, "nvrtc.h"]), "template <class> extern char tag;"]
-    for index, (kind, text) in enumerate(asked):
-        value = f"(const char*)({text}) + 1" if kind == "number" else f"&tag<{text}>"
-        lines.append(f"const char* answer_{index} = {value};")
-    source = tmp_path / "probe.cpp"
-    source.write_text("\n".join(lines))
-    assembly = run(compiler, "-std=c++17", "-w", "-S", "-o-", *headers, source)
-    found = dict(
-        re.findall(r"^answer_(\d+):\s+\.(?:quad|xword|zero|space)\s+(\S+)", assembly, re.M)
-    )
-    return {question: found[str(index)] for index, question in enumerate(asked)}
+@pytest.fixture(scope="module")
+def graphics(tmp_path_factory):
+    """As little of OpenGL and EGL as NVIDIA's headers need."""
+    folder = tmp_path_factory.mktemp("graphics")
+    text = "typedef unsigned GLenum, GLuint; typedef int EGLint;\n"
+    text += "typedef void *EGLImageKHR, *EGLStreamKHR, *EGLSyncKHR;\n"
+    for name in ("GL/gl.h", "EGL/egl.h", "EGL/eglext.h"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    return f"-I{folder}"
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
-def test_every_size_offset_value_and_prototype_equals_nvidias(plan, compiler, tmp_path):
-    frozen = [library.shapes[min(library.shapes)] for library in plan.libraries.values()]
+def test_every_size_offset_value_and_prototype_equals_nvidias(plan, compiler, graphics, tmp_path):
+    frozen = [plan.libraries[name].shapes[min(plan.libraries[name].shapes)] for name in CORE]
     asked = [pair for api in frozen for pair in questions(api)]
-    ours = answers(compiler, OUR_HEADERS, asked, tmp_path)
-    theirs = answers(compiler, NVIDIAS_HEADERS, asked, tmp_path)
+    command, headers = [compiler, graphics, "-D__CUDA_RUNTIME_H__"], WITHOUT_OVERLOADS + INTEROP
+    ours = answers(
+        [*command, *OUR_HEADERS, "-U__CUDA_RUNTIME_H__", "-DCUHITCH_MIRROR_INTERNAL"],
+        headers,
+        asked,
+        tmp_path,
+    )
+    theirs = answers([*command, *NVIDIAS_HEADERS], headers, asked, tmp_path)
     assert ours["number", "sizeof(struct cudaDeviceProp)"] != ours["number", "sizeof(struct dim3)"]
     assert [question for question in asked if ours[question] != theirs[question]] == []
 
@@ -87,14 +70,30 @@ def test_no_public_name_of_nvidias_is_missing(tmp_path):
 
 
 @pytest.mark.parametrize("options", [[], [PER_THREAD]])
-def test_each_name_selects_the_symbol_that_nvidias_does(plan, options, tmp_path):
+def test_each_name_expands_to_the_symbol_that_nvidias_does(plan, options, graphics, tmp_path):
     # With a per-thread stream, this one is inline code in both; overloads.cpp compares that.
-    names = sorted({export.function.name for export in plan.exports} - {"cuGetProcAddress"})
-    text = "@ " + " ".join(names)
-    theirs = preprocess(NVIDIAS_HEADERS, text, tmp_path, *options).rpartition("@")[2].split()
-    ours = preprocess(OUR_HEADERS, text, tmp_path, *options).rpartition("@")[2].split()
-    assert len(ours) == len(names)
-    assert ours == [f"cuhitch_{symbol}" for symbol in theirs]
+    names = {e.function.name for e in plan.exports if e.library.name in CORE} - {"cuGetProcAddress"}
+    text = includes(INTEROP) + "@ " + " ".join(sorted(names))
+
+    def expanded(*headers):
+        return preprocess(headers, text, tmp_path, graphics, *options).rpartition("@")[2].split()
+
+    theirs = expanded(*NVIDIAS_HEADERS)
+    assert len(theirs) == len(names)
+    assert expanded(*OUR_HEADERS) == theirs
+    assert expanded(*OUR_HEADERS, "-DCUHITCH_MIRROR_RENAMES=1") == [f"cuhitch_{s}" for s in theirs]
+
+
+@pytest.mark.parametrize("options", [[], [PER_THREAD]])
+def test_a_program_refers_to_our_exports_alone(plan, options, tmp_path):
+    names = sorted({export.function.name for export in plan.exports})
+    headers = [name for row in plan.mirrored.values() for name in row.headers]
+    table = f"void (*all[])(void) = {{{', '.join(f'(void (*)(void)){name}' for name in names)}}};"
+    (tmp_path / "all.c").write_text(includes(headers) + table)
+    run("cc", "-c", *OUR_HEADERS, *options, "all.c", cwd=tmp_path)
+    needed = run("nm", "--undefined-only", "--format=just-symbols", tmp_path / "all.o").split()
+    assert len(needed) >= len(names) - 2
+    assert set(needed) - {export.name for export in plan.exports} == set()
 
 
 @pytest.mark.parametrize("theirs", HEADERS)
@@ -116,9 +115,17 @@ def test_mixing_is_an_error_unless_nvidias_header_is_skipped_whole(theirs, tmp_p
 
 
 def test_the_description_is_what_the_extractor_writes(tmp_path):
-    run(sys.executable, ROOT / "tools/extract.py", "--releases", RELEASES, "--output", tmp_path)
+    run(
+        sys.executable,
+        ROOT / "tools/extract.py",
+        "--releases",
+        RELEASES,
+        "--output",
+        tmp_path,
+        *CORE,
+    )
     written = sorted(tmp_path.iterdir())
-    assert len(written) == 3
+    assert len(written) == 4
     stale = [p.name for p in written if p.read_text() != (ROOT / "src/api" / p.name).read_text()]
     assert stale == [], "run tools/extract.py"
 

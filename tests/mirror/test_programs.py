@@ -4,13 +4,22 @@ import ctypes
 import re
 
 import pytest
-from built import BUILD, HERE, LIBRARY, LINK, NVIDIAS_HEADERS, OUR_HEADERS, RELEASES
+from built import (
+    BUILD,
+    HERE,
+    LANGUAGES,
+    LIBRARY,
+    LINK,
+    NVIDIAS_HEADERS,
+    OUR_HEADERS,
+    RELEASES,
+    STRICT,
+)
 
 from dev.places import ROOT
 from dev.process import run
 
 SMALL_RUNTIME = BUILD / "tests/mirror/libsmall_runtime.so"
-STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 INCLUDE_LAST_ERROR = '#include "mirror/last_error.cpp"\n'
 
 
@@ -34,6 +43,7 @@ def optimised_library(folder):
     source = folder / "exports.cpp"
     source.write_text("".join([*filter(called.match, generated), INCLUDE_LAST_ERROR]))
     options = ["-std=c++20", "-O2", "-shared", "-fPIC", "-fvisibility=hidden", *OUR_HEADERS]
+    options += ["-DCUHITCH_MIRROR_INTERNAL"]
     options += [f"-I{ROOT}/include", f"-I{ROOT}/src", f"-I{BUILD}/src"]
     # Some distributions harden by default, which adds instructions that are not the mirror's.
     options += ["-fno-stack-protector", "-fcf-protection=none", "-Wl,--allow-multiple-definition"]
@@ -86,7 +96,7 @@ def test_one_binary_of_the_example_runs_on_each_major(tmp_path):
         assert re.match(r"cudaMallocAsync: failed with \w+ \((35|100)\)|allocated", output)
 
 
-@pytest.mark.parametrize("compiler", [["cc", "-xc", "-std=c99"], ["c++", "-xc++", "-std=c++11"]])
+@pytest.mark.parametrize("compiler", LANGUAGES)
 def test_the_macro_sends_a_program_to_the_per_thread_symbols(compiler, tmp_path):
     source, program = tmp_path / "query", tmp_path / "program"
     includes = "".join(f"#include <{name}.h>\n" for name in ("cuda", "cuda_runtime", "nvrtc"))

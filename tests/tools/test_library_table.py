@@ -20,6 +20,7 @@ ROW = "[widget]\ntitle = W\nstems = libw w64_\nfiles = libw.so.1\nadvice = None.
         (ROW + "titel = W", "titel is no key"),
         (ROW + "files.99 = libw.so.9", "files.99 is no key, or names a major"),
         (ROW + "needs = widget", "it needs widget, which is no earlier row"),
+        (ROW + "like = gadget", "it is like gadget, which is no row"),
         (ROW + "numbering = theirs", "numbering is own or cuda"),
         (ROW + "version = wVersion number 0 1", "version cannot be"),
     ],

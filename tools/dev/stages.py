@@ -5,6 +5,7 @@ A stage may raise MissingError, which skips the rest of it, or CommandError, whi
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable
@@ -13,7 +14,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from dev import builds, cross, install, needs, packages, results, ruby, runners, tidy
+from dev import (
+    builds,
+    cross,
+    install,
+    library_wheels,
+    needs,
+    packages,
+    results,
+    ruby,
+    runners,
+    tidy,
+)
 from dev.places import BUILDS, CUDA_RELEASES, ROOT
 from dev.process import attempt
 from dev.results import Case, Outcome
@@ -74,6 +86,7 @@ def _install() -> Iterable[Case]:
     builds.build(folder)
     install.program("pkg-config", "pkg-config")
     install.program("cmake", "cmake")
+    install.program("make", "make")
     install.program("luajit", "luajit")
     install.pip("cffi")
     return runners.pytest("tests/install", env=_places(folder))
@@ -93,6 +106,15 @@ def _mirror() -> Iterable[Case]:
     for platform in (cross.WINDOWS, cross.AARCH64):
         install.program(*platform.compiler)
     return runners.pytest("tests/mirror", env=_places(folder))
+
+
+def _libraries() -> Iterable[Case]:
+    folder = builds.native()
+    builds.build(folder, "all", "python")
+    ruby.interpreter()
+    library_wheels.fetch()
+    paths = os.pathsep.join([str(ROOT / "tools"), str(ROOT / "tests/mirror")])
+    return runners.pytest("tests/libraries", env=_places(folder) | {"PYTHONPATH": paths})
 
 
 def _extension() -> Iterable[Case]:
@@ -177,6 +199,7 @@ STAGES = (
     Stage("install", "the installed files, and each way to build against them", _install),
     Stage("released", "what earlier releases promised, on today's build", _released),
     Stage("mirror", "the mirror against NVIDIA's headers and libraries, and its cost", _mirror),
+    Stage("libraries", "cuBLAS, cuDNN and the rest, from 6 GB of real wheels", _libraries),
     Stage("extension", "copies of the tree that gain a CUDA release or a library", _extension),
     Stage("sanitizers", "the suite asan under ASan and UBSan, and tsan under TSan", _sanitizers),
     Stage("windows", "the DLL and the command, built with mingw-w64, under Wine", _windows),

@@ -70,7 +70,9 @@ def parse(include: Path, headers: tuple[str, ...], *flags: str) -> list[Cursor]:
     defaults = "-D__dv(v)=__attribute__((annotate(#v)))"
     without_inline_code = "-D__CUDA_RUNTIME_H__"
     graphics = dict.fromkeys(_GRAPHICS_HEADERS, _GRAPHICS_TEXT)
-    unit = translate(including(headers), [f"-I{include}", defaults, without_inline_code, *flags], graphics)
+    unit = translate(
+        including(headers), [f"-I{include}", defaults, without_inline_code, *flags], graphics
+    )
     require_parsed(unit, include)
     return [
         cursor
@@ -213,7 +215,9 @@ def extract(include: Path, headers: tuple[str, ...]) -> set[Row]:
     everything = declared_functions(hidden) | public
     rows = {*type_rows(cursors), *_constants(cursors, set(everything))}
     seen = set(map(subject_of, rows))
-    rows |= {(*row[:2], NOTHING, *row[3:]) for row in type_rows(hidden) if subject_of(row) not in seen}
+    rows |= {
+        (*row[:2], NOTHING, *row[3:]) for row in type_rows(hidden) if subject_of(row) not in seen
+    }
     texts: dict[str, bytes] = {}
     for symbol, cursor in everything.items():
         if symbol.endswith(_PER_THREAD_SUFFIXES):

@@ -25,7 +25,9 @@ _CORE = {
     "cudaProfiler.h": Header("driver", "cuda_profiler_H", ("cuda.h",)),
     "cuda_egl_interop.h": Header("runtime", "__CUDA_EGL_INTEROP_H__", ("cuda_runtime.h", *_EGL)),
     "cuda_gl_interop.h": Header("runtime", "__CUDA_GL_INTEROP_H__", ("cuda_runtime_api.h", *_GL)),
-    "cuda_profiler_api.h": Header("runtime", "__CUDA_PROFILER_API_H__", _TYPES, "cudaProfilerStart"),
+    "cuda_profiler_api.h": Header(
+        "runtime", "__CUDA_PROFILER_API_H__", _TYPES, "cudaProfilerStart"
+    ),
     "cuda_runtime_api.h": Header(
         "runtime", "__CUDA_RUNTIME_API_H__", ("stdlib.h", "builtin_types.h"), "cudaGetExportTable"
     ),
@@ -45,7 +47,9 @@ _CORE = {
 }
 
 # Each has the PFN_ types of the functions in another header.
-OF_ENTRY_POINTS = {f"cuda{part}Typedefs.h": f"cuda{part}.h" for part in ("", "EGL", "GL", "Profiler")}
+OF_ENTRY_POINTS = {
+    f"cuda{part}Typedefs.h": f"cuda{part}.h" for part in ("", "EGL", "GL", "Profiler")
+}
 
 # NVIDIA's headers that name ours in quotes, and so would get the toolkit's own from beside them.
 # One of ours with the same name includes these first, and then NVIDIA's.

@@ -62,12 +62,14 @@ cudaError_t get_entry_point_by_version(const char* name, void** address, unsigne
                                        unsigned long long flags,
                                        cudaDriverEntryPointQueryResult* status) {
   using dispatch::Slot;
-  const bool is_per_thread = dispatch::adapting_slot() == Slot::cudaGetDriverEntryPointByVersion_ptsz;
+  const bool is_per_thread =
+      dispatch::adapting_slot() == Slot::cudaGetDriverEntryPointByVersion_ptsz;
   if (is_per_thread && flags == cudaEnableDefault) flags = cudaEnablePerThreadDefaultStream;
   int count = 0;
   if (const cudaError_t code = HITCH_RAW(cudaGetDeviceCount, &count)) return code;
   auto found = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
-  const CUresult code = HITCH_RAW(cuGetProcAddress, name, address, static_cast<int>(version), flags, &found);
+  const CUresult code =
+      HITCH_RAW(cuGetProcAddress, name, address, static_cast<int>(version), flags, &found);
   if (status != nullptr) *status = static_cast<cudaDriverEntryPointQueryResult>(found);
   if (code == CUDA_SUCCESS) return cudaSuccess;
   return dispatch::refuse(static_cast<cudaError_t>(code),

@@ -1,5 +1,5 @@
-/* The rest of cublasLt.h, which includes this file. Each sets up a descriptor that the caller holds,
- * and tells the library its size. */
+/* The rest of cublasLt.h, which includes this file. Each sets up a descriptor that the caller
+ * holds, and tells the library its size. */
 /* clang-format off */
 #define cublasLtEmulationDescInit(it) cublasLtEmulationDescInit_internal(it, sizeof *(it))
 #define cublasLtGroupedMatrixLayoutInit(it, ...) cublasLtGroupedMatrixLayoutInit_internal(it, sizeof *(it), __VA_ARGS__)

@@ -73,10 +73,10 @@ CUHITCH_MIRROR_INLINE CUresult cuhitch_cuMemPrefetchAsync_of_12(CUdeviceptr addr
 }
 
 /* SIZE_MAX says that no single copy is to blame, which is all that later releases tell. */
-CUHITCH_MIRROR_INLINE CUresult cuhitch_cuMemcpyBatchAsync_of_12(
-    CUdeviceptr* destinations, CUdeviceptr* sources, size_t* sizes, size_t count,
-    CUmemcpyAttributes* settings, size_t* starts, size_t setting_count, size_t* failed,
-    CUstream stream) {
+CUHITCH_MIRROR_INLINE CUresult
+cuhitch_cuMemcpyBatchAsync_of_12(CUdeviceptr* destinations, CUdeviceptr* sources, size_t* sizes,
+                                 size_t count, CUmemcpyAttributes* settings, size_t* starts,
+                                 size_t setting_count, size_t* failed, CUstream stream) {
   if (failed != NULL) *failed = SIZE_MAX;
   return CUHITCH_MIRROR_ON_STREAM(cuMemcpyBatchAsync_v2)(destinations, sources, sizes, count,
                                                          settings, starts, setting_count, stream);

@@ -8,7 +8,8 @@ cuhitch_cudaGetDeviceProperties_of_11(struct cudaDeviceProp* properties, int dev
   cudaError_t code = cuhitch_cudaGetDeviceProperties(properties, device);
 #if CUHITCH_MIRROR_SOURCE < 13000
 #define CUHITCH_ASK(member, attribute) \
-  if (code == cudaSuccess) code = cuhitch_cudaDeviceGetAttribute(&properties->member, attribute, device)
+  if (code == cudaSuccess)             \
+  code = cuhitch_cudaDeviceGetAttribute(&properties->member, attribute, device)
   CUHITCH_ASK(clockRate, cudaDevAttrClockRate);
   CUHITCH_ASK(computeMode, cudaDevAttrComputeMode);
   CUHITCH_ASK(cooperativeMultiDeviceLaunch, cudaDevAttrCooperativeMultiDeviceLaunch);
@@ -83,19 +84,19 @@ CUHITCH_MIRROR_INLINE cudaError_t cuhitch_cudaMemPrefetchAsync_of_12(const void*
 }
 
 /* SIZE_MAX says that no single copy is to blame, which is all that later releases tell. */
-CUHITCH_MIRROR_INLINE cudaError_t cuhitch_cudaMemcpyBatchAsync_of_12(
-    void** destinations, void** sources, size_t* sizes, size_t count,
-    struct cudaMemcpyAttributes* settings, size_t* starts, size_t setting_count, size_t* failed,
-    cudaStream_t stream) {
+CUHITCH_MIRROR_INLINE cudaError_t
+cuhitch_cudaMemcpyBatchAsync_of_12(void** destinations, void** sources, size_t* sizes, size_t count,
+                                   struct cudaMemcpyAttributes* settings, size_t* starts,
+                                   size_t setting_count, size_t* failed, cudaStream_t stream) {
   if (failed != NULL) *failed = SIZE_MAX;
   return CUHITCH_MIRROR_ON_STREAM(cudaMemcpyBatchAsync)(destinations, (const void* const*)sources,
                                                         sizes, count, settings, starts,
                                                         setting_count, stream);
 }
 
-CUHITCH_MIRROR_INLINE cudaError_t
-cuhitch_cudaMemcpy3DBatchAsync_of_12(size_t count, struct cudaMemcpy3DBatchOp* copies,
-                                     size_t* failed, unsigned long long flags, cudaStream_t stream) {
+CUHITCH_MIRROR_INLINE cudaError_t cuhitch_cudaMemcpy3DBatchAsync_of_12(
+    size_t count, struct cudaMemcpy3DBatchOp* copies, size_t* failed, unsigned long long flags,
+    cudaStream_t stream) {
   if (failed != NULL) *failed = SIZE_MAX;
   return CUHITCH_MIRROR_ON_STREAM(cudaMemcpy3DBatchAsync)(count, copies, flags, stream);
 }

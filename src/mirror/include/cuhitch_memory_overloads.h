@@ -82,9 +82,11 @@ cudaError_t cudaMemcpyBatchAsync(T** destinations, U** sources, size_t* sizes, s
 
 template <class T, class U>
 cudaError_t cudaMemcpyBatchAsync(T** destinations, U** sources, size_t* sizes, size_t count,
-                                 cudaMemcpyAttributes setting, size_t* failed, cudaStream_t stream) {
+                                 cudaMemcpyAttributes setting, size_t* failed,
+                                 cudaStream_t stream) {
   size_t start = 0;
-  return cudaMemcpyBatchAsync(destinations, sources, sizes, count, &setting, &start, 1, failed, stream);
+  return cudaMemcpyBatchAsync(destinations, sources, sizes, count, &setting, &start, 1, failed,
+                              stream);
 }
 
 template <class T>

@@ -51,10 +51,12 @@
 
 /* Where a declaration can name its symbol, a function keeps NVIDIA's name, even when a macro quotes
  * it. Elsewhere that name is a macro for the export. */
+#ifndef CUHITCH_MIRROR_RENAMES
 #if defined(__GNUC__) && !defined(CUHITCH_MIRROR_INTERNAL)
 #define CUHITCH_MIRROR_RENAMES 0
 #else
 #define CUHITCH_MIRROR_RENAMES 1
+#endif
 #endif
 
 #if defined(__GNUC__) && !defined(_WIN32)

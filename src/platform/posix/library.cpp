@@ -65,7 +65,9 @@ std::string invoked_path() {
 RunPaths program_run_paths() {
   link_map* program = nullptr;
   void* handle = dlopen(nullptr, RTLD_LAZY);
-  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&program)) != 0 || program->l_ld == nullptr) return {};
+  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&program)) != 0 ||
+      program->l_ld == nullptr)
+    return {};
   // The system loader has made this address an absolute one.
   const char* strings = nullptr;
   for (const auto* entry = program->l_ld; entry->d_tag != DT_NULL; ++entry) {

@@ -69,6 +69,16 @@ Code cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
 }
 #endif
 
+#if FAKE_VERSION >= 12000
+Code cuGetProcAddress_v2(const char* name, void** address, int version, cuuint64_t flags,
+                         CUdriverProcAddressQueryResult* status) {
+  if (version > FAKE_VERSION || name == NULL) return CUDA_ERROR_INVALID_VALUE;
+  *address = (void*)8;
+  if (status != NULL) *status = CU_GET_PROC_ADDRESS_SUCCESS;
+  return RECORD(version, flags);
+}
+#endif
+
 #if FAKE_VERSION == 11040
 Code cuGetProcAddress(const char* name, void** address, int version, cuuint64_t flags) {
   RECORD(version, flags);

@@ -23,6 +23,17 @@ Code cudaRuntimeGetVersion(int* version) {
   return 0;
 }
 
+Code cudaGetDeviceCount(int* count) {
+  *count = 2;
+  return RECORD(0);
+}
+
+/* The value tells which attribute of which device was asked for. */
+Code cudaDeviceGetAttribute(int* value, enum cudaDeviceAttr attribute, int device) {
+  *value = (1000 * device) + (int)attribute;
+  return 0;
+}
+
 Code cudaGetLastError(void) {
   return 0;
 }

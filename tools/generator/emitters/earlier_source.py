@@ -51,7 +51,7 @@ def _counts(function: Function) -> range:
 
 
 def _first_difference(api: Api, old: Function, now: Function) -> int:
-    pairs = enumerate(zip(old.signature.params, now.signature.params))  # noqa: B905
+    pairs = enumerate(zip(old.signature.params, now.signature.params))
     differing = (index for index, pair in pairs if not is_same_parameter(api, *pair, {}))
     return next(differing, min(len(old.signature.params), len(now.signature.params)))
 
@@ -73,7 +73,9 @@ def _second_choice(form: Form, start: int, either: str) -> str:
     old = form.old.signature
     signature = replace(old, params=tuple(weakened(*pair) for pair in enumerate(old.params)))
     call = f"{form.helper}({', '.join(arguments(old))})"
-    return f"template <class = void> {_function(either, replace(form.old, signature=signature), call)}"
+    return (
+        f"template <class = void> {_function(either, replace(form.old, signature=signature), call)}"
+    )
 
 
 def _pick_in_cxx(api: Api, now: Function, forms: list[Form]) -> Iterator[str]:
@@ -155,7 +157,9 @@ class EarlierSource:
         members = [fewer.declare(spare.name), *(m.type.declare(m.name) for m in lost.values())]
         today = f"  {spare.type.declare(spare.name)};\n"
         then = "".join(f"  {member};\n" for member in members)
-        return text.replace(today, f"#if CUHITCH_MIRROR_SOURCE < 13000\n{then}#else\n{today}#endif\n")
+        return text.replace(
+            today, f"#if CUHITCH_MIRROR_SOURCE < 13000\n{then}#else\n{today}#endif\n"
+        )
 
     def _names(self) -> Iterator[str]:
         for macro in self._earlier.macros.values():

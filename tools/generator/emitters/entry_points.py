@@ -33,7 +33,9 @@ def form_rows(plan: Plan) -> Iterator[str]:
 def _plain_name(plan: Plan, name: str, newest: str) -> Iterator[str]:
     """It is what the source's release makes of it, and otherwise goes with today's version."""
     releases = plan.entry_points.releases
-    targets = {v: api.constants[name].expression for v, api in releases.items() if name in api.constants}
+    targets = {
+        v: api.constants[name].expression for v, api in releases.items() if name in api.constants
+    }
     last_of = {target: version for version, target in targets.items() if target != newest}
     for index, (target, last) in enumerate(last_of.items()):
         until = min(version for version in releases if version > last)

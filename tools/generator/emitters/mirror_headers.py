@@ -79,7 +79,9 @@ def _include(name: str, plan: Plan) -> str:
         return f"{guard}\n#if __has_include(<{name}>)\n#include <{name}>\n#endif\n#endif"
     if name in WRAPPED:
         return '#include "cuhitch_halves.h"'
-    is_ours = name in declaring_headers(plan.rows) or (plan.root / "src/mirror/include" / name).exists()
+    is_ours = (
+        name in declaring_headers(plan.rows) or (plan.root / "src/mirror/include" / name).exists()
+    )
     return f'#include "{name}"' if is_ours else f"#include <{name}>"
 
 

@@ -104,7 +104,10 @@ def _mirrored(plan: Plan) -> Iterator[tuple[str, str]]:
         names = [function.name] * (export.symbol == function.symbol) + [export.symbol]
         for name in names:
             api = export.library.shape
-            yield name, _function(api, name, export.name, function.signature, plan.domain_of(export))
+            yield (
+                name,
+                _function(api, name, export.name, function.signature, plan.domain_of(export)),
+            )
 
 
 def _file(module: str, tables: dict[str, Iterable[str]], preface: str = "") -> str:

@@ -19,7 +19,9 @@ _BY_HAND = {
     *("cudaDeviceReset", "cuDevicePrimaryCtxReset", "cuDevicePrimaryCtxRelease"),
     *("cuCtxDestroy", "cuCtxDetach"),
 }
-_RELEASES = re.compile(r"(?<!AddMem)Free(?!Node)|Shutdown|Destroy|Unload|Release|Unregister|Close|Detach")
+_RELEASES = re.compile(
+    r"(?<!AddMem)Free(?!Node)|Shutdown|Destroy|Unload|Release|Unregister|Close|Detach"
+)
 
 
 def _file(plan: Plan, includes: list[str], lines: list[str]) -> str:

@@ -73,10 +73,10 @@ if TYPE_CHECKING:
     from cuhitch._library import load as load
     from cuhitch._library import loaded as loaded
     from cuhitch._library import pin as pin
-    from cuhitch._library import symbol as symbol
     from cuhitch._library import report as report
     from cuhitch._library import set_cuda_version as set_cuda_version
     from cuhitch._library import set_log as set_log
+    from cuhitch._library import symbol as symbol
     from cuhitch._linker import Linker as Linker
     from cuhitch._module import Module as Module
     from cuhitch._pool import MemoryPool as MemoryPool

@@ -11,14 +11,20 @@ from cuhitch._flat_declarations import LIBRARIES
 from cuhitch._library import Report, __version__, load
 
 
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m cuhitch",
         description="Finds and loads CUDA, compiles a kernel, and runs it if there is a GPU.",
     )
     parser.add_argument("command", nargs="?", choices=["doctor", "which"], help="doctor if none")
-    parser.add_argument("name", nargs="?", type=str.lower, choices=LIBRARIES, metavar="NAME", help="for which: the library whose path to print")
+    parser.add_argument(
+        "name",
+        nargs="?",
+        type=str.lower,
+        choices=LIBRARIES,
+        metavar="NAME",
+        help="for which: the library whose path to print",
+    )
     parser.add_argument("--json", action="store_true", help="print the report for programs")
     parser.add_argument(
         "--require",

@@ -74,7 +74,9 @@ def loaded(library: str) -> bool:
 def symbol(library: str, name: str) -> int:
     """The address of exactly this symbol, for ctypes. Loads the library if need be."""
     share_sys_path()
-    address: int = get(ctypes.c_void_p, api.library_get_symbol, _number(library), _checks.text(name, "name"))
+    address: int = get(
+        ctypes.c_void_p, api.library_get_symbol, _number(library), _checks.text(name, "name")
+    )
     return address
 
 

@@ -87,13 +87,19 @@ module Cuhitch
     # Loads a library, such as :cudnn, now. With `major` it takes only that version of it.
     def load(library, major: nil)
       number = library_number(library)
-      major ? Native.call(:cuhitch_library_load_major, number, major) : Native.call(:cuhitch_library_load, number)
+      if major
+        Native.call(:cuhitch_library_load_major, number,
+                    major)
+      else
+        Native.call(:cuhitch_library_load, number)
+      end
       library_info(library)
     end
 
     # The address of exactly this symbol, for FFI::Function. Loads the library if need be.
     def symbol(library, name)
-      Native.get(:pointer, :cuhitch_library_get_symbol, library_number(library), Convert.name(name, "name"))
+      Native.get(:pointer, :cuhitch_library_get_symbol, library_number(library),
+                 Convert.name(name, "name"))
     end
 
     def loaded?(library) = !library_info(library).nil?
@@ -130,7 +136,8 @@ module Cuhitch
 
     private
 
-    def library_number(library) = Native.number("LIBRARY", Convert.instance(library, Symbol, "library").downcase, "library")
+    def library_number(library) = Native.number("LIBRARY",
+                                                Convert.instance(library, Symbol, "library").downcase, "library")
   end
 
   private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Kept,

@@ -11,7 +11,12 @@ module Cuhitch
     def initialize(arch: nil)
       super()
       @input_count = 0
-      arch ? own(:cuhitch_linker_create_for_arch, Convert.name(arch, "arch")) : own(:cuhitch_linker_create)
+      if arch
+        own(:cuhitch_linker_create_for_arch,
+            Convert.name(arch, "arch"))
+      else
+        own(:cuhitch_linker_create)
+      end
     end
 
     # Adds a Program that was compiled with "-rdc=true" or "-dlto", or the bytes of an image. The
