@@ -76,6 +76,7 @@ constexpr auto known_options = std::to_array<Known>({
     {"--prec-div", "-prec-div"},
     {"--prec-sqrt", "-prec-sqrt"},
     {"--relocatable-device-code", "-rdc"},
+    {"--dlink-time-opt", "-dlto"},
     {"--restrict", "-restrict"},
     {"--split-compile", "-split-compile"},
     {"--use_fast_math", "-use_fast_math"},

@@ -35,8 +35,10 @@ std::string packages_of(const Candidate& library) {
     const auto is_top = [&](const WheelFolder& wheel) {
       return wheel.component == library.component && first_part(wheel.path) == file_name(folder);
     };
-    if (file_name(folder) == "nvidia" || std::ranges::any_of(wheel_folders, is_top)) {
-      return std::string(parent_folder(folder));
+    const std::string_view above = parent_folder(folder);
+    if (file_name(folder) == "nvidia" ||
+        (file_name(above) != "nvidia" && std::ranges::any_of(wheel_folders, is_top))) {
+      return std::string(above);
     }
   }
   return {};

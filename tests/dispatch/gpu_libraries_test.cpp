@@ -21,7 +21,7 @@ using Floats = std::vector<float>;
 
 template <class T = float>
 T* pointer(const Buffer& buffer) {
-  return reinterpret_cast<T*>(buffer.address());  // NOLINT(performance-no-int-to-ptr)
+  return static_cast<T*>(buffer.info().device_address);
 }
 
 class Library : public OnGpu {

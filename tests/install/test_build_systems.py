@@ -91,9 +91,11 @@ def test_other_targets_come_from_a_toolkit_in_any_order_of_linking(project, libd
 
 
 def test_a_makefiles_libraries_become_cuhitch(project, libdir, toolkit, runtime):
-    recipe = f"$(CC) $(CFLAGS) -I{toolkit}/include $< $(LDFLAGS) -L{toolkit}/lib64 -lcuda -lcudart -lnvrtc -lcublas"
+    recipe = f"$(CC) $(CFLAGS) -I{toolkit}/include $< $(LDFLAGS) -L{toolkit}/lib64"
+    recipe += " -lcuda -lcudart -lnvrtc -lcublas"
     (project / "Makefile").write_text(f"version: version.c\n\t{recipe} -o $@\n")
-    command = 'make CFLAGS="$(pkg-config --cflags cuhitch-cuda)" LDFLAGS="$(pkg-config --libs cuhitch-cuda)"'
+    command = 'make CFLAGS="$(pkg-config --cflags cuhitch-cuda)"'
+    command += ' LDFLAGS="$(pkg-config --libs cuhitch-cuda)"'
     run("sh", "-c", command, cwd=project, env={"PKG_CONFIG_PATH": str(libdir / "pkgconfig")})
     assert needed(project / "version") == {"libcuhitch"}
     env = {"CUHITCH_RUNTIME": str(runtime), "LD_LIBRARY_PATH": str(libdir)}

@@ -19,7 +19,8 @@ from generator.plan import make_plan
 PRELUDE = """
 import ctypes, json, cuhitch
 def mapped():
-    paths = {line.split()[-1] for line in open("/proc/self/maps") if "/libcu" in line or "/libnv" in line}
+    paths = {line.split()[-1] for line in open("/proc/self/maps")}
+    paths = {path for path in paths if "/libcu" in path or "/libnv" in path}
     return sorted(path for path in paths if "cuhitch" not in path.rpartition("/")[2])
 def failure(work):
     try: work()

@@ -4,7 +4,8 @@ import pytest
 from built import RELEASES
 
 PIECES = """
-    def piece(text, option="-dlto"): return cuhitch.compile(text, arch="sm_80", options=["-rdc=true", option])
+    def piece(text, option="-dlto"):
+        return cuhitch.compile(text, arch="sm_80", options=["-rdc=true", option])
     CALLER = '__device__ int twice(int); extern "C" __global__ void k(int* x) { *x = twice(*x); }'
     CALLED = "__device__ int twice(int x) { return 2 * x; }"
 """
@@ -22,7 +23,8 @@ def link(python, request, tmp_path):
 def test_optimizes_across_pieces_only_with_dlto(link):
     assert link("""
     def has_call(option):
-        linked = cuhitch.Linker(arch="sm_80").add(piece(CALLER, option)).add(piece(CALLED, option)).link()
+        linker = cuhitch.Linker(arch="sm_80").add(piece(CALLER, option))
+        linked = linker.add(piece(CALLED, option)).link()
         assert linked.arch == "sm_80" and b".text.k" in linked.cubin
         return b".text._Z5twicei" in linked.cubin
     answer(has_call("-lineinfo"), has_call("-dlto"), piece(CALLED).cached, has_call("-dlto"))
@@ -50,7 +52,8 @@ def test_leaves_the_signal_handlers_and_the_locale_alone(link):
     pieces = piece(CALLER), piece(CALLED)
     before = [handler(number) for number in range(1, 32)]
     cuhitch.Linker(arch="sm_80").add(pieces[0]).add(pieces[1]).link()
-    answer(before == [handler(number) for number in range(1, 32)], locale.setlocale(locale.LC_NUMERIC))
+    after = [handler(number) for number in range(1, 32)]
+    answer(before == after, locale.setlocale(locale.LC_NUMERIC))
     """) == [True, "C.UTF-8"]
 
 

@@ -29,14 +29,19 @@ FILES = [
     *(("nvjitlink", f"{folder}/*/nvidia/*/lib/libnvJitLink.so.*") for folder in ("older", 12, 13)),
     *(("nvml", f"nvml-stub-{release}/lib/libnvidia-ml.so") for release in ("12.1", "12.9", "13.1")),
 ]
-# NVIDIA declares these and exports them from no release for Linux.
-NEVER_EXPORTED = set()
+# NVIDIA's headers declare these, and its files for x86-64 lack them.
+NEVER_EXPORTED = {
+    "curandGenerateBinomial",
+    "curandGenerateBinomialMethod",
+    "cublasLtDisableCpuInstructionsSetMask",
+}
 BESIDE = [
     "cuda_fp16.h",
     "cuda_bf16.h",
     "cuda_fp8.h",
     "cusparse.h",
     "cudnn.h",
+    "curand_kernel.h",
     "cufftw.h",
     "nvblas.h",
 ]
@@ -135,6 +140,7 @@ def test_nvidias_other_headers_work_beside_ours_in_any_order(scratch, major, rel
         "-std=c++17",
         "-c",
         "-Werror",
+        "-DNDEBUG",
         *OUR_HEADERS,
         f"-I{toolkit}",
         f"-I{toolkit}/cccl",

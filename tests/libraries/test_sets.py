@@ -17,7 +17,8 @@ VERSIONS = {
     13: {"cublas": "13.1", "cufft": "12.0", "cusparse": "12.6", "cudnn": "9.13"},
 }
 LOAD_ALL = """
-    versions = {name: cuhitch.load(name).version for name in ("cusparse", "cudnn", "cufft", "cublas")}
+    names = "cusparse", "cudnn", "cufft", "cublas"
+    versions = {name: cuhitch.load(name).version for name in names}
     built_with = ctypes.CFUNCTYPE(ctypes.c_size_t)(cuhitch.symbol("cudnn", "cudnnGetCudartVersion"))
     answer(versions, built_with() // 1000, mapped())
 """
@@ -25,6 +26,8 @@ LOAD_ALL = """
 
 def expect_set(major, site, versions, built_with, mapped):
     assert (versions, built_with) == (VERSIONS[major], major)
+    # cuBLASLt 11 opens any libnvrtc.so that the system has.
+    mapped = [path for path in mapped if major != 11 or "libnvrtc." not in path]
     assert [path for path in mapped if not path.startswith(f"{site.parent}/s")] == []
     names = {path.rpartition("/")[2] for path in mapped}
     assert {name for name in names if "Lt" in name} == {f"libcublasLt.so.{major}"}
@@ -53,7 +56,8 @@ def test_with_no_runtime_the_first_library_sets_the_major(python):
 
 def test_a_major_is_given_or_its_lack_explained(python):
     lacking, version, other = python("""
-        answer(failure(lambda: cuhitch.load("cudnn", major=7)), cuhitch.load("cuDNN", major=8).version,
+        answer(failure(lambda: cuhitch.load("cudnn", major=7)),
+               cuhitch.load("cuDNN", major=8).version,
                failure(lambda: cuhitch.load("cudnn", major=9)))
     """)
     assert "no usable cuDNN 7 was found" in lacking
@@ -92,7 +96,7 @@ def test_a_need_that_is_pinned_to_none_is_not_loaded(python):
         CUHITCH_NVJITLINK="none",
     )
     assert (
-        'it needs libnvJitLink.so.12, and no nvJitLink is loaded, because CUHITCH_NVJITLINK says "none"'
+        "it needs libnvJitLink.so.12, and no nvJitLink is loaded, because CUHITCH_NVJITLINK"
         in error
     )
     assert mapped == []

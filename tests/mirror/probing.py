@@ -36,7 +36,7 @@ def questions(api):
 
 def answers(command, headers, asked, tmp_path):
     """Read from assembly, where a type shows as a mangled name, so that nothing has to run."""
-    lines = [includes(headers), "template <class> extern char tag;"]
+    lines = [includes(["stddef.h", *headers]), "template <class> extern char tag;"]
     for index, (kind, text) in enumerate(asked):
         value = f"(const char*)({text}) + 1" if kind == "number" else f"&tag<{text}>"
         lines.append(f"const char* answer_{index} = {value};")

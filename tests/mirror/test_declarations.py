@@ -41,7 +41,10 @@ def graphics(tmp_path_factory):
 def test_every_size_offset_value_and_prototype_equals_nvidias(plan, compiler, graphics, tmp_path):
     frozen = [plan.libraries[name].shapes[min(plan.libraries[name].shapes)] for name in CORE]
     asked = [pair for api in frozen for pair in questions(api)]
-    command, headers = [compiler, graphics, "-D__CUDA_RUNTIME_H__"], WITHOUT_OVERLOADS + INTEROP
+    command, headers = (
+        [compiler, graphics, "-includeGL/gl.h", "-DGL_VERSION", "-D__CUDA_RUNTIME_H__"],
+        WITHOUT_OVERLOADS + INTEROP,
+    )
     ours = answers(
         [*command, *OUR_HEADERS, "-U__CUDA_RUNTIME_H__", "-DCUHITCH_MIRROR_INTERNAL"],
         headers,

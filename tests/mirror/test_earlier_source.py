@@ -138,6 +138,11 @@ def test_a_call_that_fits_both_forms_keeps_todays_meaning(tmp_path):
     assert run(tmp_path / "both").splitlines() == ["1 0", "3 1", "3 0"]
 
 
+def test_the_headers_of_c_can_be_included_with_c_linkage(tmp_path):
+    text = f'extern "C" {{\n{includes([*HEADERS, "cublas_v2.h"])}}}\n'
+    assert check_syntax(LANGUAGES[1], text, tmp_path) == (0, "")
+
+
 def test_the_struct_of_properties_has_one_layout_in_every_file(tmp_path):
     text = "#include <cuda_runtime_api.h>\nstatic_assert(sizeof(cudaDeviceProp) == 1008 && "
     text += 'offsetof(cudaDeviceProp, multiProcessorCount) == 384, "");'

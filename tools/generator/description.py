@@ -6,8 +6,10 @@ and then what the kind needs. tools/extract.py writes these files.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from generator.model import (
     Api,
@@ -27,6 +29,8 @@ from generator.syntax import parse_declaration, parse_signature, parse_type
 
 NOTHING = "-"
 ANONYMOUS = "_"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -55,35 +59,36 @@ def _field(text: str) -> Field:
     return Field("" if member.name == ANONYMOUS else member.name, member.type, int(offset))
 
 
+def _add_to_all(tables: Iterable[dict[str, T]], name: str, item: T) -> None:
+    for table in tables:
+        table[name] = item
+
+
 def _add(apis: list[Api], kind: str, name: str, header: str, rest: list[str]) -> None:
+    words = ["" if word == NOTHING else word for word in rest]
     if kind == "function":
-        source_name, suffix, result, params = ("" if part == NOTHING else part for part in rest)
+        source_name, suffix, result, params = words
         twin = name + suffix if suffix else ""
         function = Function(name, header, source_name, twin, parse_signature(result, params))
-        for api in apis:
-            api.functions[name] = function
+        _add_to_all((api.functions for api in apis), name, function)
     elif kind == "record":
         fields = tuple(map(_field, rest[2].split("; ")))
         record = Record(name, header, int(rest[0]), int(rest[1]), fields)
-        for api in apis:
-            api.records[name] = record
+        _add_to_all((api.records for api in apis), name, record)
     elif kind == "enumerator":
         for api in apis:
             if rest[0] not in api.enums:
                 api.enums[rest[0]] = Enum(rest[0], header, {})
             api.enums[rest[0]].values[name] = int(rest[1])
     elif kind == "typedef":
-        typedef = Typedef(name, header, parse_type(rest[0]))
-        for api in apis:
-            api.typedefs[name] = typedef
+        _add_to_all(
+            (api.typedefs for api in apis), name, Typedef(name, header, parse_type(rest[0]))
+        )
     elif kind == "header":
-        guard, includes = ("" if part == NOTHING else part for part in rest)
-        for api in apis:
-            api.headers[name] = HeaderFile(guard, tuple(includes.split()))
+        file = HeaderFile(words[0], tuple(words[1].split()))
+        _add_to_all((api.headers for api in apis), name, file)
     else:
-        constant = Constant(name, header, "" if rest[0] == NOTHING else rest[0])
-        for api in apis:
-            api.constants[name] = constant
+        _add_to_all((api.constants for api in apis), name, Constant(name, header, words[0]))
 
 
 def _shapes(name: str, releases: dict[Version, Api], overlay: Overlay) -> dict[Version, Api]:

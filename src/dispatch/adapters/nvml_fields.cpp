@@ -14,7 +14,7 @@ nvmlReturn_t get_unmoved_fields(cuda_12_9::nvmlDeviceGetFieldValues_fn* old, nvm
     const unsigned id = value.fieldId;
     const bool is_swapped = id == NVML_FI_DEV_IS_MIG_MODE_INDEPENDENT_MIG_QUERY_CAPABLE ||
                             id == NVML_FI_DEV_NVLINK_GET_POWER_THRESHOLD_MAX;
-    const bool is_shifted = id >= NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN;
+    const bool is_shifted = id >= NVML_FI_PWR_SMOOTHING_ENABLED;
     if ((version < 12080 && is_swapped) || (version >= 12090 && is_shifted)) {
       value.nvmlReturn = NVML_ERROR_NOT_SUPPORTED;
     }

@@ -78,10 +78,13 @@
 #ifdef __cplusplus
 #define CUHITCH_MIRROR_BEGIN extern "C" {
 #define CUHITCH_MIRROR_END }
+/* Some include us inside extern "C". */
+#define CUHITCH_MIRROR_BEGIN_CXX extern "C++" {
 #define CUHITCH_MIRROR_DEFAULT(value) = value
 #else
 #define CUHITCH_MIRROR_BEGIN
 #define CUHITCH_MIRROR_END
+#define CUHITCH_MIRROR_BEGIN_CXX
 #define CUHITCH_MIRROR_DEFAULT(value)
 #endif
 

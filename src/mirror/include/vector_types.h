@@ -48,6 +48,10 @@
 #endif
 #endif
 
+/* NVIDIA's other headers put these around their uses of types that we do not deprecate. */
+#define __NV_SILENCE_DEPRECATION_BEGIN
+#define __NV_SILENCE_DEPRECATION_END
+
 #ifdef _WIN32
 #define CUHITCH_LONG2_ALIGN 8
 #else

@@ -115,7 +115,8 @@ def _for_either_form(api: Api, now: Function, forms: list[Form]) -> Iterator[str
             ("#else", now.symbol),
         ):
             yield stream
-            yield f"#define {prefix}{symbol}(...) CUHITCH_PICK_{now.name}({prefix}{symbol}, __VA_ARGS__)"
+            name = prefix + symbol
+            yield f"#define {name}(...) CUHITCH_PICK_{now.name}({name}, __VA_ARGS__)"
         yield "#endif"
     yield "#endif"
 

@@ -52,7 +52,10 @@ def emit_header(header: str, functions_header: str, plan: Plan) -> str:
     typedefs = {name: t for name, t in _typedefs(plan).items() if t.header == header}
     lines += [f"typedef {typedef.type.declare(name)};" for name, typedef in typedefs.items()]
     lines.append("CUHITCH_MIRROR_END\n#if CUHITCH_MIRROR_HAS_EARLIER")
-    for name, versions in _versions(plan).items():
-        if (newest := f"PFN_{name}_v{versions[-1]}") in typedefs:
-            lines += _plain_name(plan, f"PFN_{name}", newest)
+    newest = {f"PFN_{name}": f"PFN_{name}_v{max(v)}" for name, v in _versions(plan).items()}
+    for api in plan.entry_points.releases.values():
+        newest = {name: constant.expression for name, constant in api.constants.items()} | newest
+    for name, target in sorted(newest.items()):
+        if target in typedefs:
+            lines += _plain_name(plan, name, target)
     return "\n".join([*lines, "#endif", "#endif\n"])

@@ -113,8 +113,10 @@ def _declaring(name: str, plan: Plan) -> str:
         *_Types(api, name, earlier).lines(),
         *(line for function in functions for line in _function(function, earlier)),
         "CUHITCH_MIRROR_END",
+        "CUHITCH_MIRROR_BEGIN_CXX",
         *earlier.lines(),
         *([f'#include "{inline_part}"'] if has_inline_part else []),
+        "CUHITCH_MIRROR_END",
         "#endif\n",
     ]
     return "\n".join(lines)

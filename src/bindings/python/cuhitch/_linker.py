@@ -38,7 +38,7 @@ class Linker(Resource):
         kind: ImageKind = "auto",
         name: str | None = None,
     ) -> Linker:
-        """Adds a Program compiled with "-rdc=true" or "-dlto", or an image with a name for the log."""
+        """Adds a Program made with "-rdc=true" or "-dlto", or an image with a name for the log."""
         if isinstance(image, Program):
             if kind != "auto" or name is not None:
                 raise TypeError("kind and name are for images: a Program knows its own")

@@ -136,8 +136,9 @@ module Cuhitch
 
     private
 
-    def library_number(library) = Native.number("LIBRARY",
-                                                Convert.instance(library, Symbol, "library").downcase, "library")
+    def library_number(library)
+      Native.number("LIBRARY", Convert.instance(library, Symbol, "library").downcase, "library")
+    end
   end
 
   private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Kept,
