@@ -56,8 +56,8 @@ class Pin:
         return f"{self.platform} {self.release} {self.requirement} {self.sha256}"
 
 
-def read_pins(path: Path = PINS) -> list[Pin]:
-    lines = path.read_text(encoding="utf-8").splitlines()
+def read_pins(path: Path | None = None) -> list[Pin]:
+    lines = (path or PINS).read_text(encoding="utf-8").splitlines()
     return [Pin(*line.split()) for line in lines if line and not line.startswith("#")]
 
 

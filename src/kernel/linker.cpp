@@ -52,11 +52,14 @@ Result<> Linker::unless_linked(const Work& work) {
 
 Result<> Linker::add_device_runtime() {
   const Candidate maker = maker_of(program_->code);
-  Result<> added =
-      fail(CUHITCH_ERROR_LIBRARY_NOT_FOUND,
-           "a kernel that launches another needs libcudadevrt.a of CUDA ", maker.version.major,
-           ", which was not found; set CUDA_HOME to a toolkit, or run: ",
-           discovery::command_to_install(discovery::sets_needed_by("cuda.h"), maker.version));
+  // Earlier wheels lack it.
+  const Version with_wheel = std::max(maker.version, Version{12, 9});
+  const std::string wheel =
+      discovery::command_to_install(discovery::sets_needed_by("cuda.h"), with_wheel);
+  Result<> added = fail(CUHITCH_ERROR_LIBRARY_NOT_FOUND,
+                        "a kernel that launches another needs libcudadevrt.a of CUDA ",
+                        maker.version.major, ", which was not found; set CUDA_HOME to a toolkit",
+                        with_wheel.major == maker.version.major ? ", or run: " + wheel : "");
   // The driver refuses one of a newer release than its own.
   for (const std::string& path : loader::device_runtimes(maker)) {
     auto image = read_image_file(CUHITCH_IMAGE_LIBRARY, path.c_str());

@@ -73,12 +73,7 @@ TEST_F(Earlier, AdviceGoesByDeviceNumber) {
 
 TEST_F(Earlier, AnEntryPointHasThePrototypeOfTheSource) {
   void* address = nullptr;
-  const cudaError_t code = cudaGetDriverEntryPoint("cuCtxGetDevice", &address, cudaEnableDefault);
-  if (driver < 11030) {
-    EXPECT_NE(code, cudaSuccess);
-    return;
-  }
-  ASSERT_CUDA(code);
+  ASSERT_CUDA(cudaGetDriverEntryPoint("cuCtxGetDevice", &address, cudaEnableDefault));
   void* first_form = nullptr;
   ASSERT_CUDA(cuGetProcAddress("cuCtxGetDevice", &first_form, 11000, 0));
   EXPECT_EQ(address, first_form);

@@ -50,7 +50,14 @@ def toolkit(releases, runtime, tmp_path):
     (root / "lib64").mkdir()
     shutil.copy(runtime, root / "lib64/libcudart.so")
     (root / "sparse.c").write_text("int sparse(void) { return 7; }")
-    run("cc", "-shared", "-fPIC", root / "sparse.c", "-o", root / "lib64/libcusparse.so")
+    run(
+        "cc",
+        "-shared",
+        "-Wl,-soname,libcusparse.so",
+        root / "sparse.c",
+        "-o",
+        root / "lib64/libcusparse.so",
+    )
     (root / "bin").mkdir()
     (root / "bin/nvcc").write_text(
         "#!/bin/sh\necho 'Cuda compilation tools, release 12.9, V12.9.86'\n"

@@ -92,11 +92,13 @@ TEST_F(GpuLifetimes, AGreenContextIsThePrimaryOneWithFewerMultiprocessors) {
   CUstream native = nullptr;
   ASSERT_EQ(cuCtxFromGreenCtx(&context, green), 0);
   ASSERT_EQ(cuGreenCtxStreamCreate(&native, green, CU_STREAM_NON_BLOCKING, 0), 0);
-  EXPECT_GT(used_by(Stream()), 16);
-  EXPECT_EQ(used_by(Stream::wrap(native)), 16);
+  // Once a module with a child launch has been loaded, Hopper lends each green context two more.
+  const std::size_t share = used_by(Stream::wrap(native));
+  EXPECT_TRUE(share == 16 || share == 18) << share;
+  EXPECT_GT(used_by(Stream()), share);
   ASSERT_EQ(cuCtxPushCurrent(context), 0);
-  EXPECT_EQ(used_by(Stream()), 16);
-  EXPECT_EQ(used_by(Stream::create()), 16);
+  EXPECT_EQ(used_by(Stream()), share);
+  EXPECT_EQ(used_by(Stream::create()), share);
   Buffer survivor = Buffer::from_host(std::vector{3});
   ASSERT_EQ(cuCtxPopCurrent(&context), 0);
   ASSERT_EQ(cuStreamDestroy(native), 0);

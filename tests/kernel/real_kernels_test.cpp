@@ -1,5 +1,6 @@
 // Kernels that need CUDA's headers or its device runtime. Each needs a real GPU.
 #include "kernel/driver_test.hpp"
+#include "support/process.hpp"
 
 namespace {
 
@@ -20,6 +21,16 @@ std::vector<int> run_on_three(const Module& module) {
 
 TEST_F(GpuKernel, LaunchesAKernelWhetherLoadedOrLinked) {
   const cuhitch::Program program = samples::compile(parent_and_child, {}, {"-rdc=true"});
+  // The wheels of these releases have no device runtime.
+  if (const cuhitch_program_info info = program.info();
+      info.nvrtc_major * 100 + info.nvrtc_minor < 1209) {
+    try {
+      Module::load(program);
+    } catch (const cuhitch::Error& error) {
+      EXPECT_PRED2(support::contains, error.what(), "needs libcudadevrt.a of CUDA");
+      return;
+    }
+  }
   const std::vector expected{0, 7, 14};
   EXPECT_EQ(run_on_three(Module::load(program)), expected);
   EXPECT_EQ(run_on_three(Module::load_image(program.cubin())), expected);

@@ -28,13 +28,10 @@ NEW_ARGUMENT = function("f", "11.8-12.0", "int a") + function("f", "13.0-", "int
 
 
 @pytest.fixture
-def plan_of(tmp_path):
+def plan_of(tmp_path, api):
     def make(runtime, overlay="", flat=""):
-        api, include = tmp_path / "src/api", tmp_path / "include/cuhitch"
-        api.mkdir(parents=True, exist_ok=True)
+        include = tmp_path / "include/cuhitch"
         include.mkdir(parents=True, exist_ok=True)
-        for table in (ROOT / "src/api").glob("*.ini"):
-            shutil.copy(table, api)
         (api / "driver.tsv").write_text(RELEASES)
         (api / "nvrtc.tsv").write_text(RELEASES)
         (api / "runtime.tsv").write_text(RELEASES + STATUS + runtime)

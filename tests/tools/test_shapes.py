@@ -1,10 +1,8 @@
 """Releases after the one whose shape the mirror has."""
 
-import shutil
 
 import pytest
 
-from dev.places import ROOT
 from generator.abi import facts
 from generator.emitters import adapters, mirror_headers, slots
 from generator.model import GeneratorError, Version
@@ -41,7 +39,7 @@ NO_TWIN = function("f", "12.0-13.0", suffix="_ptsz") + function("f", "14.0-")
 
 
 @pytest.fixture
-def plan_of(tmp_path):
+def plan_of(tmp_path, api):
     def make(runtime, overlay="", releases=("12.0", "13.0", "14.0", "14.1"), shape="13.0"):
         api = tmp_path / "src/api"
         api.mkdir(parents=True, exist_ok=True)
@@ -50,8 +48,6 @@ def plan_of(tmp_path):
         heading = "\t".join(["releases", *releases]) + "\n"
         rows = [row("typedef", "cudaError_t", "12.0-", "int"), *runtime.splitlines(keepends=True)]
         known = [text for text in rows if text.split("\t")[2].split("-")[0] in releases]
-        for table in (ROOT / "src/api").glob("*.ini"):
-            shutil.copy(table, api)
         (api / "driver.tsv").write_text(heading)
         (api / "nvrtc.tsv").write_text(heading)
         (api / "runtime.tsv").write_text(heading + "".join(known))
