@@ -12,7 +12,8 @@ enum CUHITCH_INT32 {
   /** Ordinary host memory, or an address that the driver does not know. */
   CUHITCH_MEMORY_HOST = 0,
   CUHITCH_MEMORY_DEVICE = 1,
-  /** Moves between host and device on demand. */
+  /** Moves between host and device on demand. On a device without concurrent managed access, the
+   * host must not touch it while any kernel runs. */
   CUHITCH_MEMORY_MANAGED = 2,
   /** Host memory that is locked in place, so that the device can reach it. */
   CUHITCH_MEMORY_PINNED = 3

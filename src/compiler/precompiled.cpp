@@ -33,7 +33,7 @@ std::string digest_of_includes(const Setup& setup, const Request& request,
   source::Sha256 hash;
   source::Lexer lexer(request.source.text);
   const source::Token first = lexer.next_code();
-  const std::size_t end = first.text.empty() ? 0 : lexer.offset_of(first.text.data());
+  const std::size_t end = first.text.empty() ? 0 : lexer.offset_of(&first.text.front());
   for (const std::string& field :
        {request.source.text.substr(0, end), request.source.name, setup.nvrtc.candidate.path,
         platform::current_folder().value_or(""), dependencies.contents}) {

@@ -54,6 +54,17 @@ def test_with_no_runtime_the_first_library_sets_the_major(python):
     assert python(code, CUHITCH_RUNTIME="none") == ["10.9"]
 
 
+def test_the_manuals_example_calls_cudnn(python):
+    example = ROOT / "docs/examples/cudnn_version.py"
+    [version] = python(f"""
+        import contextlib, runpy
+        with contextlib.redirect_stdout(None):
+            get_version = runpy.run_path("{example}")["get_version"]
+        answer(get_version())
+    """)
+    assert version // 100 == 913
+
+
 def test_a_major_is_given_or_its_lack_explained(python):
     lacking, version, other = python("""
         answer(failure(lambda: cuhitch.load("cudnn", major=7)),

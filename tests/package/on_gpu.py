@@ -5,6 +5,7 @@ It needs no network, and its name keeps it out of the stage `package`: see docs/
 
 import json
 import os
+import re
 
 import pytest
 from user import COMPILED, LAUNCHED, User
@@ -35,3 +36,14 @@ def test_python(user, package):
 def test_ruby(user, package):
     user.gem_install(package("x86_64-linux.gem"))
     assert user.ruby("gpu") == [COMPILED, LAUNCHED]
+
+
+def test_the_guide_for_a_program(user, prefix):
+    program = user.follow("port", "with_make.sh", PREFIX=str(prefix)) / "app/dot"
+    assert re.fullmatch(r"30 on a GPU at [1-9]\d{2,3} MHz\n", user.run(program))
+
+
+def test_the_guide_for_a_gem(user, package):
+    user.follow("scaler", "build.sh", DIST=str(package("x86_64-linux.gem").parent))
+    script = "p Scaler.call([1, 2, 3], 2.0), Scaler.instance_variable_get(:@kernel).class"
+    assert user.run("ruby", "-rscaler", "-e", script) == "[2.0, 4.0, 6.0]\nCuhitch::Kernel\n"

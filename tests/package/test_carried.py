@@ -1,4 +1,4 @@
-"""Gems that carry cuhitch inside themselves, as docs/ruby.md tells."""
+"""Gems that carry cuhitch inside themselves, as docs/guide-gem.md tells."""
 
 import shutil
 

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,13 @@ class User:
         rpath = f"-Wl,-rpath,{prefix}/lib"
         self.run(compiler, ROOT / "docs/examples" / source, "-o", "program", *flags, rpath)
         return self.folder / "program"
+
+    def follow(self, example, script, **variables):
+        """Runs a script of a guide in a copy of its example, and gives that folder."""
+        folder = shutil.copytree(ROOT / "docs/examples" / example, self.folder / example)
+        gem = f'gem() {{ {shlex.join(GEM)} "$@"; }}'
+        self.run("sh", "-c", f"{gem}; cd {example} && . ./{script}", **variables)
+        return folder
 
     def pip_install(self, *arguments):
         self.run(sys.executable, "-m", "venv", "--without-pip", "venv")

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from promises import HASH_LENGTH, HERE, Product, short_hash
 
-# NVIDIA's runtime does not start on the fake driver.
-NEEDS_A_GPU = ("fallback.c",)
+# NVIDIA's runtime does not start on the fake driver, and cuBLAS is not among the tests' releases.
+NOT_KEPT = ("fallback.c", "dot.c", "blas_version.c")
 
 
 def write(path, lines):
@@ -34,7 +34,7 @@ def record(product, folder):
     for header in product.source.glob("include/**/*.h*"):
         write(folder / header.relative_to(product.source), code_of(header))
     for example in product.source.glob("docs/examples/**/*.c*"):
-        if example.name in NEEDS_A_GPU:
+        if example.name in NOT_KEPT:
             continue
         kept = folder / "examples" / example.name
         write(kept, code_of(example))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from dev.places import ROOT
-from generator.emitters import adapters, earlier_sizes, slots, versions_page
+from generator.emitters import adapters, earlier_sizes, reference_page, slots, versions_page
 from generator.model import GeneratorError, Version
 from generator.plan import make_plan
 
@@ -124,10 +124,11 @@ def test_names_a_flat_declaration_that_it_cannot_describe(plan_of):
         plan_of("", flat="enum { A = 1 << 2 };")
 
 
-def test_the_page_of_versions_is_current():
-    page = (ROOT / "docs/cuda-versions.md").read_text(encoding="utf-8")
-    is_current = page == versions_page.emit(make_plan(ROOT))
-    assert is_current, "run tools/generate.py docs/cuda-versions.md"
+def test_the_generated_pages_are_current():
+    plan = make_plan(ROOT)
+    for name, emitter in [("cuda-versions", versions_page), ("reference", reference_page)]:
+        is_current = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8") == emitter.emit(plan)
+        assert is_current, f"run tools/generate.py docs/{name}.md"
 
 
 @dataclass

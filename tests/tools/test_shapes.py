@@ -1,6 +1,5 @@
 """Releases after the one whose shape the mirror has."""
 
-
 import pytest
 
 from generator.abi import facts

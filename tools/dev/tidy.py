@@ -79,7 +79,10 @@ def _alone(file: Path, groups: list[_Group]) -> _Group:
     options = [word for word in neighbour.options if not word.startswith("-std=")]
     if "windows" in str(file.relative_to(ROOT)):
         options += _windows_options()
-    if "windows" in str(file.relative_to(ROOT)) or file.parent.name == "extension":
+    if file.parent.name == "mirror" or file.is_relative_to(ROOT / "docs"):
+        # These see the mirror as a user does.
+        options = [word for word in options if word != "-DCUHITCH_MIRROR_INTERNAL"]
+    if "windows" in str(file.relative_to(ROOT)) or file.parent.name in ("extension", "mirror"):
         # The last is in the build folder.
         folders = (ROOT / "include", ROOT / "src/mirror/include", "src/mirror/include")
         options += [f"-I{folder}" for folder in folders]

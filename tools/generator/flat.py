@@ -24,6 +24,7 @@ _COMMENTED = tuple(
         r"(CUHITCH_\w+) =",
     )
 )
+_FILE_COMMENT = re.compile(r"/\*\* @file(.*?)\*/", re.S)
 _COMMENTED_ENUM = re.compile(_COMMENT + r"enum [^{]*\{(?:\s*/\*.*?\*/)?\s*(\w+)", re.S)
 _COMMENTED_FIELD = re.compile(_COMMENT + r"[^;]*?(\w+)(?:\[\w+\])?;", re.S)
 # The last sentence of a function's comment.
@@ -35,9 +36,10 @@ BLOCKING = {
 }
 
 
-def _comments(header: str) -> dict[str, str]:
+def _comments(file_name: str, header: str) -> dict[str, str]:
     """By name; a member's is "struct.member", and an enum's that of its Enum."""
     found = {name: text for pattern in _COMMENTED for text, name in pattern.findall(header)}
+    found[file_name] = "".join(_FILE_COMMENT.findall(header))
     found |= {f"enum .{first}": text for text, first in _COMMENTED_ENUM.findall(header)}
     for name, body in re.findall(r"typedef (?:struct|union) (\w+) \{(.*?)\n\}", header, re.S):
         found |= {f"{name}.{field}": text for text, field in _COMMENTED_FIELD.findall(body)}
@@ -106,7 +108,7 @@ def _read(api: Api, path: Path, seen: set[Path]) -> None:
                 f"{path.name}: cannot describe '{statement}'; a flat header holds functions, "
                 "typedefs, plain structs and unions, and enums whose values are literals"
             ) from None
-    api.comments |= _comments(text)
+    api.comments |= _comments(path.name, text)
     for name, function in api.functions.items():
         api.functions[name] = replace(function, blocking=_blocking(api.comments.get(name, "")))
 

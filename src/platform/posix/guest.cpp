@@ -86,6 +86,7 @@ void treat_as_guest(const Library& library, const char* export_name) {
 
   const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(dynamic_entry(*map, DT_SYMTAB));
   const auto* names = reinterpret_cast<const char*>(dynamic_entry(*map, DT_STRTAB));
+  if (symbols == nullptr || names == nullptr) return;
   const std::span calls(reinterpret_cast<const ElfW(Rela)*>(dynamic_entry(*map, DT_JMPREL)),
                         dynamic_entry(*map, DT_PLTRELSZ) / sizeof(ElfW(Rela)));
   for (const auto& call : calls) {

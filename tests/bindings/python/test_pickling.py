@@ -1,5 +1,6 @@
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +22,18 @@ def test_programs_and_kernels_can_be_copied_and_pickled(program, again):
         kernel.close()
         assert other.parameters == parameters
         other(np.float32(1), Buffer(4), np.int32(1), grid=1, block=1)
+
+
+def test_what_release_1_1_pickled_still_opens():
+    stored = Path(__file__).with_name("of-1.1.pickle").read_bytes()
+    program, kernel, from_image = pickle.loads(stored)
+    assert [p.size for p in from_image.parameters] == [4, 8]
+    assert (program.arch, program.lowered_name("put<short>")) == ("compute_75", "_Z3putIsEvPT_")
+    assert ".entry scale(" in program.ptx
+    assert [(p.kind, p.element_type) for p in kernel.parameters] == [
+        ("float", None),
+        ("pointer", "float32"),
+    ]
 
 
 def test_a_damaged_pickle_and_a_kernel_from_a_file_are_refused(program, tmp_path):

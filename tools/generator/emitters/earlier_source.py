@@ -79,7 +79,8 @@ def _second_choice(form: Form, start: int, either: str) -> str:
 
 
 def _pick_in_cxx(api: Api, now: Function, forms: list[Form]) -> Iterator[str]:
-    either, choices = f"cuhitch_either_{now.name}", {}
+    either = f"cuhitch_either_{now.name}"
+    choices: dict[int, str] = {}
     for form in forms:
         start = _first_difference(api, form.old, now)
         shared = [count for count in _counts(form.old) if count in _counts(now) and count > start]

@@ -158,7 +158,10 @@ class Memory(Resource):
 
     @property
     def host(self) -> memoryview:
-        """Pinned or managed memory, in place. Wait for the kernels that use it first."""
+        """Pinned or managed memory, in place, until a reset. Wait for the kernels that use it.
+
+        For managed memory on a device without concurrent managed access, wait for every kernel.
+        """
         view: Any = self._host_bytes()
         try:
             typed: memoryview = view.cast(self._layout.dtype.format, self.shape)

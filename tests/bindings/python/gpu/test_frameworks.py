@@ -169,6 +169,10 @@ def test_the_example_with_pytorch_computes_what_the_manual_says(python, examples
     if not importlib.util.find_spec("torch"):
         pytest.skip("needs PyTorch")
     assert python(examples / "with_pytorch.py", PYTHONWARNINGS="ignore") == "2048.0\n(2, 3)"
+    right, mistake = python(examples / "leaky_relu.py", PYTHONWARNINGS="ignore").splitlines()
+    assert right == "True"
+    assert "bfloat16" in mistake
+    assert "float32" in mistake
 
 
 def test_a_launch_with_no_stream_keeps_both_the_current_and_the_default_order(program, torch):

@@ -101,6 +101,7 @@ def test_a_fault_is_raised_once_waited_for_and_the_exit_is_silent(python):
 
 def test_the_examples_compute_what_the_manual_says(python, examples, tmp_path):
     assert python(examples / "tour.py").split("\n")[:3] == ["2.0", "6.0", "48.0"]
+    assert python(examples / "first_kernel.py") == "[0. 2. 4. 6.]"
     library = Path(cuhitch.__file__).with_name("libcuhitch.so.1")
     assert python(examples / "bare_ctypes.py", library).startswith("[2.0, 4.0, 6.0, 8.0]")
     python(examples / "mandelbrot.py", "set.png", "--width=300")

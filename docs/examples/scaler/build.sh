@@ -1,0 +1,6 @@
+#!/bin/sh
+set -e
+
+gem unpack "$DIST"/cuhitch-*-x86_64-linux.gem --target vendor
+gem build scaler.gemspec
+gem install --local --no-document scaler-*.gem
