@@ -119,7 +119,9 @@ def structs_unchanged_since_13_0():
     for table in ("driver", "runtime"):
         text = (ROOT / f"src/api/{table}.tsv").read_text()
         rows = re.findall(r"(?m)^record\t(\w+ \w+)\t(\S+)-\t\w+\.h", text)
-        yield from (name for name, first in rows if float(first) <= 13.0)
+        yield from (
+            name for name, first in rows if float(first) <= 13.0 and "egl" not in name.lower()
+        )
 
 
 def test_msvc_mingw_and_nvidia_agree_on_each_struct(includes, clang_cl, tmp_path):

@@ -66,7 +66,9 @@ def test_compiles_with_a_toolkit_in_cuda_path(doctor, folder, release):
     assert report["runtime"]["version"] == ("13" if release == "13.0" else release)
     for name, stem in (("nvrtc", "nvrtc64_*"), ("runtime", "cudart64_*")):
         assert chosen(report[name]) == ("CUDA_PATH", windows_path(next(libraries.glob(stem))))
-    assert [problem["code"] for problem in report["problems"]] == ["no-driver"]
+    # Of the releases for Windows, only 13.0 is fetched with crt and CCCL.
+    lacking = [] if release == "13.0" else ["missing-headers"]
+    assert [problem["code"] for problem in report["problems"]] == ["no-driver", *lacking]
 
 
 @pytest.mark.parametrize(
