@@ -69,11 +69,15 @@ class Product:
     def doctor(self):
         """Without a driver too, so that there is a problem to report."""
         command = [builds.command(self.build), "doctor", "--json"]
-        reports = [
-            self.run(*command),
-            self.run(*command, "--require=gpu", CUHITCH_DRIVER="none"),
+        runs = [
+            self.run(*command, CUHITCH_NVML="none"),
+            self.run(*command, "--require=gpu", CUHITCH_DRIVER="none", CUHITCH_NVML="none"),
         ]
-        return {key for done in reports for key in json_keys(json.loads(done.stdout))}
+        reports = [json.loads(done.stdout) for done in runs]
+        for libraries in (report["libraries"] for report in reports):
+            # What is told of the others depends on the machine.
+            libraries.update(dict.fromkeys(libraries.keys() - {"nvml"}))
+        return {key for report in reports for key in json_keys(report)}
 
     def example(self, source, headers, program):
         """Builds an example against these headers and this library; gives what it prints."""

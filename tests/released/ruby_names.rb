@@ -12,7 +12,8 @@ def show(name, method)
 end
 
 def show_methods(prefix, holder)
-  holder.public_instance_methods.grep_v(/\A_/).each do |name|
+  # Raw's own functions are generated from what the lock holds.
+  (holder.public_instance_methods.grep_v(/\A_/) - Cuhitch::Raw.functions).each do |name|
     method = holder.instance_method(name)
     is_member = method.owner == holder && !holder.singleton_class?
     show("#{prefix}#{name}", method) if is_member || method.source_location&.first&.match?(OURS)

@@ -161,16 +161,15 @@ def _package() -> Iterable[Case]:
     if fault := needs.fetch_cuda_releases():
         raise install.MissingError(fault)
     ruby.interpreter()
-    for name in ("ccache", "make", "pkg-config"):
+    for name in ("ccache", "cmake", "make", "pkg-config"):
         install.program(name, name)
     dist = BUILDS / "packages"
     packages.write(dist)
     env = {"CUHITCH_TEST_DIST": str(dist), "PYTHONPATH": str(ROOT / "tools")}
     with ThreadPoolExecutor() as pool:
         slowest = pool.submit(runners.pytest, "tests/package/test_from_source.py", env=env)
-        yield from runners.pytest(
-            "tests/package/test_linux.py", "tests/package/test_carried.py", env=env
-        )
+        files = [f"tests/package/test_{name}.py" for name in ("linux", "carried", "guides")]
+        yield from runners.pytest(*files, env=env)
         cross.fetch_releases(cross.WINDOWS, python)
         folder = install.conda("python-windows", "python=3.11", platform="win-64")
         with cross.wine() as wine:
