@@ -74,9 +74,10 @@ class Product:
             self.run(*command, "--require=gpu", CUHITCH_DRIVER="none", CUHITCH_NVML="none"),
         ]
         reports = [json.loads(done.stdout) for done in runs]
-        for libraries in (report["libraries"] for report in reports):
-            # What is told of the others depends on the machine.
-            libraries.update(dict.fromkeys(libraries.keys() - {"nvml"}))
+        for report in reports:
+            # What is told of these depends on the machine.
+            report["libraries"].update(dict.fromkeys(report["libraries"].keys() - {"nvml"}))
+            report["nvrtc"]["header_sets"]["curand"] = None
         return {key for report in reports for key in json_keys(report)}
 
     def example(self, source, headers, program):
