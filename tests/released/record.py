@@ -34,7 +34,7 @@ def record(product, folder):
     for header in product.source.glob("include/**/*.h*"):
         write(folder / header.relative_to(product.source), code_of(header))
     for example in product.source.glob("docs/examples/**/*.c*"):
-        if example.suffix not in (".c", ".cpp") or example.name in NOT_KEPT:
+        if example.name in NOT_KEPT:
             continue
         kept = folder / "examples" / example.name
         write(kept, code_of(example))

@@ -79,13 +79,15 @@ def _alone(file: Path, groups: list[_Group]) -> _Group:
     options = [word for word in neighbour.options if not word.startswith("-std=")]
     if "windows" in str(file.relative_to(ROOT)):
         options += _windows_options()
-    if file.parent.name == "mirror" or file.is_relative_to(ROOT / "docs"):
-        # These see the mirror as a user does.
+    is_users = file.parent.name == "mirror" or file.is_relative_to(ROOT / "docs")
+    if is_users:
         options = [word for word in options if word != "-DCUHITCH_MIRROR_INTERNAL"]
-    if "windows" in str(file.relative_to(ROOT)) or file.parent.name in ("extension", "mirror"):
+    if "windows" in str(file.relative_to(ROOT)) or file.parent.name == "extension" or is_users:
         # The last is in the build folder.
         folders = (ROOT / "include", ROOT / "src/mirror/include", "src/mirror/include")
         options += [f"-I{folder}" for folder in folders]
+    if file.parent.name == "port":
+        options.append("-DCUHITCH_SOURCE_VERSION=12000")
     if "bindings/python" in str(file):
         options.append(f"-isystem{sysconfig.get_path('include')}")
     return _Group([file], ["-std=c99" if file.suffix == ".c" else "-std=c++20", *options])
