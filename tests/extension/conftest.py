@@ -21,7 +21,8 @@ class Tree:
 
     @property
     def build_folder(self):
-        return self.root / "build"
+        # As deep as the checkout's own, so that ccache has the objects that stay the same.
+        return self.root / "build/native"
 
     def read(self, path):
         return (self.root / path).read_text(encoding="utf-8")
@@ -44,7 +45,9 @@ class Tree:
         done = subprocess.run(
             command,
             cwd=self.root,
-            env=inherited | {name: str(value) for name, value in (env or {}).items()},
+            env=inherited
+            | {"CCACHE_BASEDIR": str(self.root)}
+            | {name: str(value) for name, value in (env or {}).items()},
             capture_output=True,
             text=True,
             check=False,

@@ -187,6 +187,8 @@ class Stage:
     summary: str
     run: Callable[[], Iterable[Case]]
     may_skip_in_ci: bool = False
+    # Slow work of its own, which a core can do early if the stages before it leave one idle.
+    early: Callable[[], object] | None = None
 
 
 STAGES = (
@@ -198,10 +200,25 @@ STAGES = (
     Stage("install", "the installed files, and each way to build against them", _install),
     Stage("released", "what earlier releases promised, on today's build", _released),
     Stage("mirror", "the mirror against NVIDIA's headers and libraries, and its cost", _mirror),
-    Stage("libraries", "cuBLAS, cuDNN and the rest, from 6 GB of real wheels", _libraries),
+    Stage(
+        "libraries",
+        "cuBLAS, cuDNN and the rest, from 6 GB of real wheels",
+        _libraries,
+        early=library_wheels.fetch,
+    ),
     Stage("extension", "copies of the tree that gain a CUDA release or a library", _extension),
     Stage("sanitizers", "the suite asan under ASan and UBSan, and tsan under TSan", _sanitizers),
-    Stage("windows", "the DLL and the command, built with mingw-w64, under Wine", _windows),
-    Stage("aarch64", "the library, built for Arm, under qemu-user", _aarch64),
+    Stage(
+        "windows",
+        "the DLL and the command, built with mingw-w64, under Wine",
+        _windows,
+        early=lambda: builds.build(builds.windows()),
+    ),
+    Stage(
+        "aarch64",
+        "the library, built for Arm, under qemu-user",
+        _aarch64,
+        early=lambda: builds.build(builds.aarch64()),
+    ),
     Stage("package", "the archives, wheels and gems, installed outside the checkout", _package),
 )

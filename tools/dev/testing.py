@@ -8,10 +8,12 @@ they fetch every release and, as root or with CI=true, install the Debian packag
 from __future__ import annotations
 
 import argparse
+import os
 import textwrap
 import time
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from dev import name_filter, results, scope
 from dev.install import MissingError
@@ -71,10 +73,19 @@ def _unmet(cases: list[Case]) -> list[Case]:
 def run_stages(stages: Sequence[Stage]) -> int:
     """Runs every stage, whatever became of the earlier ones, and returns the exit status."""
     everything: list[Case] = []
-    for stage in stages:
+    idle_core = ThreadPoolExecutor(1, initializer=os.nice, initargs=(19,))
+    early: dict[Stage, Future[object]] = {}
+    for number, stage in enumerate(stages):
         print(f"== {stage.name}: {stage.summary}", flush=True)
         start = time.monotonic()
+        if stage in early:
+            # If that work failed, the stage repeats it and says why.
+            wait([early[stage]])
         cases = _cases_of(stage)
+        # By now the tools and the CUDA releases are installed.
+        if stage.name == "native":
+            later = stages[number + 1 :]
+            early = {each: idle_core.submit(each.early) for each in later if each.early}
         _explain(cases)
         print(f"  in {time.monotonic() - start:.0f} s: {results.totals(cases)}", flush=True)
         everything += cases

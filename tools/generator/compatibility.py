@@ -32,6 +32,8 @@ class Comparison:
     def __init__(self, old: Api, new: Api, grew: dict[str, set[str]]) -> None:
         self._old, self._new, self._grew = old, new, grew
         self._records: dict[tuple[str, str], str] = {}
+        self._types: dict[tuple[Type, Type], str] = {}
+        self._open_records = 0
 
     def signatures(self, old: Signature, new: Signature) -> str:
         if len(old.params) != len(new.params):
@@ -42,6 +44,15 @@ class Comparison:
         return self.types(old.result, new.result)
 
     def types(self, old: Type, new: Type) -> str:
+        difference = self._types.get((old, new))
+        if difference is None:
+            difference = self._compare_types(old, new)
+            # Inside a record, the answer may rest on that record's, which is still to come.
+            if not self._open_records:
+                self._types[old, new] = difference
+        return difference
+
+    def _compare_types(self, old: Type, new: Type) -> str:
         mismatch = f"{old} is not {new}"
         old, new = self._old.resolve(old), self._new.resolve(new)
         if (len(old.pointers), old.dims) != (len(new.pointers), new.dims):
@@ -59,7 +70,9 @@ class Comparison:
         key = (old.name, new.name)
         if key not in self._records:
             self._records[key] = ""  # A record may point to itself.
+            self._open_records += 1
             self._records[key] = self._compare_records(old, new)
+            self._open_records -= 1
         return self._records[key]
 
     def _compare_records(self, old: Record, new: Record) -> str:
