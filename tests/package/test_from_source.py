@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from user import BUNDLE, COMPILED, VERSION, User
+from user import BUNDLE, COMPILED, UNOPTIMIZED, VERSION, User
 
 from dev import install, sources
 from dev.places import CUDA_RELEASES
@@ -50,7 +50,7 @@ def outcomes(package, tmp_path_factory):
         "CUHITCH_DRIVER": "none",
         "CUHITCH_NVRTC": str(CUDA_RELEASES / "12.9/lib/libnvrtc.so.12"),
         "CCACHE_BASEDIR": str(top),
-        "CXXFLAGS": "-O0",
+        **UNOPTIMIZED,
         "PIP_BUILD_CONSTRAINT": str(install.PINS),
         "PIP_CONSTRAINT": str(install.PINS),
         "TMPDIR": str(top / "tmp"),

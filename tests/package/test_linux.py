@@ -96,7 +96,8 @@ def test_an_extra_brings_nvrtc_and_the_headers_that_kernels_use(user, package, m
         import cuhitch
         assert cuhitch.compile({source!r}, arch="sm_80").cubin
         nvrtc = cuhitch.report(init=False)["nvrtc"]
-        print(nvrtc["version"], nvrtc["path"], *nvrtc["include_dirs"], sep="\\n")
+        sets = [nvrtc["header_sets"][name]["path"] for name in ("runtime", "crt", "cccl")]
+        print(nvrtc["version"], nvrtc["path"], *sets, sep="\\n")
     """
     version, *paths = user.run("venv/bin/python", "-c", code).splitlines()
     assert version.startswith(f"{major}.")

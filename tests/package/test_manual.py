@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from user import COMPILED, VERSION, User
+from user import COMPILED, UNOPTIMIZED, VERSION, User
 
 from dev import install, sources
 from dev.markdown import shell_blocks
@@ -77,7 +77,8 @@ def test_a_block_does_what_its_page_says(start, checkout, prefix, tmp_path):
         CUHITCH_DRIVER="none",
         CUHITCH_RUNTIME="none",
         CUHITCH_NVRTC=str(CUDA_RELEASES / "12.9/lib/libnvrtc.so.12"),
-        CXXFLAGS="-O0",
+        # The tests' own DLL is optimized.
+        **({} if "dll" in start else UNOPTIMIZED),
         CCACHE_BASEDIR=str(tmp_path.parent),
         PIP_BUILD_CONSTRAINT=str(install.PINS),
         # These three would move with the home folder.

@@ -15,6 +15,8 @@ VERSION = (ROOT / "VERSION").read_text().strip()
 GEM = ["ruby", "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"]
 BUNDLE = ["ruby", "-e", "load Gem.bin_path('bundler', 'bundle')", "--"]
 COMPILED = f"{VERSION} _Z5scaleIfEvT_PS0_ True"
+# With these, ccache gives a user's build the objects of the tests' own, which have no -O.
+UNOPTIMIZED = {"CXXFLAGS": "-O0", "CCACHE_IGNOREOPTIONS": "-Werror -O*"}
 LAUNCHED = "2.5 5.0 7.5 10.0"
 
 

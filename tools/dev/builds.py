@@ -19,6 +19,8 @@ def configure(name: str, *options: str, depends_on: Sequence[str] = ()) -> Path:
     """Returns build/NAME, set up anew if its options, its Meson or `depends_on` have changed."""
     # With this, folders that compile alike share their objects.
     os.environ.setdefault("CCACHE_BASEDIR", str(ROOT))
+    # So do the later builds of the same source, made as a user makes them.
+    os.environ.setdefault("CCACHE_IGNOREOPTIONS", "-Werror")
     folder = BUILDS / name
     record = folder / "configured.txt"
     wanted = "\n".join([str(ROOT), shutil.which("meson") or "", *options, *depends_on])

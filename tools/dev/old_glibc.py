@@ -36,8 +36,8 @@ def machine_file() -> str:
         specs.unlink()
         specs.write_text(text)
     launcher = ["ccache"] if shutil.which("ccache") else []
-    # With -O3, or with the C++ library's checks, the library would exceed 1.5 MB.
-    small = ["-O2", "-U_GLIBCXX_ASSERTIONS"]
+    # With the C++ library's checks, the library would exceed 2 MB.
+    small = ["-U_GLIBCXX_ASSERTIONS"]
     link = ["-s", "-static-libgcc", "-Wl,--gc-sections,--hash-style=gnu,-z,relro,-z,now"]
     tool = f"{folder}/bin/{_TARGET}-"
     binaries = {"c": [*launcher, f"{tool}gcc"], "cpp": [*launcher, f"{tool}g++"], "ar": f"{tool}ar"}
