@@ -63,9 +63,11 @@ def apt(*packages: str) -> None:
     announce(" ".join(absent), "apt")
     apt_get = [] if is_root else ["sudo", "-n"]
     apt_get += ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-oDPkg::Lock::Timeout=300"]
-    attempt(*apt_get, "update")
     try:
-        run(*apt_get, "install", "-y", "--no-install-recommends", *absent)
+        # apt's own timeout covers no update.
+        with exclusive("apt"):
+            attempt(*apt_get, "update")
+            run(*apt_get, "install", "-y", "--no-install-recommends", *absent)
     except CommandError as error:
         raise MissingError(f"{cure}; apt said: {error.last_line()}") from error
 
