@@ -38,12 +38,15 @@ NVRTC_TEST(Headers, AreCompletedFromAToolkitElsewhere) {
   EXPECT_TRUE(stores(build(uses_cccl + storing("70001")), 70001));
 }
 
-NVRTC_TEST(Headers, OfAnotherReleaseAreNamedWhenTheyFail) {
-  pin_a_partial_install(folder);
-  set_variable("CUDA_HOME", release_folder("12.4"));
-  EXPECT_PRED2(contains, build_error(std::string("#define is_same 1\n") + uses_cccl).what(),
-               "are of CUDA 12.4");
-  EXPECT_FALSE(contains(build_error(uses_cccl + storing("nope")).what(), "are of CUDA"));
+TEST(Headers, OfAnotherReleaseAreNamedWhenTheyFail) {
+  const std::string toolkit = support::in_releases("12.4");
+  run([&](const support::TemporaryFolder& folder) {
+    pin_a_partial_install(folder);
+    set_variable("CUDA_HOME", toolkit);
+    EXPECT_PRED2(contains, build_error(std::string("#define is_same 1\n") + uses_cccl).what(),
+                 "are of CUDA 12.4");
+    EXPECT_FALSE(contains(build_error(uses_cccl + storing("nope")).what(), "are of CUDA"));
+  });
 }
 
 NVRTC_TEST(Headers, ThatTheBestNvrtcLacksLeadToTheNextThatIsWhole) {

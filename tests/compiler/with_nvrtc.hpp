@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <stdexcept>
 #include <string>
 
 #ifndef _WIN32
@@ -68,7 +69,12 @@ inline hitch::Version release() {
   return hitch::parse_version(support::required_variable("CUHITCH_TEST_NVRTC")).value();
 }
 
+// One of the releases that every run has. Any other is refused in the full run too, where it would
+// be at hand.
 inline std::string release_folder(const std::string& name) {
+  if (!name.empty() && name != "11.8" && name != "12.9" && name != "13.0") {
+    throw std::logic_error("the short run has no CUDA " + name + ": use support::in_releases");
+  }
   return support::required_variable("CUHITCH_TEST_RELEASES") + "/" + name;
 }
 
