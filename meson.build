@@ -40,6 +40,7 @@ command_rpath = '$ORIGIN' / run_command(
 ).stdout().strip()
 
 subdir('src')
+subdir('src/toolkit')
 subdir('src/command')
 subdir('src/bindings/python')
 subdir('src/bindings/ruby/lib/cuhitch/built')

@@ -21,6 +21,7 @@ from generator.emitters import (
     reference_page,
     ruby,
     slots,
+    toolkit,
     versions_page,
 )
 from generator.headers import generated_headers
@@ -48,6 +49,7 @@ EMITTERS: dict[str, Callable[[Plan], str]] = {
     "slot_ids.hpp": slots.emit_ids,
     "slot_stubs.cpp": slots.emit_stubs,
     "slot_tables.cpp": slots.emit_tables,
+    "toolkit_tables.inc": toolkit.emit,
 }
 
 
@@ -60,7 +62,8 @@ def write_if_changed(path: Path, text: str) -> None:
 
 def make_rule(target: Path, root: Path) -> str:
     inputs = [*TOOLS.glob("generator/**/*.py"), *root.glob("include/cuhitch/*.h")]
-    inputs += root.glob("src/mirror/include/*.h")
+    inputs += [*root.glob("src/mirror/include/*.h"), *root.glob("src/toolkit/program/*")]
+    inputs += root.glob("include/cuhitch/**/*.hpp")
     inputs += [
         *root.glob("src/api/*.tsv"),
         *root.glob("src/api/*.ini"),

@@ -16,6 +16,16 @@ enum CUHITCH_INT32 {
   CUHITCH_LIBRARY_NVRTC = 4
 };
 
+/** What the caller of cuhitch_library_bind can do on another major than it was built for. */
+enum CUHITCH_INT32 {
+  /** Nothing. */
+  CUHITCH_SHAPE_OWN = 0,
+  /** Reach a function of the mirror, under another name or through an adapter. */
+  CUHITCH_SHAPE_ADAPTED = 1,
+  /** Call the mirror's function of this very symbol, since it has the same prototype. */
+  CUHITCH_SHAPE_MIRRORED = 2
+};
+
 /** What to print to standard error. */
 enum { CUHITCH_LOG_SEARCH = 1, CUHITCH_LOG_CALLS = 2 };
 
@@ -82,6 +92,13 @@ CUHITCH_API int32_t cuhitch_has_function(const char* name);
  * it is absent. May block. */
 CUHITCH_API cuhitch_status cuhitch_library_get_symbol(int32_t library, const char* symbol,
                                                       void** address);
+
+/** The first call of a function in a program that was linked through a toolkit root. `soname` is
+ * the file that it was built for, such as "libcublas.so.12", and `shape` a CUHITCH_SHAPE_. Gives
+ * NVIDIA's function where that has the caller's prototype. Otherwise CUHITCH_SHAPE_OWN fails, and
+ * the others give null: the call is then for the mirror to serve. May block. */
+CUHITCH_API cuhitch_status cuhitch_library_bind(const char* soname, const char* symbol,
+                                                int32_t shape, void** address);
 
 CUHITCH_END_DECLARATIONS
 

@@ -7,10 +7,11 @@ cuhitch_command = executable(
   'files.cpp',
   'main.cpp',
   'output.cpp',
+  'toolkit.cpp',
   'which.cpp',
   is_windows ? 'start_windows.cpp' : 'start_posix.cpp',
   link_args: is_windows and cpp.get_argument_syntax() == 'gcc' ? ['-municode'] : [],
-  dependencies: cuhitch_dep,
+  dependencies: [cuhitch_dep, toolkit_dep],
   install: true,
   install_rpath: command_rpath,
 )

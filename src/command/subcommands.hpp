@@ -11,10 +11,11 @@ extern const Subcommand doctor;
 extern const Subcommand which;
 extern const Subcommand compile;
 extern const Subcommand cache;
+extern const Subcommand toolkit;
 
 // In the order of the help.
 inline std::vector<const Subcommand*> subcommands() {
-  return {&doctor, &which, &compile, &cache};
+  return {&doctor, &which, &compile, &cache, &toolkit};
 }
 
 }  // namespace command

@@ -2,6 +2,7 @@ sources += files(
   'binding.cpp',
   'exports.cpp',
   'failure.cpp',
+  'linked_calls.cpp',
   'runtime_error.cpp',
   'stub.cpp',
   'trace.cpp',

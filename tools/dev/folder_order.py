@@ -21,10 +21,12 @@ ORDER = (
     "compiler",
     "kernel",
     "doctor",
+    "toolkit",
     "command",
     "bindings",
 )
-_PUBLIC_ONLY = ("command", "bindings")
+# These lie outside the library, and may include only the public headers and these folders.
+_OUTSIDE = {"toolkit": ("api",), "command": ("toolkit",), "bindings": ()}
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -36,7 +38,7 @@ def _included_folder(path: str, header: str) -> str | None:
 
 
 def _objection(folder: str, included: str) -> str | None:
-    if folder in _PUBLIC_ONLY and included != folder:
+    if folder in _OUTSIDE and included not in (folder, *_OUTSIDE[folder]):
         return f"src/{folder} may use only the public headers"
     if ORDER.index(included) > ORDER.index(folder):
         return f"src/{included} comes after src/{folder}"

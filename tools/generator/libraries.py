@@ -56,6 +56,8 @@ class Row:
     needs: tuple[str, ...]
     parts: tuple[str, str]
     advice: str
+    fails: dict[int, tuple[int, int]]  # By its own major; under 0 for any other.
+    gives: dict[str, list[str]]  # Patterns, by kind.
     mirrored: Mirrored | None
 
 
@@ -119,6 +121,16 @@ def _files(keys: dict[str, str], majors: range) -> dict[int, list[str]]:
     return files
 
 
+def _fails(keys: dict[str, str]) -> dict[int, tuple[int, int]]:
+    pairs = {key: _pair(keys, key) for key in list(keys) if key.partition(".")[0] == "fails"}
+    return {int(key.partition(".")[2] or 0): (int(a), int(b)) for key, (a, b) in pairs.items()}
+
+
+def _gives(keys: dict[str, str]) -> dict[str, list[str]]:
+    named = [key for key in keys if key.startswith("gives.")]
+    return {key.removeprefix("gives."): keys.pop(key).split() for key in named}
+
+
 def _described(text: str) -> tuple[tuple[str, str], ...]:
     package, wheels = "", []
     for word in text.split():
@@ -180,6 +192,8 @@ def _row(name: str, keys: dict[str, str], earlier: dict[str, Row], majors: range
         needs=tuple(keys.pop("needs", "").split()),
         parts=_pair(keys, "parts") if "parts" in keys else ("", ""),
         advice=keys.pop("advice") if "advice" in keys or not wheel else _usual_advice(wheel[0]),
+        fails=_fails(keys),
+        gives=_gives(keys),
         mirrored=_mirrored(keys),
     )
     if keys:

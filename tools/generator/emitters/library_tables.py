@@ -19,7 +19,7 @@ def _table(type_name: str, name: str, rows: Iterable[str]) -> str:
     )
 
 
-def _absent_codes(plan: Plan, row: Row) -> list[int]:
+def absent_codes(plan: Plan, row: Row) -> list[int]:
     if not row.mirrored:
         return [0, 0]
     numbers = plan.libraries[row.name].shape.numbers()
@@ -40,7 +40,7 @@ def _library(plan: Plan, row: Row) -> str:
             *(str(flag).lower() for flag in flags),
             *map(quoted, texts),
             f"{{{', '.join(version)}}}",
-            *map(str, _absent_codes(plan, row)),
+            *map(str, absent_codes(plan, row)),
         ]
     )
 

@@ -13,7 +13,7 @@ from generator.overlay import LAST_MINOR, LAST_VERSION
 from generator.plan import Export, Plan, Route
 
 # These do more than forward, and are written in src/mirror and src/device.
-_BY_HAND = {
+BY_HAND = {
     *("cuGetErrorName", "cuGetErrorString", "cudaGetErrorName", "cudaGetErrorString"),
     *("nvrtcGetErrorString", "cudaGetLastError", "cudaPeekAtLastError", "cudaCreateChannelDesc"),
     *("cudaDeviceReset", "cuDevicePrimaryCtxReset", "cuDevicePrimaryCtxRelease"),
@@ -60,7 +60,7 @@ def _definitions(plan: Plan, exports: list[Export]) -> list[str]:
     return [
         f"{export.function.signature.declare(export.name)} {{ {_body(plan, export)}; }}"
         for export in exports
-        if export.function.name not in _BY_HAND
+        if export.function.name not in BY_HAND
     ]
 
 

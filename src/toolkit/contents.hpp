@@ -1,0 +1,38 @@
+// What an installed toolkit holds, whichever way it is laid out.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+
+namespace hitch::toolkit {
+
+#ifdef __aarch64__
+inline constexpr std::string_view this_processor = "aarch64";
+#else
+inline constexpr std::string_view this_processor = "x86_64";
+#endif
+
+// Each file or folder by its name.
+using Entries = std::map<std::string, std::filesystem::path>;
+
+struct Contents {
+  // In the form of CUDA_VERSION.
+  int release = 0;
+  // nvcc and what it runs, by their places in a root. Empty if it has no nvcc.
+  Entries compiler;
+  Entries headers;
+  Entries libraries;
+  Entries stubs;
+};
+
+// An added folder's files come before the toolkit's, unless it is a prefix such as /usr. Throws if
+// `toolkit` is none, or an added folder has no library of NVIDIA's.
+Contents read_contents(const std::filesystem::path& toolkit,
+                       std::span<const std::filesystem::path> added);
+
+// The file that a linker would take for "libcublas", or else the wheel's "libcublas.so.12".
+std::filesystem::path shared_library(const Entries& entries, const std::string& stem);
+
+}  // namespace hitch::toolkit
