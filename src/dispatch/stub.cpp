@@ -1,5 +1,7 @@
 #include "dispatch/stub.hpp"
 
+#include <cuda_runtime_api.h>
+
 #include "dispatch/binding.hpp"
 #include "dispatch/tables.hpp"
 
@@ -41,8 +43,11 @@ void restart_slots() noexcept {
 
 int absent_code(Slot slot) noexcept {
   const LibraryRow& row = row_of(export_of(slot).component);
-  return loader::loaded(row.component) != nullptr ? row.absent_function_code
-                                                  : row.absent_library_code;
+  if (loader::loaded(row.component) != nullptr) return row.absent_function_code;
+  // Programs take the runtime's code as "no GPU", which would hide a bad pin on a machine with one.
+  if (row.component == Component::runtime && loader::loaded(Component::driver) != nullptr)
+    return cudaErrorSharedObjectInitFailed;
+  return row.absent_library_code;
 }
 
 }  // namespace hitch::dispatch

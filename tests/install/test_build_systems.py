@@ -24,7 +24,7 @@ if(TARGET CUDA::cusparse)
   target_link_libraries(sparse_last CUDA::cudart CUDA::cusparse)
 endif()
 """
-SPARSE = "#include <cusparse.h>\nint main(void) { return cudaFree(0) != 303 || sparse() != 7; }\n"
+SPARSE = "#include <cusparse.h>\nint main(void) { return cudaFree(0) != 35 || sparse() != 7; }\n"
 VERSION = "cudaSuccess: runtime 12090\n"
 
 

@@ -47,7 +47,7 @@ void expect_log(const std::function<void()>& scenario, const std::string& lines)
 TEST(NothingInstalled, EachLibraryFailsWithItsCodeAndNamesTheCall) {
   in_fresh_process([] {
     void* address = &address;
-    EXPECT_EQ(cudaMallocAsync(&address, 4, nullptr), cudaErrorSharedObjectInitFailed);
+    EXPECT_EQ(cudaMallocAsync(&address, 4, nullptr), cudaErrorInsufficientDriver);
     EXPECT_EQ(address, &address);
     EXPECT_PRED2(contains, cuhitch_last_error(), "cudaMallocAsync: needs CUDA runtime 11.2 or");
     EXPECT_EQ(cuInit(0), CUDA_ERROR_SHARED_OBJECT_INIT_FAILED);
@@ -61,12 +61,16 @@ TEST(NothingInstalled, EachLibraryFailsWithItsCodeAndNamesTheCall) {
 
 TEST(NothingInstalled, GetLastErrorKeepsFailingAndSparesTheFirstMessage) {
   in_fresh_process([] {
-    EXPECT_EQ(cudaSetDevice(0), cudaErrorSharedObjectInitFailed);
-    EXPECT_EQ(cudaGetLastError(), cudaErrorSharedObjectInitFailed);
+    EXPECT_EQ(cudaSetDevice(0), cudaErrorInsufficientDriver);
+    EXPECT_EQ(cudaGetLastError(), cudaErrorInsufficientDriver);
     EXPECT_PRED2(contains, cuhitch_last_error(), "cudaSetDevice: ");
-    EXPECT_EQ(cudaGetLastError(), cudaErrorSharedObjectInitFailed);
+    EXPECT_EQ(cudaGetLastError(), cudaErrorInsufficientDriver);
     EXPECT_PRED2(contains, cuhitch_last_error(), "cudaGetLastError: ");
   });
+}
+
+TEST(NoRuntime, IsNotTakenForAMachineWithNoDriver) {
+  with_old_driver([] { EXPECT_EQ(cudaSetDevice(0), cudaErrorSharedObjectInitFailed); });
 }
 
 TEST(NothingInstalled, CodesHaveNamesAndMessages) {
@@ -92,7 +96,7 @@ TEST(NothingInstalled, CodesHaveNamesAndMessages) {
 
 TEST(Slots, WorkOnceALibraryTurnsUp) {
   in_fresh_process([] {
-    EXPECT_EQ(cudaSetDevice(0), cudaErrorSharedObjectInitFailed);
+    EXPECT_EQ(cudaSetDevice(0), cudaErrorInsufficientDriver);
     pin(CUHITCH_LIBRARY_RUNTIME, "CUHITCH_TEST_SMALL_RUNTIME");
     EXPECT_EQ(cudaSetDevice(0), cudaSuccess);
   });
@@ -261,7 +265,7 @@ TEST(GetSymbol, GivesTheLibrarysOwnAddressOrSaysWhyNot) {
 }
 
 TEST(Log, TheVariablePrintsEachCallWithItsArgumentsAndResult) {
-  const std::string no_runtime = ") = cudaErrorSharedObjectInitFailed (303)\n";
+  const std::string no_runtime = ") = cudaErrorInsufficientDriver (35)\n";
   const std::string no_driver = ") = CUDA_ERROR_SHARED_OBJECT_INIT_FAILED (303)\n";
   std::string lines = "cuhitch: cudaLaunchKernel(func=0x0, gridDim={1, 2, 3}, blockDim={4, 5, 6}, ";
   lines += "args=0x0, sharedMem=7, stream=0x2" + no_runtime;

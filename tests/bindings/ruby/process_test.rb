@@ -18,7 +18,7 @@ class ProcessTest < TestCase
     assert_equal <<~OUTPUT, run_script(<<~RUBY, **NO_CUDA)
       false
       ["CUHITCH_ERROR_LIBRARY_NOT_FOUND"]
-      [303, 303, false]
+      [35, 303, false]
       ["no-driver"]
     OUTPUT
       p Cuhitch.available?

@@ -43,7 +43,7 @@ def test_with_no_cuda_everything_imports_and_each_call_says_what_is_missing(pyth
     code = """
         from cuhitch import *
         assert available() is False
-        assert not has_function("cudaMalloc") and raw.cudaDeviceSynchronize() == 303
+        assert not has_function("cudaMalloc") and raw.cudaDeviceSynchronize() == 35
         assert report()["driver"]["loaded"] is False
         for call in (
             Device.count,
