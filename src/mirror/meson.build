@@ -10,3 +10,4 @@ mirror_headers_dep = declare_dependency(
 )
 
 hot_sources += files('last_error.cpp', 'standalone.cpp')
+sources += files('nvrtc_folders.cpp')

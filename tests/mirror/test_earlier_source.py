@@ -158,8 +158,8 @@ def test_the_struct_of_properties_has_one_layout_in_every_file(tmp_path):
         ("const struct textureReference* texture;", flag(EARLIER[0]), "use a texture object"),
         ("", "-DCUHITCH_SOURCE_VERSION=12", "such as 12040 for 12.4"),
         ("", "-DCUHITCH_SOURCE_VERSION=", "such as 12040 for 12.4"),
-        ("", "-D__CUDACC__", "take their folder off nvcc's include path"),
-        ("#include <cusparse.h>", "-w", "put a CUDA toolkit's headers on the path after"),
+        ("", "-D__CUDACC__", "not for nvcc: build with `cuhitch toolkit"),
+        ("#include <cusparse.h>", "-w", "put a toolkit's headers on the path after"),
     ],
 )
 def test_what_cannot_be_served_does_not_compile_and_says_why(

@@ -1,15 +1,12 @@
-/* The types of 16-bit numbers, for a header that only points to them. They are whole where a
- * toolkit's headers are on the path. */
+/* The types of 16-bit numbers, for a header that only points to them. C++ gets them whole. */
 #ifndef CUHITCH_HALVES_H
 #define CUHITCH_HALVES_H
 
 #if defined(__cplusplus) && !defined(CUHITCH_MIRROR_INTERNAL)
-#define CUHITCH_MIRROR_MAY_LACK
 extern "C++" {
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 }
-#undef CUHITCH_MIRROR_MAY_LACK
 #endif
 
 typedef struct __half __half;

@@ -2,8 +2,11 @@
 #ifndef CUHITCH_MIRROR_H
 #define CUHITCH_MIRROR_H
 
-#ifdef __CUDACC__
-#error "cuhitch's CUDA headers are for host compilers: take their folder off nvcc's include path"
+#if defined(__CUDACC_RTC__)
+#error \
+    "this kernel needs NVIDIA's headers, and cuhitch found none: `cuhitch doctor` says what to install"
+#elif defined(__CUDACC__)
+#error "cuhitch's CUDA headers are not for nvcc: build with `cuhitch toolkit DIR --from TOOLKIT`"
 #endif
 
 #if defined(__cuda_cuda_h__) || defined(__DRIVER_TYPES_H__) || defined(__VECTOR_TYPES_H__) || \
@@ -32,6 +35,14 @@
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* This struct has another layout in NVIDIA's headers of CUDA 11 and 12. With the tag, a C++
+ * function that takes it does not link between a file built on those and one built on these. */
+#if defined(__cplusplus) && defined(__has_attribute) && !defined(CUHITCH_MIRROR_INTERNAL)
+#if __has_attribute(abi_tag) && !defined(_MSC_VER)
+struct __attribute__((abi_tag("not_NVIDIAs_see_cuhitch_toolkit"))) cudaDeviceProp;
+#endif
+#endif
 
 /* The release that the source is written for. Source that names none may mix calls of any. */
 #ifdef CUHITCH_SOURCE_VERSION

@@ -16,6 +16,8 @@ _OPTIONAL = ("GL/", "EGL/")
 # The driver and the runtime both define these.
 _SHARED = ("struct CUuuid_st", "CUuuid")
 _SHARED_GUARD = "CU_UUID_HAS_BEEN_DEFINED"
+# With no toolkit, these have types of our own.
+_HALVES = ("cuda_fp16.h", "cuda_bf16.h")
 
 
 class _Types:
@@ -137,16 +139,26 @@ def _constant(name: str, expression: str) -> str:
 def _wrapping(name: str) -> str:
     """MSVC has no #include_next, but a toolkit's folder is named include, and ours is not."""
     ours = "".join(f'#include "{header}"\n' for header in WRAPPED[name])
+    lacking = (
+        f'#error "cuhitch does not mirror {name}: build with `cuhitch toolkit DIR --from TOOLKIT`, '
+        "or put a toolkit's headers on the path after cuhitch's\""
+    )
+    if name in _HALVES:
+        lacking = f"#ifndef __{name.upper().replace('.', '_')}__\n"
+        lacking += f"#define CUHITCH_HALF_IS_BFLOAT {_HALVES.index(name)}\n"
+        lacking += '#include "cuhitch_half_type.h"\n#endif'
     return f"""/* cuhitch's headers, and then NVIDIA's {name}. {NOTICE} */
 {ours}#ifdef __GNUC__
 #pragma GCC system_header
 #if __has_include_next(<{name}>)
 #include_next <{name}>
-#elif !defined(CUHITCH_MIRROR_MAY_LACK)
-#error "cuhitch does not mirror {name}: put a CUDA toolkit's headers on the path after cuhitch's"
+#else
+{lacking}
 #endif
-#elif !defined(CUHITCH_MIRROR_MAY_LACK)
+#elif __has_include(<../include/{name}>)
 #include <../include/{name}>
+#else
+{lacking}
 #endif
 """
 

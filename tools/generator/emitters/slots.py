@@ -17,7 +17,7 @@ BY_HAND = {
     *("cuGetErrorName", "cuGetErrorString", "cudaGetErrorName", "cudaGetErrorString"),
     *("nvrtcGetErrorString", "cudaGetLastError", "cudaPeekAtLastError", "cudaCreateChannelDesc"),
     *("cudaDeviceReset", "cuDevicePrimaryCtxReset", "cuDevicePrimaryCtxRelease"),
-    *("cuCtxDestroy", "cuCtxDetach"),
+    *("cuCtxDestroy", "cuCtxDetach", "nvrtcCompileProgram"),
 }
 _RELEASES = re.compile(
     r"(?<!AddMem)Free(?!Node)|Shutdown|Destroy|Unload|Release|Unregister|Close|Detach"
