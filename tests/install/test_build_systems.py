@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from dev.places import ROOT
-from dev.process import run
+from dev.process import CommandError, attempt, run
 
 PROJECT = """cmake_minimum_required(VERSION 3.17)
 project(theirs C)
@@ -25,6 +25,9 @@ if(TARGET CUDA::cusparse)
 endif()
 """
 SPARSE = "#include <cusparse.h>\nint main(void) { return cudaFree(0) != 35 || sparse() != 7; }\n"
+# What every file that nvcc compiles does as the program starts.
+BY_NVCC = "void __cudaRegisterFatBinary(void);\nvoid start(void) { __cudaRegisterFatBinary(); }\n"
+CURE = "cuhitch toolkit DIR --from TOOLKIT"
 VERSION = "cudaSuccess: runtime 12090\n"
 
 
@@ -33,6 +36,7 @@ def project(tmp_path):
     shutil.copy(ROOT / "docs/examples/consumer/version.c", tmp_path)
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
     (tmp_path / "sparse.c").write_text(SPARSE)
+    (tmp_path / "by_nvcc.c").write_text(BY_NVCC)
     return tmp_path
 
 
@@ -97,16 +101,39 @@ def test_other_targets_come_from_a_toolkit_in_any_order_of_linking(project, libd
         run(program)
 
 
-def test_a_makefiles_libraries_become_cuhitch(project, libdir, toolkit, runtime):
-    recipe = f"$(CC) $(CFLAGS) -I{toolkit}/include $< $(LDFLAGS) -L{toolkit}/lib64"
-    recipe += " -lcuda -lcudart -lnvrtc -lcublas"
-    (project / "Makefile").write_text(f"version: version.c\n\t{recipe} -o $@\n")
-    command = 'make CFLAGS="$(pkg-config --cflags cuhitch-cuda)"'
-    command += ' LDFLAGS="$(pkg-config --libs cuhitch-cuda)"'
-    run("sh", "-c", command, cwd=project, env={"PKG_CONFIG_PATH": str(libdir / "pkgconfig")})
-    assert needed(project / "version") == {"libcuhitch"}
-    env = {"CUHITCH_RUNTIME": str(runtime), "LD_LIBRARY_PATH": str(libdir)}
-    assert run(project / "version", env=env) == VERSION
+@pytest.mark.parametrize("kind", [[], ["-shared"]])
+@pytest.mark.parametrize("is_runtime_first", [False, True])
+def test_pkg_config_refuses_code_from_nvcc(project, libdir, runtime, kind, is_runtime_first):
+    env = {"PKG_CONFIG_PATH": str(libdir / "pkgconfig")}
+    flags = run("pkg-config", "--cflags", "--libs", "cuhitch-cuda", env=env).split()
+    flags = [runtime, *flags] if is_runtime_first else [*flags, runtime]
+    run("cc", "-fPIC", *kind, "version.c", *flags, cwd=project)
+    status, output = attempt("cc", "-fPIC", *kind, "version.c", "by_nvcc.c", *flags, cwd=project)
+    assert (status != 0, CURE in output) == (True, True), output
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "target_sources(version PRIVATE by_nvcc.c)",
+        "add_subdirectory(kernels)",
+    ],
+)
+def test_the_cmake_module_refuses_code_from_nvcc(project, libdir, lines):
+    # This stands in for nvcc, and for what CMake learns of it.
+    (project / "kernels").mkdir()
+    (project / "kernels/CMakeLists.txt").write_text(
+        "set(CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR})\nenable_language(CUDA)\n"
+    )
+    (project / "kernels/CMakeDetermineCUDACompiler.cmake").write_text(
+        'file(WRITE ${CMAKE_PLATFORM_INFO_DIR}/CMakeCUDACompiler.cmake "")\n'
+        "set(CMAKE_CUDA_COMPILER /bin/true)\nset(CMAKE_CUDA_COMPILER_ENV_VAR CUDACXX)\n"
+    )
+    for name in ("CMakeCUDAInformation", "CMakeTestCUDACompiler"):
+        (project / f"kernels/{name}.cmake").touch()
+    (project / "CMakeLists.txt").write_text(PROJECT.partition("if(TARGET")[0] + lines)
+    with pytest.raises(CommandError, match=CURE):
+        cmake(project, libdir)
 
 
 @pytest.mark.parametrize("is_static", [False, True])

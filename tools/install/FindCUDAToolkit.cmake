@@ -1,14 +1,25 @@
-# With this folder in CMAKE_MODULE_PATH, find_package(CUDAToolkit) gives cuhitch's mirror. What the
-# mirror lacks comes from a real toolkit, if CMake's own module finds one. The variable
-# CUHITCH_SOURCE_VERSION, such as 12040, is passed on to the compiler.
+# With this folder in CMAKE_MODULE_PATH, find_package(CUDAToolkit) gives cuhitch's mirror, for a
+# project that has host code alone. What the mirror lacks comes from a real toolkit, if CMake's own
+# module finds one. The variable CUHITCH_SOURCE_VERSION, such as 12040, is passed on to the compiler.
+function(_cuhitch_refuse_nvcc)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(";${languages};" MATCHES ";CUDA;")
+    message(FATAL_ERROR "cuhitch's FindCUDAToolkit is for host code alone, and this project enables "
+      "the language CUDA. Take it off CMAKE_MODULE_PATH, and build with:\n"
+      "  cuhitch toolkit DIR --from TOOLKIT\n  cmake -DCMAKE_CUDA_COMPILER=DIR/bin/nvcc ...")
+  endif()
+endfunction()
+_cuhitch_refuse_nvcc()
+if(NOT CMAKE_VERSION VERSION_LESS 3.19)
+  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _cuhitch_refuse_nvcc)
+endif()
+
 find_package(cuhitch CONFIG REQUIRED PATHS "${CMAKE_CURRENT_LIST_DIR}/.." NO_DEFAULT_PATH
   NO_CMAKE_FIND_ROOT_PATH)
 
 set(_cuhitch_mirrored cuda_driver cudart nvrtc nvml nvJitLink cublas cublasLt cufft curand)
 get_target_property(_cuhitch_headers cuhitch::cuda INTERFACE_INCLUDE_DIRECTORIES)
 get_target_property(_cuhitch_library cuhitch::cuhitch IMPORTED_LOCATION)
-# nvcc keeps to NVIDIA's headers.
-set(_cuhitch_host_headers "$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${_cuhitch_headers}>")
 
 # CMake's module leaves alone a target that is there already.
 set(_cuhitch_new "")
@@ -16,7 +27,6 @@ foreach(_cuhitch_name IN LISTS _cuhitch_mirrored)
   foreach(_cuhitch_target CUDA::${_cuhitch_name} CUDA::${_cuhitch_name}_static)
     if(NOT TARGET ${_cuhitch_target})
       add_library(${_cuhitch_target} INTERFACE IMPORTED)
-      target_link_libraries(${_cuhitch_target} INTERFACE cuhitch::cuhitch)
       list(APPEND _cuhitch_new ${_cuhitch_target})
     endif()
   endforeach()
@@ -33,7 +43,7 @@ unset(CUDAToolkit_INCLUDE_DIRS)
 include("${CMAKE_ROOT}/Modules/FindCUDAToolkit.cmake")
 if(NOT CUDAToolkit_FOUND)
   set(CUDAToolkit_INCLUDE_DIRS "")
-  get_filename_component(CUDAToolkit_LIBRARY_DIR "${_cuhitch_library}/../cuhitch-cuda" ABSOLUTE)
+  get_filename_component(CUDAToolkit_LIBRARY_DIR "${_cuhitch_library}" DIRECTORY)
   if(NOT TARGET CUDA::toolkit)
     add_library(CUDA::toolkit INTERFACE IMPORTED)
   endif()
@@ -48,13 +58,6 @@ endforeach()
 foreach(_cuhitch_target IN LISTS _cuhitch_new)
   set_property(TARGET ${_cuhitch_target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES
     ${CUDAToolkit_INCLUDE_DIRS})
-  # What nvcc compiles calls NVIDIA's library itself. A program with no such code stays free of it.
-  string(REGEX REPLACE "^CUDA::|_static$" "" _cuhitch_name ${_cuhitch_target})
-  set(_cuhitch_real "$CACHE{CUDA_${_cuhitch_name}_LIBRARY}")
-  if(_cuhitch_real MATCHES "[.]so[.0-9]*$")
-    target_link_libraries(${_cuhitch_target} INTERFACE
-      "-Wl,--push-state,--as-needed,${_cuhitch_real},--pop-state")
-  endif()
 endforeach()
 
 # The mirror's headers must come before a toolkit's, whichever target is linked first.
@@ -64,26 +67,22 @@ list(TRANSFORM _cuhitch_found REPLACE "^CUDA_(.*)_LIBRARY$" "CUDA::\\1")
 foreach(_cuhitch_target IN LISTS _cuhitch_new _cuhitch_found ITEMS CUDA::toolkit CUDA::nvtx3)
   if(TARGET ${_cuhitch_target})
     get_property(_cuhitch_folders TARGET ${_cuhitch_target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
-    list(REMOVE_ITEM _cuhitch_folders "${_cuhitch_host_headers}")
+    list(REMOVE_ITEM _cuhitch_folders "${_cuhitch_headers}")
     set_property(TARGET ${_cuhitch_target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES
-      "${_cuhitch_host_headers}" ${_cuhitch_folders})
+      "${_cuhitch_headers}" ${_cuhitch_folders})
     if(CUHITCH_SOURCE_VERSION)
       set_property(TARGET ${_cuhitch_target} APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
         CUHITCH_SOURCE_VERSION=${CUHITCH_SOURCE_VERSION})
     endif()
     # Its headers lead to the mirror's, so its users call cuhitch.
-    set_property(TARGET ${_cuhitch_target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES cuhitch::cuhitch)
+    set_property(TARGET ${_cuhitch_target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES cuhitch::cuda)
   endif()
 endforeach()
 
 foreach(_cuhitch_name IN LISTS _cuhitch_mirrored)
   set(CUDA_${_cuhitch_name}_LIBRARY "${_cuhitch_library}")
 endforeach()
-if(CMAKE_CUDA_COMPILER_LOADED)
-  list(INSERT CUDAToolkit_INCLUDE_DIRS 0 "${_cuhitch_host_headers}")
-else()
-  list(INSERT CUDAToolkit_INCLUDE_DIRS 0 "${_cuhitch_headers}")
-endif()
+list(INSERT CUDAToolkit_INCLUDE_DIRS 0 "${_cuhitch_headers}")
 
 # The version is that of the headers which host code sees.
 set(_cuhitch_version "${CUHITCH_SOURCE_VERSION}")

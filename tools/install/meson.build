@@ -6,6 +6,20 @@ install_data(meson.project_source_root() / 'LICENSE', install_dir: get_option('d
 uses_libcxx = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <cstddef>') != ''
 cpp_runtime = [uses_libcxx ? '-lc++' : '-lstdc++', '-lm']
 
+# nvcc takes this form of a linker's flag, and not -Wl.
+refusal = []
+refusal_flags = []
+if not is_windows
+  refusal = static_library(
+    'cuhitch-cuda',
+    'refuse_nvcc.c',
+    override_options: ['b_lto=false'],
+    pic: true,
+    install: true,
+  )
+  refusal_flags = ['-Xlinker', '--wrap=__cudaRegisterFatBinary']
+endif
+
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(
   cuhitch_shared,
@@ -17,7 +31,7 @@ pkgconfig.generate(
   description: 'The interfaces of CUDA and its libraries, by way of cuhitch',
   requires: cuhitch_shared,
   subdirs: 'cuhitch-cuda',
-  libraries: is_windows ? [] : ['-L${libdir}/cuhitch-cuda'],
+  libraries: is_windows ? [] : refusal_flags + ['-L${libdir}', '-lcuhitch-cuda'],
 )
 
 cmake_folder = get_option('libdir') / 'cmake/cuhitch'
@@ -38,18 +52,6 @@ endforeach
 
 install_data('FindCUDAToolkit.cmake', install_dir: cmake_folder / 'modules')
 
-# With this folder first, a Makefile's -lcudart and its kin link cuhitch.
-linked_names = ['cuda', 'cudart', 'cudart_static', 'nvrtc', 'nvidia-ml', 'nvJitLink']
-linked_names += ['cublas', 'cublasLt', 'cufft', 'curand']
-foreach name : is_windows ? [] : linked_names
-  install_symlink(
-    'lib@0@.so'.format(name),
-    pointing_to: '..' / fs.name(cuhitch_shared.full_path()),
-    install_dir: get_option('libdir') / mirror_subdir,
-    install_tag: 'devel',
-  )
-endforeach
-
 # The first override also answers a dependency() that does not say which kind it wants.
 foreach library : [cuhitch_shared, cuhitch_static]
   is_static = library.full_path() == cuhitch_static.full_path()
@@ -57,7 +59,11 @@ foreach library : [cuhitch_shared, cuhitch_static]
   meson.override_dependency('cuhitch', flat, static: is_static)
   meson.override_dependency(
     'cuhitch-cuda',
-    declare_dependency(dependencies: [flat, mirror_headers_dep]),
+    declare_dependency(
+      dependencies: [flat, mirror_headers_dep],
+      link_with: refusal,
+      link_args: refusal_flags,
+    ),
     static: is_static,
   )
 endforeach
