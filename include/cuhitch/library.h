@@ -80,6 +80,13 @@ CUHITCH_API cuhitch_status cuhitch_search_add_python_path(const char* path);
  * CUHITCH_CUDA_VERSION. Fails as cuhitch_search_add_path does. May block. */
 CUHITCH_API cuhitch_status cuhitch_search_set_cuda_version(const char* version);
 
+/** Makes a folder of links to NVIDIA's libraries, for a program that does not use cuhitch, and
+ * gives the LD_LIBRARY_PATH with which that program finds them. `program` is its path or its name
+ * on PATH, and may be null. `folder` is new, empty or from an earlier call; null takes one in the
+ * cache. Loads only the driver. CUHITCH_ERROR_INVALID_STATE on Windows. Blocks. */
+CUHITCH_API cuhitch_status cuhitch_search_make_links(const char* program, const char* folder,
+                                                     char* out, uint64_t capacity, uint64_t* size);
+
 /** Chooses what is logged: CUHITCH_LOG_ flags, or 0. Overrides CUHITCH_LOG. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_log_set(uint32_t flags);
 

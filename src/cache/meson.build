@@ -1,1 +1,1 @@
-sources += files('entry.cpp', 'exports.cpp', 'folder.cpp', 'settings.cpp')
+sources += files('entry.cpp', 'exports.cpp', 'folder.cpp', 'link_folder.cpp', 'settings.cpp')

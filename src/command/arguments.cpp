@@ -79,8 +79,9 @@ Arguments parse(const Subcommand& subcommand, std::span<const std::string> words
       arguments.wants_help = true;
       return arguments;
     }
-    if (word == "--") {
-      arguments.operands.insert(arguments.operands.end(), words.begin() + 1, words.end());
+    if (word == "--" || (subcommand.takes_command && !word.starts_with('-'))) {
+      const auto rest = words.subspan(word == "--" ? 1 : 0);
+      arguments.operands.insert(arguments.operands.end(), rest.begin(), rest.end());
       break;
     }
     if (word.size() > 1 && word.front() == '-') {
@@ -90,16 +91,18 @@ Arguments parse(const Subcommand& subcommand, std::span<const std::string> words
     }
     words = words.subspan(used);
   }
-  check_operands(subcommand, arguments.operands);
+  if (!subcommand.takes_command) check_operands(subcommand, arguments.operands);
   return arguments;
 }
 
 std::string usage(const Subcommand& subcommand) {
   std::string text = "usage: cuhitch ";
   text.append(subcommand.name);
-  if (!subcommand.operand.empty()) text.append(" ").append(subcommand.operand);
+  const std::string operand =
+      subcommand.operand.empty() ? "" : " " + std::string(subcommand.operand);
+  if (!subcommand.takes_command) text += operand;
   for (const Option& option : subcommand.options) text.append(" [").append(spelling(option)) += ']';
-  return text + "\n";
+  return text + (subcommand.takes_command ? operand : "") + "\n";
 }
 
 std::string help(const Subcommand& subcommand) {

@@ -45,6 +45,8 @@ struct Subcommand {
   std::span<const Option> options;
   // Gives the exit status. An exception is printed, and gives 1.
   int (*run)(const Arguments& arguments);
+  // True if the operands are another program's command line. The first of them ends the options.
+  bool takes_command = false;
 };
 
 // Parses the words after the subcommand's name. Throws UsageError.

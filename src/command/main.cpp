@@ -36,7 +36,7 @@ int run_subcommand(const Subcommand& subcommand, std::span<const std::string> wo
   }
 }
 
-int run(std::span<const std::string> words) {
+int run_words(std::span<const std::string> words) {
   if (words.empty()) return misuse("no command was given", overview());
   const std::string& first = words.front();
   for (const Subcommand* subcommand : subcommands()) {
@@ -55,7 +55,7 @@ int run(std::span<const std::string> words) {
 
 int start(std::span<const std::string> words) {
   try {
-    return run(words.subspan(words.empty() ? 0 : 1));
+    return run_words(words.subspan(words.empty() ? 0 : 1));
   } catch (const std::exception& error) {
     print_error(std::string("cuhitch: ") + error.what() + "\n");
     return exit_failed;

@@ -7,6 +7,7 @@ cuhitch_command = executable(
   'files.cpp',
   'main.cpp',
   'output.cpp',
+  'run.cpp',
   'toolkit.cpp',
   'which.cpp',
   is_windows ? 'start_windows.cpp' : 'start_posix.cpp',

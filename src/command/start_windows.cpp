@@ -20,6 +20,11 @@ std::string to_utf8(std::wstring_view word) {
 
 }  // namespace
 
+std::error_code command::become_program(std::span<const std::string> /*words*/,
+                                        const std::string& /*library_path*/) {
+  return std::make_error_code(std::errc::not_supported);
+}
+
 // The arguments of a plain main are in the ANSI code page, which lacks most letters.
 int wmain(int count, wchar_t** wide_words) {
   std::vector<std::string> words;

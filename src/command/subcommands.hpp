@@ -9,13 +9,14 @@ namespace command {
 
 extern const Subcommand doctor;
 extern const Subcommand which;
+extern const Subcommand run;
 extern const Subcommand compile;
 extern const Subcommand cache;
 extern const Subcommand toolkit;
 
 // In the order of the help.
 inline std::vector<const Subcommand*> subcommands() {
-  return {&doctor, &which, &compile, &cache, &toolkit};
+  return {&doctor, &which, &run, &compile, &cache, &toolkit};
 }
 
 }  // namespace command

@@ -44,15 +44,6 @@ std::string packages_of(const Candidate& library) {
   return {};
 }
 
-int major_by_needs(const LibraryFile& file, const Machine& machine) {
-  for (const std::string& needed : file.needed) {
-    const auto name = parse_library_name(needed, machine.system);
-    const int major = name ? cuda_major_by_number(name->component, name->version.major) : 0;
-    if (major != 0) return major;
-  }
-  return 0;
-}
-
 // As in nvidia/cu13/lib, libcutensor/12 and CUDNN/v9.1/bin/12.4.
 int major_by_folder(std::string_view path) {
   for (int depth = 0; depth < 3; ++depth) {
@@ -112,6 +103,27 @@ std::vector<Wheel> wheels_of(const Candidate& library) {
 }
 
 }  // namespace
+
+int major_by_needs(const LibraryFile& file, const Machine& machine) {
+  for (const std::string& needed : file.needed) {
+    const auto name = parse_library_name(needed, machine.system);
+    const int major = name ? cuda_major_by_number(name->component, name->version.major) : 0;
+    if (major != 0) return major;
+  }
+  return 0;
+}
+
+bool are_shipped_together(Component one, Component other) {
+  const auto folder = [](Component component) {
+    const auto* row = std::ranges::find(wheel_folders, component, &WheelFolder::component);
+    return std::string_view(row != wheel_folders.end() ? row->path : "");
+  };
+  const auto tells_version = [](Component component) {
+    return row_of(component).version.form != VersionForm::none;
+  };
+  return tells_version(one) && tells_version(other) && !folder(one).empty() &&
+         folder(one) == folder(other);
+}
 
 void find_belonging(Finding& library, const LibraryFile& file, const Machine& machine) {
   Candidate& candidate = library.candidate;

@@ -9,6 +9,12 @@
 
 namespace hitch::discovery {
 
+// The CUDA major that the names of the libraries which a file links tell, or 0.
+int major_by_needs(const LibraryFile& file, const Machine& machine);
+
+// As cuBLAS and cuBLASLt are. They share interfaces that change from release to release.
+bool are_shipped_together(Component one, Component other);
+
 // Fills in the candidate's CUDA major, and the version of its wheel.
 void find_belonging(Finding& library, const LibraryFile& file, const Machine& machine);
 

@@ -5,6 +5,7 @@
 #include "discovery/library_file.hpp"
 #include "discovery/library_name.hpp"
 #include "discovery/places.hpp"
+#include "discovery/scanning.hpp"
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
 #include "status/text.hpp"
@@ -65,7 +66,8 @@ std::vector<Located> find_builtins(const Finding& nvrtc, const Machine& machine)
 std::string resolve_bare_name(const std::string& name, const Finding& library,
                               const Machine& machine) {
   const std::string& own = library.candidate.path;
-  const bool looks_beside = inspect_library(own, machine).searches_own_folder;
+  const std::string list = concat(":", inspect_library(own, machine).run_path, ":");
+  const bool looks_beside = contains(list, ":$ORIGIN:") || contains(list, ":$ORIGIN/.:");
   const std::vector<std::string> paths =
       loader_paths(name, machine, looks_beside ? platform::parent_folder(own) : "");
   const auto found = std::ranges::find_if(paths, [](const std::string& path) {

@@ -40,7 +40,7 @@ struct Segment {
 };
 
 LibraryFile flawed(Flaw::Kind kind, std::string reason) {
-  return {{kind, std::move(reason)}, {}, false, {}};
+  return {{kind, std::move(reason)}, {}, {}, {}};
 }
 
 LibraryFile broken(std::string reason) {
@@ -109,7 +109,8 @@ std::string text_at_address(const Image& image, const std::vector<Segment>& segm
   return std::string(terminated_text(bytes_at_address(image, segments, address, 1024), 0));
 }
 
-LibraryFile inspect_dynamic_section(const Image& image, const std::vector<Segment>& segments) {
+LibraryFile inspect_dynamic_section(const Image& image, const std::vector<Segment>& segments,
+                                    bool is_program) {
   const auto dynamic = std::ranges::find(segments, pt_dynamic, &Segment::type);
   if (dynamic == segments.end()) return broken("the file is not a shared library");
   const std::string entries = read_table(image, dynamic->offset, dynamic->size).value_or("");
@@ -117,18 +118,14 @@ LibraryFile inspect_dynamic_section(const Image& image, const std::vector<Segmen
   if (!strings) {
     return flawed(Flaw::Kind::dangerous, "the file is damaged: its dynamic section is blank");
   }
-  if ((dynamic_value(entries, dt_flags_1).value_or(0) & df_1_pie) != 0) {
+  if (!is_program && (dynamic_value(entries, dt_flags_1).value_or(0) & df_1_pie) != 0) {
     return broken("it is a program, not a library");
   }
   const auto text_of = [&](std::uint64_t tag) {
     const auto offset = dynamic_value(entries, tag);
     return offset ? text_at_address(image, segments, *strings + *offset) : std::string();
   };
-  const std::string search_path = concat(":", text_of(dt_rpath), ":", text_of(dt_runpath), ":");
-  LibraryFile file{{},
-                   text_of(dt_soname),
-                   contains(search_path, ":$ORIGIN:") || contains(search_path, ":$ORIGIN/.:"),
-                   {}};
+  LibraryFile file{{}, text_of(dt_soname), concat(text_of(dt_rpath), ":", text_of(dt_runpath)), {}};
   for (std::size_t at = 0; field(entries, at, 8) != dt_null && file.needed.size() < most_needed;
        at += elf_entry_size) {
     if (field(entries, at, 8) != dt_needed) continue;
@@ -165,7 +162,7 @@ LibraryFile unreadable(const std::error_code& error) {
 
 }  // namespace
 
-LibraryFile inspect_elf(const Image& image, Processor processor) {
+LibraryFile inspect_elf(const Image& image, Processor processor, bool is_program) {
   const std::string header = image.read(0, elf_header_size);
   if (!header.starts_with(elf_magic)) return not_a_library(header);
   if (header.size() < elf_header_size) return truncated(image);
@@ -175,7 +172,7 @@ LibraryFile inspect_elf(const Image& image, Processor processor) {
     return other_processor(processor);
   }
   const bool is_shared_object = field(header, 16, 2) == 3;
-  if (!is_shared_object || field(header, 54, 2) != elf_segment_size) {
+  if (!(is_shared_object || is_program) || field(header, 54, 2) != elf_segment_size) {
     return broken("the file is not a shared library");
   }
   const auto table =
@@ -187,7 +184,7 @@ LibraryFile inspect_elf(const Image& image, Processor processor) {
       return truncated(image);
     }
   }
-  return inspect_dynamic_section(image, segments);
+  return inspect_dynamic_section(image, segments, is_program);
 }
 
 LibraryFile inspect_pe(const Image& image, Processor processor) {
@@ -219,10 +216,10 @@ LibraryFile inspect_pe(const Image& image, Processor processor) {
   }
   const std::string optional_header =
       image.read(header_offset + header_size, field(*header, 20, 2));
-  return {{}, {}, false, imported_names(image, optional_header, segments)};
+  return {{}, {}, {}, imported_names(image, optional_header, segments)};
 }
 
-LibraryFile inspect_library(const std::string& path, const Machine& machine) {
+LibraryFile inspect_library(const std::string& path, const Machine& machine, bool is_program) {
   std::error_code error;
   const auto file = platform::InputFile::open(path, error);
   if (!file) return unreadable(error);
@@ -232,7 +229,7 @@ LibraryFile inspect_library(const std::string& path, const Machine& machine) {
                       return bytes;
                     }};
   return machine.is_windows() ? inspect_pe(image, machine.processor)
-                              : inspect_elf(image, machine.processor);
+                              : inspect_elf(image, machine.processor, is_program);
 }
 
 }  // namespace hitch::discovery

@@ -16,8 +16,8 @@ struct LibraryFile {
   Flaw flaw;
   // The name that it gives itself; may be empty.
   std::string soname;
-  // True if the system loader looks for its dependencies in its own folder.
-  bool searches_own_folder = false;
+  // Where the system loader looks for its dependencies: its RPATH and RUNPATH, as one list.
+  std::string run_path;
   // The bare names of the libraries that it links.
   std::vector<std::string> needed;
 };
@@ -28,9 +28,10 @@ struct Image {
   std::function<std::string(std::uint64_t offset, std::size_t size)> read;
 };
 
-LibraryFile inspect_elf(const Image& image, platform::Processor processor);
+LibraryFile inspect_elf(const Image& image, platform::Processor processor, bool is_program = false);
 LibraryFile inspect_pe(const Image& image, platform::Processor processor);
 
-LibraryFile inspect_library(const std::string& path, const Machine& machine);
+LibraryFile inspect_library(const std::string& path, const Machine& machine,
+                            bool is_program = false);
 
 }  // namespace hitch::discovery

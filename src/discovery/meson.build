@@ -6,6 +6,7 @@ sources += files(
   'layouts.cpp',
   'library_file.cpp',
   'library_name.cpp',
+  'link_set.cpp',
   'loader_cache.cpp',
   'machine.cpp',
   'places.cpp',

@@ -248,13 +248,8 @@ class PlaceList {
   }
 
   void add_run_path(const char* source, std::string_view list) {
-    for (std::string_view entry : split_list(list, machine_.system)) {
-      const bool is_by_program = take(entry, "$ORIGIN") || take(entry, "${ORIGIN}");
-      if (is_by_program && machine_.program_paths.empty()) continue;
-      const std::string folder =
-          (is_by_program ? parent_of(machine_.program_paths.back()) : "").append(entry);
-      if (platform::is_absolute(folder)) add(Tier::system_loader, source, {folder});
-    }
+    for (std::string& folder : run_path_folders(list, machine_))
+      add(Tier::system_loader, source, {std::move(folder)});
   }
 
   void add_nvcc() {
@@ -345,6 +340,18 @@ std::vector<std::string> loader_paths(const std::string& name, const Machine& ma
     paths.push_back(join_path(folder, name));
   }
   return paths;
+}
+
+std::vector<std::string> run_path_folders(std::string_view list, const Machine& machine) {
+  Paths found;
+  for (std::string_view entry : split_list(list, machine.system)) {
+    const bool is_by_program = take(entry, "$ORIGIN") || take(entry, "${ORIGIN}");
+    if (is_by_program && machine.program_paths.empty()) continue;
+    std::string folder =
+        (is_by_program ? parent_of(machine.program_paths.back()) : "").append(entry);
+    if (platform::is_absolute(folder)) found.push_back(std::move(folder));
+  }
+  return found;
 }
 
 std::vector<std::string> system_folders(const Machine& machine) {

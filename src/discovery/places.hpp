@@ -29,6 +29,9 @@ std::vector<Place> places_for(Component component, const Machine& machine, const
 std::vector<std::string> loader_paths(const std::string& name, const Machine& machine,
                                       std::string_view run_path = {});
 
+// The folders in an RPATH or RUNPATH of the program.
+std::vector<std::string> run_path_folders(std::string_view list, const Machine& machine);
+
 // The folders that hold the whole system's libraries.
 std::vector<std::string> system_folders(const Machine& machine);
 

@@ -22,6 +22,10 @@ Result<> configure(std::span<const Component> affected,
 // Makes every later search see this machine, so that a test is shut off from the real one.
 void describe_machine_with(std::function<discovery::Machine()> describe);
 
+// The names that another program may ask the system loader for, and the files that they should lead
+// to. Loads nothing but the driver. Fails on a pin that names a file which cannot be used.
+Result<std::map<std::string, std::string>> links_for(const std::string& program);
+
 struct Outcome {
   discovery::Search search;
   // Null if none could be loaded.

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "discovery/library_name.hpp"
+#include "discovery/link_set.hpp"
 #include "loader/configuration.hpp"
 #include "loader/explanation.hpp"
 #include "loader/opening.hpp"
@@ -124,6 +125,12 @@ class Loader {
 
   std::vector<std::string> device_runtimes(const Candidate& nvrtc) {
     return discovery::find_device_runtimes(nvrtc, describe_machine(), settings_);
+  }
+
+  discovery::LinkSet links_for(const std::string& program) {
+    (void)load(Component::driver);
+    return discovery::choose_links(program, describe_machine(), settings_,
+                                   {loaded_version(Component::driver), {}, 0, {}});
   }
 
   void forget_unsettled() {
@@ -263,6 +270,12 @@ Outcome search_and_explain(Component component) {
 Result<> configure(std::span<const Component> affected,
                    const std::function<void(discovery::Settings&)>& change) {
   return with_loader([&](Loader& loader) { return loader.configure(affected, change); });
+}
+
+Result<std::map<std::string, std::string>> links_for(const std::string& program) {
+  auto set = with_loader([&](Loader& loader) { return loader.links_for(program); });
+  if (!set.bad_pins.empty()) return not_found(set.bad_pins.front());
+  return std::move(set.links);
 }
 
 void describe_machine_with(std::function<discovery::Machine()> describe) {

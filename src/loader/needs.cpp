@@ -31,19 +31,6 @@ std::string held_already(const std::string& path, Component user) {
                 " before whatever loads that, or remove that copy or bring it up to date");
 }
 
-// As cuBLAS and cuBLASLt are. They share interfaces that change from release to release.
-bool are_shipped_together(Component one, Component other) {
-  const auto folder = [](Component component) {
-    const auto* row = std::ranges::find(wheel_folders, component, &WheelFolder::component);
-    return std::string_view(row != wheel_folders.end() ? row->path : "");
-  };
-  const auto tells_version = [](Component component) {
-    return row_of(component).version.form != VersionForm::none;
-  };
-  return tells_version(one) && tells_version(other) && !folder(one).empty() &&
-         folder(one) == folder(other);
-}
-
 }  // namespace
 
 Search NeedsOpener::search_near(Component component, int number) const {
@@ -154,7 +141,8 @@ Flaw NeedsOpener::open_the_rest() {
   const Candidate& user = user_.candidate;
   for (const Finding& need : needs_) {
     const Candidate& file = need.candidate;
-    if (are_shipped_together(user.component, file.component) && user.version != file.version) {
+    if (discovery::are_shipped_together(user.component, file.component) &&
+        user.version != file.version) {
       return unmet(concat("it is ", to_string(user.version), ", and its ",
                           row_of(file.component).title, " would be ", to_string(file.version),
                           suspects_));

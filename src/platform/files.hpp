@@ -73,6 +73,10 @@ std::error_code append_to_file(const std::string& path, std::string_view content
 // Creates a folder and its missing parents, which only this user can write.
 std::error_code create_private_folders(const std::string& path, Readers readers = Readers::owner);
 
+// Symbolic links, which cuhitch neither makes nor sees on Windows.
+std::error_code create_link(const std::string& path, const std::string& target);
+bool is_link(const std::string& path);
+
 // Replaces `to` in one step.
 std::error_code rename_file(const std::string& from, const std::string& to);
 std::error_code remove_file(const std::string& path);

@@ -15,3 +15,21 @@ if '12.9' in real_nvrtc and not is_windows
     timeout: 120,
   )
 endif
+
+if not is_windows
+  test(
+    'run-command',
+    python,
+    args: [
+      ['-m', 'pytest', '-q', '-p', 'no:cacheprovider'],
+      '--junitxml=' + meson.current_build_dir() / 'run-command.xml',
+      files('test_run.py'),
+    ],
+    depends: [cuhitch_command, no_system_cuda],
+    env: {
+      'CUHITCH_TEST_COMMAND': cuhitch_command.full_path(),
+      'CUHITCH_TEST_NO_SYSTEM_CUDA': no_system_cuda.full_path(),
+    },
+    timeout: 120,
+  )
+endif

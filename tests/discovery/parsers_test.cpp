@@ -135,8 +135,7 @@ std::string changed(std::string bytes, std::size_t offset, unsigned size, std::u
 
 TEST(LibraryHeaders, GiveTheSonameAndWhetherTheLibraryLooksBesideItself) {
   EXPECT_EQ(as_elf(images::elf("libcudart.so.12")).soname, "libcudart.so.12");
-  EXPECT_TRUE(as_elf(images::elf("a", Processor::x86_64, "/x:$ORIGIN")).searches_own_folder);
-  EXPECT_FALSE(as_elf(images::elf("a", Processor::x86_64, "$ORIGIN/../x")).searches_own_folder);
+  EXPECT_EQ(as_elf(images::elf("a", Processor::x86_64, "/x:$ORIGIN")).run_path, ":/x:$ORIGIN");
 }
 
 TEST(LibraryHeaders, EveryCutIsCaught) {

@@ -163,3 +163,24 @@ def commands():
         ),
         "ruby": (["ruby", ROOT / "src/bindings/ruby/exe/cuhitch"], gem_env(BUILD)),
     }
+
+
+def test_a_program_that_knows_nothing_of_cuhitch_gets_a_set_under_run(site, older, tmp_path):
+    code = """if True:
+        import ctypes
+        for name in "libcudnn.so.9", "libcudnn_ops.so.9", "libcusparse.so.12", "libcublas.so.12":
+            ctypes.CDLL(name)
+        print(*{line.split()[-1] for line in open("/proc/self/maps")})"""
+    env = {
+        "PYTHONPATH": f"{BUILD}/src/bindings/python:{site}",
+        "LD_LIBRARY_PATH": str(older),
+        "CUHITCH_DRIVER": "none",
+        "CUHITCH_CUDA_VERSION": "12",
+        "CUHITCH_CACHE_DIR": str(tmp_path),
+    }
+    command = [sys.executable, "-m", "cuhitch", "run", "--", sys.executable, "-c", code]
+    status, output = attempt(*command, env=env)
+    assert status == 0, output
+    mapped = [path for path in output.split() if "/libcu" in path or "/libnv" in path]
+    assert len(mapped) >= 6
+    assert [path for path in mapped if not path.startswith(f"{site}/")] == []

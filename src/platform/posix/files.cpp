@@ -141,6 +141,15 @@ std::error_code create_private_folders(const std::string& path, Readers readers)
   return error && file_status(path).type != FileType::folder ? error : std::error_code();
 }
 
+std::error_code create_link(const std::string& path, const std::string& target) {
+  return outcome(symlink(target.c_str(), path.c_str()));
+}
+
+bool is_link(const std::string& path) {
+  struct stat raw{};
+  return lstat(path.c_str(), &raw) == 0 && S_ISLNK(raw.st_mode);
+}
+
 std::error_code rename_file(const std::string& from, const std::string& to) {
   return outcome(std::rename(from.c_str(), to.c_str()));
 }

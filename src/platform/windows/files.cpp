@@ -198,6 +198,14 @@ std::error_code create_private_folders(const std::string& path, Readers /*reader
 }
 
 // A virus scanner holds a new file for a moment, and only NTFS can replace one that is being read.
+std::error_code create_link(const std::string& /*path*/, const std::string& /*target*/) {
+  return std::make_error_code(std::errc::not_supported);
+}
+
+bool is_link(const std::string& /*path*/) {
+  return false;
+}
+
 std::error_code rename_file(const std::string& from, const std::string& to) {
   constexpr DWORD longest_pause_ms = 128;
   const std::wstring target = win32::native_path(to);

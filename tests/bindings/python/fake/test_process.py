@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -212,6 +213,19 @@ def test_the_module_prints_the_doctors_report_and_judges_requirements(python):
     assert (report["schema"], report["nvrtc"]["version"]) == (1, "13.0")
     python("-m", "cuhitch", "--require", "gpu", status=1, **NOTHING)
     python("-m", "cuhitch", "--require", "tpu", status=2)
+
+
+def test_the_module_runs_a_program_on_the_libraries_that_it_finds(python, tmp_path):
+    def run(*words, status=0):
+        cache = tmp_path / "cache"
+        return python("-m", "cuhitch", "run", *words, status=status, CUHITCH_CACHE_DIR=cache)
+
+    script = 'readlink -f "${LD_LIBRARY_PATH%%:*}/libnvrtc.so.13"; echo "$@"; exit 7'
+    found = os.path.realpath(os.environ["CUHITCH_NVRTC"])
+    assert run("--", "sh", "-c", script, "sh", "--", "-h", status=7) == f"{found}\n-- -h"
+    run("sh", "-c", "kill -PIPE $$", status=-signal.SIGPIPE)
+    run("no-such-program", status=127)
+    assert run("--print", "--links", "a b").startswith(f"export LD_LIBRARY_PATH='{tmp_path}/a b")
 
 
 def test_the_version_is_the_projects():

@@ -77,4 +77,14 @@ class ThreadsTest < TestCase
     output, status = Open3.capture2(none, RUBY, command, "doctor", "--require", "gpu")
     assert_equal [1, true], [status.exitstatus, output.include?("Verdict")]
   end
+
+  def test_the_gems_command_runs_a_program_on_the_libraries_that_it_finds
+    run = [RUBY, "#{ROOT}/src/bindings/ruby/exe/cuhitch", "run"]
+    script = 'readlink -f "${LD_LIBRARY_PATH%%:*}/libnvrtc.so.13"; echo "$@"; exit 7'
+    output, status = Open3.capture2(*run, "--", "sh", "-c", script, "sh", "--print")
+    assert_equal "#{File.realpath(ENV.fetch("CUHITCH_NVRTC"))}\n--print\n", output
+    assert_equal 7, status.exitstatus
+    assert_equal 127, Open3.capture2e(*run, "echo a; echo b").last.exitstatus
+    assert_match(%r{\AENV LD_LIBRARY_PATH=/}, Open3.capture2(*run, "--dockerfile").first)
+  end
 end

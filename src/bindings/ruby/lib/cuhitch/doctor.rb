@@ -1,15 +1,22 @@
 # frozen_string_literal: true
 
 require "optparse"
+require "shellwords"
 
 module Cuhitch
-  # The gem's command: the doctor, seeing the CUDA that this Ruby sees.
+  # The gem's command: the doctor, `which` and `run`, seeing the CUDA that this Ruby sees.
   module Doctor
-    USAGE = "usage: cuhitch [doctor] [--json] [--require PART]\n       cuhitch which NAME"
+    USAGE = <<~TEXT
+      usage: cuhitch [doctor] [--json] [--require PART]
+             cuhitch which NAME
+             cuhitch run [--print] [--dockerfile] [--links DIR] -- PROGRAM ARGUMENT...
+    TEXT
 
     class << self
       # Gives the exit status.
       def run(words)
+        return run_program(words.drop(1)) if words.first == "run"
+
         options = { parts: [], form: :cuhitch_report_get_text }
         case parser(options).parse(words)
         in [] | ["doctor"] then show(**options)
@@ -33,6 +40,28 @@ module Cuhitch
             options[:parts] << (%w[gpu runtime nvrtc].find { _1.start_with?(part) } || part)
           end
         end
+      end
+
+      def run_program(words)
+        options = {}
+        parser = OptionParser.new(USAGE).on("--print").on("--dockerfile").on("--links DIR")
+        program, *arguments = parser.order(words, into: options)
+        verb = options[:dockerfile] ? "ENV" : options[:print] && "export"
+        raise OptionParser::MissingArgument, "PROGRAM" unless program || verb
+
+        value = Native.text(:cuhitch_search_make_links, program, options[:links])
+        return become(program, arguments, value) unless verb
+
+        puts "#{verb} LD_LIBRARY_PATH=#{value.shellescape}"
+        0
+      end
+
+      # The pair keeps a program with no arguments from going to a shell.
+      def become(program, arguments, library_path)
+        exec({ "LD_LIBRARY_PATH" => library_path }, [program, program], *arguments)
+      rescue SystemCallError => e
+        warn "cuhitch: cannot run #{program}: #{e.class.new.message}"
+        e.is_a?(Errno::ENOENT) ? 127 : 126
       end
 
       def which(name)
