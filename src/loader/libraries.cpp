@@ -222,14 +222,23 @@ std::mutex& loader_mutex() {
 constinit std::atomic<bool> watches_forks{false};
 
 // A fork waits for a load, since the child could neither take the lock nor trust a half-open file.
-template <class Work>
-auto with_loader(const Work& work) {
+// A constructor that dlopen runs may call us, so the system loader's lock comes before ours.
+void run_with_loader(const std::function<void(Loader&)>& work) {
   if (!watches_forks.exchange(true)) {
     const auto unlock = [] { loader_mutex().unlock(); };
     platform::at_fork([] { loader_mutex().lock(); }, unlock, unlock);
   }
-  const std::scoped_lock lock(loader_mutex());
-  return work(platform::immortal<Loader>());
+  platform::with_system_loader([&] {
+    const std::scoped_lock lock(loader_mutex());
+    work(platform::immortal<Loader>());
+  });
+}
+
+template <class Work>
+auto with_loader(const Work& work) {
+  std::optional<std::invoke_result_t<Work, Loader&>> result;
+  run_with_loader([&](Loader& loader) { result.emplace(work(loader)); });
+  return std::move(result).value();
 }
 
 }  // namespace
@@ -279,7 +288,7 @@ Result<std::map<std::string, std::string>> links_for(const std::string& program)
 }
 
 void describe_machine_with(std::function<discovery::Machine()> describe) {
-  with_loader([&](Loader& loader) { loader.describe_machine = std::move(describe); });
+  run_with_loader([&](Loader& loader) { loader.describe_machine = std::move(describe); });
 }
 
 Result<std::vector<Candidate>> nvrtc_choices() {

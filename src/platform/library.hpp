@@ -1,6 +1,7 @@
 // Shared libraries. Every path in the platform layer is UTF-8 on Windows and raw bytes elsewhere.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,10 @@ class Library {
 
   void* handle_;
 };
+
+// Runs `work` with the lock that the system loader holds around a library's constructors. Whoever
+// takes a lock of their own around open() or symbol() must take this one first.
+void with_system_loader(const std::function<void()>& work);
 
 // The libraries in this process, in the order of their loading.
 std::vector<std::string> loaded_library_paths();

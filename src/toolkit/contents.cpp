@@ -123,17 +123,6 @@ std::vector<fs::path> installations(const fs::path& folder) {
   return found;
 }
 
-// People also name nvcc, its folder, or one of the folders that Debian and conda keep below.
-fs::path top_of(fs::path path) {
-  if (!fs::is_directory(path) && path.filename() == "nvcc") path = path.parent_path();
-  if (path.filename() == "bin") path = path.parent_path();
-  const fs::path above = path.parent_path().parent_path();
-  const bool is_debians = path.parent_path().filename() == "lib" &&
-                          fs::exists(above / "lib/nvidia-cuda-toolkit") &&
-                          matches(path.filename(), "cuda nvidia-cuda-toolkit");
-  return is_debians || path.parent_path().filename() == "targets" ? above : path;
-}
-
 Entries compiler_of(const fs::path& folder) {
   const std::vector<fs::path> found = below(folder, compilers);
   if (found.empty()) return {};
@@ -172,6 +161,16 @@ void check_addition(const fs::path& folder) {
 
 }  // namespace
 
+fs::path top_of(fs::path path) {
+  if (!fs::is_directory(path) && path.filename() == "nvcc") path = path.parent_path();
+  if (path.filename() == "bin") path = path.parent_path();
+  const fs::path above = path.parent_path().parent_path();
+  const bool is_debians = path.parent_path().filename() == "lib" &&
+                          fs::exists(above / "lib/nvidia-cuda-toolkit") &&
+                          matches(path.filename(), "cuda nvidia-cuda-toolkit");
+  return is_debians || path.parent_path().filename() == "targets" ? above : path;
+}
+
 fs::path shared_library(const Entries& entries, const std::string& stem) {
   const std::string name = stem + ".so";
   const auto first = entries.lower_bound(name);
@@ -183,12 +182,12 @@ Contents read_contents(const fs::path& toolkit, std::span<const fs::path> added)
   std::vector<fs::path> folders(added.begin(), added.end());
   std::ranges::for_each(added, check_addition);
   const auto place = std::stable_partition(folders.begin(), folders.end(), std::not_fn(is_prefix));
-  if (!toolkit.empty()) folders.insert(place, top_of(toolkit));
+  if (!toolkit.empty()) folders.insert(place, toolkit);
   for (const fs::path& folder : folders) {
     for (const fs::path& each : installations(folder)) take_installation(contents, each);
   }
   if (toolkit.empty()) return contents;
-  for (const fs::path& each : installations(top_of(toolkit))) {
+  for (const fs::path& each : installations(toolkit)) {
     if (contents.compiler.empty()) contents.compiler = compiler_of(each);
   }
   const auto header = contents.headers.find("cuda_runtime_api.h");

@@ -32,8 +32,13 @@ int release_named(const std::string& text) {
 
 fs::path existing(const std::string& path) {
   std::error_code error;
-  const fs::path folder = fs::canonical(path, error);
+  fs::path folder = fs::canonical(path, error);
   if (error) throw std::system_error(error, "cannot read '" + path + "'");
+  // A root's nvcc leads to NVIDIA's, so the link's own folder tells.
+  for (const fs::path& each : {folder, fs::absolute(path)}) {
+    if (fs::exists(top_of(each) / manifest_name, error))
+      throw std::runtime_error(path + " is cuhitch's own; name a toolkit of NVIDIA's");
+  }
   return folder;
 }
 
@@ -41,17 +46,21 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
-fs::path checked_root(const std::string& text, std::span<const fs::path> sources) {
+fs::path checked_root(const std::string& text, const fs::path& toolkit,
+                      std::span<const fs::path> added) {
   if (text.empty()) throw std::invalid_argument("DIR is empty");
   fs::path root = fs::weakly_canonical(fs::absolute(text));
   if (!root.has_filename()) root = root.parent_path();
   if (root.string().find_first_of("\"\n") != std::string::npos)
     throw std::invalid_argument("a linker cannot take a path with a double quote or a line break");
-  for (const fs::path& source : sources) {
-    // What lies in /usr/local is no part of /usr.
-    if (is_within(source, root) || (is_within(root, source) && source != "/usr"))
-      throw std::runtime_error(root.string() + " and " + source.string() + " must lie apart");
+  const auto refuse = [&](const fs::path& other) {
+    throw std::runtime_error(root.string() + " and " + other.string() + " must lie apart");
+  };
+  for (const fs::path& folder : added) {
+    if (is_within(folder, root)) refuse(folder);
   }
+  // What lies in /usr/local is no part of /usr.
+  if (!toolkit.empty() && toolkit != "/usr" && is_within(root, toolkit)) refuse(toolkit);
   return root;
 }
 
@@ -189,23 +198,18 @@ std::string write_libraries(const Draft& draft, const Contents& contents, bool i
 std::string make_root(const Request& request) {
   if (request.toolkit && request.cuda)
     throw std::invalid_argument("--cuda is for the mirror; with --from, the release is TOOLKIT's");
-  std::vector<fs::path> sources;
-  for (const std::string& folder : request.added) sources.push_back(existing(folder));
-  const fs::path toolkit = request.toolkit ? existing(*request.toolkit) : fs::path();
-  if (request.toolkit && fs::exists(toolkit / manifest_name))
-    throw std::runtime_error(toolkit.string() + " is cuhitch's own; name a toolkit of NVIDIA's");
-  Contents contents = read_contents(toolkit, sources);
-  if (request.toolkit) {
-    sources.push_back(toolkit);
-  } else {
+  std::vector<fs::path> added;
+  for (const std::string& folder : request.added) added.push_back(existing(folder));
+  const fs::path toolkit = request.toolkit ? top_of(existing(*request.toolkit)) : fs::path();
+  Contents contents = read_contents(toolkit, added);
+  if (!request.toolkit)
     contents.release = request.cuda ? release_named(*request.cuda) : newest_release;
-  }
   if (const int major = contents.release / 1000; major < oldest_major || major > newest_major) {
     throw std::runtime_error(toolkit.string() + " is CUDA " + release_text(contents.release) +
                              "; this cuhitch knows " + std::to_string(oldest_major) + " to " +
                              std::to_string(newest_major));
   }
-  const Draft draft(checked_root(request.root, sources));
+  const Draft draft(checked_root(request.root, toolkit, added));
   const std::string sonames = write_libraries(draft, contents, !request.toolkit);
   write_frame(draft, contents.release);
   write_compiler(draft, contents);

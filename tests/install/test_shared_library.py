@@ -29,6 +29,7 @@ def test_needs_only_the_c_runtime(library):
 def test_exports_only_functions_with_our_prefix(library):
     found = exports(library)
     assert "cuhitch_status_name" in found
+    assert found.pop("cuhitch_loader_lock") == "i"
     assert [n for n, kind in found.items() if kind != "T" or not n.startswith("cuhitch_")] == []
 
 

@@ -13,7 +13,7 @@ NO_CUDA = {f"CUHITCH_{name}": "none" for name in ("DRIVER", "RUNTIME", "NVRTC", 
 def test_a_program_for_nvidias_toolkit_starts_without_it(user, prefix, script, program):
     program = user.follow("port", script, PREFIX=str(prefix)) / program
     linked = re.findall(r"NEEDED.*\[(lib(?:cu|nv)\w+)", user.run("readelf", "-d", program))
-    assert linked == ["libcuhitch"]
+    assert linked == []
     assert user.run(program, **NO_CUDA) == "30 on the CPU\n"
 
 

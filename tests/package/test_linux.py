@@ -40,7 +40,7 @@ def test_the_library_is_small_and_exports_just_the_locked_functions(binaries):
     library = binaries["library"]
     assert library.stat().st_size <= 2_000_000
     rows = [line.split() for line in run("nm", "--dynamic", "--defined-only", library).splitlines()]
-    exported = [name.partition("@")[0] for _, kind, name in rows if kind != "A"]
+    exported = [name.partition("@")[0] for _, kind, name in rows if kind not in "Ai"]
     locked = re.findall(r"^function (cuhitch_\w+):", (ROOT / "src/api/abi.lock").read_text(), re.M)
     assert locked
     assert sorted(exported) == sorted(locked)

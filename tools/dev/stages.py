@@ -26,7 +26,7 @@ from dev import (
     runners,
     tidy,
 )
-from dev.places import BUILDS, CUDA_RELEASES, ROOT
+from dev.places import BUILDS, CACHE, CUDA_RELEASES, ROOT
 from dev.process import attempt
 from dev.results import Case, Outcome
 
@@ -92,6 +92,21 @@ def _install() -> Iterable[Case]:
     return runners.pytest("tests/install", env=_places(folder))
 
 
+def _toolkit() -> Iterable[Case]:
+    folder = builds.native()
+    builds.build(folder, "src/command/cuhitch")
+    for name, package in (("cmake",) * 2, ("make",) * 2, ("autoconf",) * 2, ("ld.lld", "lld")):
+        install.program(name, package)
+    conda = install.conda("nvcc-12.9", "cuda-nvcc-impl=12.9", "cuda-driver-dev=12.9")
+    wheels = [f"nvidia-{name}" for name in ("cuda-nvcc", "cuda-runtime", "cuda-cccl")]
+    env = {
+        "CUHITCH_TEST_COMMAND": str(builds.command(folder)),
+        "CUHITCH_TEST_CONDA": str(conda),
+        "CUHITCH_TEST_PIP": str(install.pip(*wheels, into=CACHE / "nvcc-13.0").parent),
+    }
+    return runners.pytest("tests/toolkit", env=_places(folder) | env)
+
+
 def _released() -> Iterable[Case]:
     folder = builds.native()
     builds.build(folder)
@@ -153,7 +168,12 @@ def _windows() -> Iterable[Case]:
 
 
 def _aarch64() -> Iterable[Case]:
-    return runners.meson(builds.aarch64(), *_EMULATED)
+    folder = builds.aarch64()
+    yield from runners.meson(folder, *_EMULATED)
+    builds.build(folder, "src/command/cuhitch")
+    command = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", str(builds.command(folder))]
+    env = {"CUHITCH_TEST_COMMAND": "\n".join(command)}
+    yield from runners.pytest("tests/toolkit/aarch64.py", env=env)
 
 
 def _package() -> Iterable[Case]:
@@ -198,6 +218,7 @@ STAGES = (
     Stage("ruby", "the gem, with the fake driver and real NVRTC", ruby.with_fake_driver),
     Stage("gpu", "real kernels on a real GPU", _gpu, may_skip_in_ci=True),
     Stage("install", "the installed files, and each way to build against them", _install),
+    Stage("toolkit", "toolkit roots, with real nvcc and each build system", _toolkit),
     Stage("released", "what earlier releases promised, on today's build", _released),
     Stage("mirror", "the mirror against NVIDIA's headers and libraries, and its cost", _mirror),
     Stage(

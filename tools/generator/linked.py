@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from generator.c_text import arguments, export_on_stream
-from generator.compatibility import Comparison, members_in_use
+from generator.compatibility import Comparison
 from generator.earlier import Form
 from generator.model import Api, Function, Param, Record, Signature, Type, Version
 from generator.plan import Plan
@@ -75,8 +75,9 @@ class Release:
         if new.name not in self._earlier.members:
             yield 0, "", str(old.size)
             return
-        for member in members_in_use(self._old, old):
-            yield member.offset, f".{member.name}", f"sizeof WIDE.{member.name}"
+        for member in old.fields:
+            if not re.fullmatch(r"reserved\d*", member.name):
+                yield member.offset, f".{member.name}", f"sizeof WIDE.{member.name}"
 
     def _pass(self, call: _Call, old: Param, new: Type) -> bool:
         """A struct that has grown or been rearranged is copied to one of the mirror's."""

@@ -1,3 +1,4 @@
+CUDA_DIR ?= /usr/local/cuda
+
 dot: dot.c
-	$(CC) $(CFLAGS) -I/usr/local/cuda/include dot.c -o dot \
-	  $(LDFLAGS) -L/usr/local/cuda/lib64 -lcudart -lcublas
+	$(CC) -I$(CUDA_DIR)/include dot.c -o dot -L$(CUDA_DIR)/lib64 -lcudart -lcublas

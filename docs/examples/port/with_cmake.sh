@@ -1,6 +1,7 @@
 #!/bin/sh
 set -e
+PATH="$PREFIX/bin:$PATH"
 
-cmake -B build -DCMAKE_MODULE_PATH="$PREFIX/lib/cmake/cuhitch/modules" \
-  -DCUHITCH_SOURCE_VERSION=12000
+cuhitch toolkit root --cuda 12.0
+cmake -B build -DCUDAToolkit_ROOT="$PWD/root"
 cmake --build build

@@ -1,10 +1,10 @@
 #!/bin/sh
 set -e
+PATH="$PREFIX/bin:$PATH"
 
-export PKG_CONFIG_PATH="$PREFIX/lib/pkgconfig"
-make CFLAGS="$(pkg-config --cflags cuhitch-cuda) -DCUHITCH_SOURCE_VERSION=12000" \
-  LDFLAGS="$(pkg-config --libs cuhitch-cuda) -Wl,-rpath,'\$\$ORIGIN/lib'"
+cuhitch toolkit root --cuda 12.0
+make CUDA_DIR=root
 
-mkdir -p app/lib
-cp dot app
-cp "$PREFIX/lib/libcuhitch.so.1" app/lib
+mkdir -p app
+cp dot root/lib64/libcuhitch.so.1 app
+rm -r root

@@ -2,13 +2,55 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <sys/auxv.h>
 
 #include <exception>
+#include <utility>
 
 #include "platform/files.hpp"
 
 namespace hitch::platform {
+namespace {
+
+constinit thread_local const std::function<void()>* waiting_work = nullptr;
+
+void run_waiting_work() {
+  if (const auto* work = std::exchange(waiting_work, nullptr)) (*work)();
+}
+
+}  // namespace
+
+// No call takes that lock. But dlsym holds it while it runs the resolver of an indirect function.
+#ifdef __GLIBC__
+extern "C" {
+[[gnu::used]] static void (*resolve_loader_lock())() {
+  run_waiting_work();
+  return [] {};
+}
+[[gnu::visibility("default"), gnu::ifunc("resolve_loader_lock")]] void cuhitch_loader_lock();
+}
+#endif
+
+void with_system_loader(const std::function<void()>& work) {
+  // Nothing may unwind through the system loader.
+  std::exception_ptr thrown;
+  const std::function<void()> guarded = [&] {
+    try {
+      work();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  };
+  int cancel_state = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  waiting_work = &guarded;
+  // A static copy of the library may not export it.
+  if (dlsym(RTLD_DEFAULT, "cuhitch_loader_lock") == nullptr) dlerror();
+  run_waiting_work();
+  pthread_setcancelstate(cancel_state, nullptr);
+  if (thrown) std::rethrow_exception(thrown);
+}
 
 std::optional<Library> Library::open(const std::string& path, std::string& reason) {
   if (void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return Library(handle);

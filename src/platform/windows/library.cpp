@@ -52,6 +52,11 @@ void Library::close() {
   if (handle_ != nullptr) FreeLibrary(static_cast<HMODULE>(std::exchange(handle_, nullptr)));
 }
 
+// Windows forbids a DllMain to load libraries, and so to call cuhitch.
+void with_system_loader(const std::function<void()>& work) {
+  work();
+}
+
 std::vector<std::string> loaded_library_paths() {
   std::vector<HMODULE> modules;
   DWORD needed = 256 * sizeof(HMODULE);

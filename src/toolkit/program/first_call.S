@@ -1,5 +1,6 @@
 /* Where a jump leads until it is bound, with the jump's address in r11 or x16. It keeps the
- * arguments while cuhitch_jump_bind runs, and then goes on to the function or returns its failure. */
+ * arguments while cuhitch_jump_bind runs, and then goes on to the function or returns its failure.
+ * As a floating-point number, that is NaN. */
 	.section .note.GNU-stack, "", %progbits
 	.text
 	.balign 16
@@ -38,6 +39,8 @@ cuhitch_jump_first:
 	jz 1f
 	jmp *%r11
 1:	mov %r10, %rax
+	pcmpeqd %xmm0, %xmm0
+	pcmpeqd %xmm1, %xmm1
 	ret
 #elif defined(__aarch64__)
 	stp x29, x30, [sp, -224]!
@@ -67,6 +70,8 @@ cuhitch_jump_first:
 	cbz x17, 1f
 	br x17
 1:	mov x0, x16
+	movi v0.16b, 255
+	movi v1.16b, 255
 	ret
 #else
 #error "a toolkit root is for x86-64 and aarch64"

@@ -11,7 +11,8 @@ def _names(plan: Plan) -> list[str]:
 
 
 def emit_version_script(plan: Plan) -> str:
-    names = "".join(f"    {name};\n" for name in _names(plan))
+    # The last is for the library's own use, in src/platform/posix/library.cpp.
+    names = "".join(f"    {name};\n" for name in [*_names(plan), "cuhitch_loader_lock"])
     return f"/* {NOTICE} */\nCUHITCH_1 {{\n  global:\n{names}  local:\n    *;\n}};\n"
 
 

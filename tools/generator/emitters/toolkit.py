@@ -15,8 +15,6 @@ from generator.linked import Release, StandIn
 from generator.model import Function, Type, Version
 from generator.plan import PREFIX, Plan
 
-_NO_DRIVER = "cudaErrorInsufficientDriver"
-
 
 class _Way(NamedTuple):
     way: str
@@ -114,7 +112,7 @@ def _codes(plan: Plan) -> Iterator[str]:
         fails = dict(row.fails)
         if row.mirrored:
             library, function = absent_codes(plan, row)
-            fails[0] = plan.libraries[row.name].shape.numbers().get(_NO_DRIVER, library), function
+            fails[0] = library, function
         for major, (library, function) in sorted(fails.items()):
             yield f"Component::{row.name}, {major}, {library}, {function}"
 
@@ -158,7 +156,7 @@ def emit(plan: Plan) -> str:
         for kind, each in row.gives.items()
         for pattern in each
     )
-    described = (_row(f"Component::{name}", *span) for name, *span in spans)
+    described = (_row(f"Component::{name}", a, b, symbol, way) for name, a, b, symbol, way in spans)
     return "\n".join(
         [
             f'// {NOTICE}\n#pragma GCC diagnostic ignored "-Woverlength-strings"',

@@ -1,0 +1,4 @@
+int cuptiGetResultString(int code, const char** text) {
+  *text = "the library's own text";
+  return code;
+}

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.18)
+project(kernel CUDA)
+
+find_package(CUDAToolkit REQUIRED)
+add_library(code OBJECT ../../programs/kernel.cu)
+foreach(kind Static Shared)
+  add_executable(${kind} $<TARGET_OBJECTS:code>)
+  set_target_properties(${kind} PROPERTIES CUDA_RUNTIME_LIBRARY ${kind})
+  target_link_libraries(${kind} CUDA::cuda_driver)
+endforeach()
