@@ -69,6 +69,7 @@ void write_frame(const Draft& draft, int release) {
   const std::string version = release_text(release) + ".0";
   draft.write("version.txt", "CUDA Version " + version + "\n");
   draft.write("version.json", R"({"cuda": {"name": "CUDA SDK", "version": ")" + version + "\"}}\n");
+  draft.write("settings.cmake", file("program/settings.cmake"));
   draft.link("lib", "lib64");
   const std::string processor(this_processor);
   for (const fs::path folder : {"targets/" + processor + "-linux", std::string("extras/CUPTI")}) {

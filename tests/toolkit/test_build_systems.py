@@ -50,9 +50,15 @@ def test_autoconf_and_make(shop, root):
     assert_starts_alone(shop, shop.folder / "count")
 
 
-@pytest.mark.parametrize("kind", ["conda", "pip"])
-def test_cmakes_cuda_language_with_each_kind_of_cudart(shop, roots, kind):
-    options = [f"-DCMAKE_CUDA_COMPILER={roots[kind]}/bin/nvcc", "-DCMAKE_CUDA_ARCHITECTURES=90"]
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("conda", ["-DCMAKE_CUDA_COMPILER={}/bin/nvcc"]),
+        ("pip", ["-C{}/settings.cmake", "-DFINDS_THE_TOOLKIT_FIRST=ON"]),
+    ],
+)
+def test_cmakes_cuda_language_with_each_kind_of_cudart(shop, roots, kind, settings):
+    options = [*(each.format(roots[kind]) for each in settings), "-DCMAKE_CUDA_ARCHITECTURES=90"]
     build = cmake(shop, "cuda_language", *options)
     assert shop.linked(build / "Static") == shop.linked(build / "Shared") == []
     assert "libcudart_static" in shop.run("nm", build / "Static")

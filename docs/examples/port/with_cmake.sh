@@ -3,5 +3,5 @@ set -e
 PATH="$PREFIX/bin:$PATH"
 
 cuhitch toolkit root --cuda 12.0
-cmake -B build -DCUDAToolkit_ROOT="$PWD/root"
+cmake -B build -C root/settings.cmake
 cmake --build build

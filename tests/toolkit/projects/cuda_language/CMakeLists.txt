@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
-project(kernel CUDA)
+project(kernel CXX)
 
+if(FINDS_THE_TOOLKIT_FIRST)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 add_library(code OBJECT ../../programs/kernel.cu)
 foreach(kind Static Shared)
