@@ -14,6 +14,7 @@ folders = [
   'loader',
   'dispatch',
   'mirror',
+  'runtime',
   'image',
   'source',
   'cache',

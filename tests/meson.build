@@ -66,6 +66,7 @@ subdir('cache')
 subdir('device')
 subdir('kernel')
 subdir('mirror')
+subdir('runtime')
 subdir('compiler')
 # The adapters are the same code on every platform, and the scenarios lay out x86-64 Linux libraries.
 if not meson.is_cross_build()

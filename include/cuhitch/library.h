@@ -38,7 +38,7 @@ typedef struct cuhitch_library_info {
    * The minor is -1 where it cannot be known. */
   int32_t version_major;
   int32_t version_minor;
-  /** Never freed. */
+  /** Never freed. "builtin" for cuhitch's own runtime, whose version is the driver's. */
   const char* path;
 } cuhitch_library_info;
 
@@ -64,12 +64,13 @@ CUHITCH_API cuhitch_status cuhitch_library_load_major(int32_t library, int32_t m
 CUHITCH_API cuhitch_status cuhitch_library_get_info(int32_t library, cuhitch_library_info* info);
 
 /** Takes exactly this file, or with "none" acts as if the library were absent; null removes the
- * pin. Overrides its variable, such as CUHITCH_CUBLAS. CUHITCH_ERROR_ALREADY_LOADED
- * once that library is loaded. May block. */
+ * pin. For the runtime, "builtin" takes cuhitch's own. Overrides its variable, such as
+ * CUHITCH_CUBLAS. CUHITCH_ERROR_ALREADY_LOADED once that library is loaded. May block. */
 CUHITCH_API cuhitch_status cuhitch_library_pin(int32_t library, const char* path);
 
 /** Adds a toolkit root or a library folder to search, after those in CUHITCH_PATH.
- * CUHITCH_ERROR_ALREADY_LOADED once any library but the driver and NVML is loaded. May block. */
+ * CUHITCH_ERROR_ALREADY_LOADED once any of NVIDIA's libraries but the driver and NVML is loaded.
+ * May block. */
 CUHITCH_API cuhitch_status cuhitch_search_add_path(const char* path);
 
 /** Adds a folder of Python packages, such as an entry of sys.path, in which to look for NVIDIA's

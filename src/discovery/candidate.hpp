@@ -15,7 +15,14 @@ std::string to_string(Version version);
 // Reads a version as people write it: "12", "12.4", "12.4.1", "12.x", "v12.4" or "cu124".
 std::optional<Version> parse_version(std::string_view text);
 
+// What stands for the path of cuhitch's own runtime, which is no file. Every other is absolute.
+inline constexpr std::string_view builtin_path = "builtin";
+
 struct Candidate {
+  [[nodiscard]] bool is_builtin() const {
+    return component == Component::runtime && path == builtin_path;
+  }
+
   Component component = Component::driver;
   std::string path;
   // The place that led to it, such as "CUDA_HOME".

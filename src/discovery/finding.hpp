@@ -20,6 +20,7 @@ enum class Tier : std::uint8_t {
   toolkit_variables,
   system_loader,
   usual_folders,
+  builtin,
 };
 
 // Why a file must not be used.

@@ -116,6 +116,8 @@ int cuda_major_by_number(Component component, int number) {
 }
 
 Version cuda_version_of(const Candidate& library) {
+  // It goes with the libraries of every major.
+  if (library.is_builtin()) return {};
   return row_of(library.component).has_cuda_numbering ? library.version
                                                       : Version{library.cuda_major};
 }

@@ -31,7 +31,7 @@ struct Handicap {
 };
 
 // Heaviest first.
-constexpr std::array<Handicap, 13> handicaps{{
+constexpr std::array<Handicap, 14> handicaps{{
     {[](const Finding& file, const Needs&) {
        return is_unasked_driver(file) && file.is_guest_driver;
      },
@@ -52,6 +52,8 @@ constexpr std::array<Handicap, 13> handicaps{{
        return needs.driver.major != 0 && major_of(file) > needs.driver.major;
      },
      "the driver is too old to run it"},
+    {[](const Finding& file, const Needs&) { return file.candidate.is_builtin(); },
+     "NVIDIA's cudart comes first"},
     {[](const Finding& file, const Needs&) {
        return is(file, Component::nvrtc) && file.candidate.builtins_path.empty();
      },
@@ -95,6 +97,8 @@ std::string refusal(const Finding& finding, const Needs& needs) {
   if (is(finding, Component::runtime) && !needs.dangerous_driver.empty()) {
     return concat("it would crash or hang on the damaged driver ", needs.dangerous_driver);
   }
+  if (needs.own_major != 0 && finding.candidate.is_builtin())
+    return concat("NVIDIA's cudart ", needs.own_major, " is asked for");
   const Version own = finding.candidate.version;
   if (needs.own_major != 0 && own.major != 0 && own.major != needs.own_major) {
     return concat("it is version ", to_string(own), ", and ", needs.own_major, " is asked for");
@@ -157,6 +161,7 @@ std::string why_it_lost(const Entry& entry, const Entry& winner) {
 std::string why_it_won(const Finding& winner, std::size_t usable_count) {
   if (winner.tier == Tier::pin) return "it is pinned";
   if (winner.tier == Tier::process) return "the process has loaded it already";
+  if (winner.tier == Tier::builtin) return "there is no cudart that the driver can run";
   if (usable_count == 1) return "it is the only usable one";
   return concat("it is the best of ", usable_count, " usable ones");
 }
@@ -171,7 +176,7 @@ std::vector<Verdict> rank(std::vector<Finding> findings, const Needs& needs) {
     Entry entry{&finding, refusal(finding, needs), {}};
     std::ranges::transform(handicaps, entry.marks.begin(),
                            [&](const Handicap& row) { return row.applies(finding, needs); });
-    usable_count += entry.refusal.empty() ? 1 : 0;
+    usable_count += entry.refusal.empty() && !finding.candidate.is_builtin() ? 1 : 0;
     entries.push_back(std::move(entry));
   }
   std::ranges::sort(entries, {}, sort_key);

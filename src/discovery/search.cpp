@@ -35,14 +35,36 @@ int oldest_toolkit_major(const Machine& machine, const Settings& settings) {
 int runtime_major(const Machine& machine, const Settings& settings, const Settled& settled) {
   if (settled.runtime.major != 0) return settled.runtime.major;
   const Search runtime = search(Component::runtime, machine, settings, settled);
-  return runtime.best() != nullptr ? runtime.best()->candidate.version.major : settled.other_major;
+  const bool has_cudart = runtime.best() != nullptr && !runtime.best()->candidate.is_builtin();
+  return has_cudart ? runtime.best()->candidate.version.major : settled.other_major;
+}
+
+// The built-in runtime is as new as the driver, and is nothing without one.
+Survey survey_with_builtin(const Machine& machine, const Settings& settings, Version driver) {
+  Finding builtin;
+  builtin.candidate = {Component::runtime, std::string(builtin_path), "cuhitch's own", driver, {}};
+  builtin.tier = Tier::builtin;
+  if (driver.major < oldest_major)
+    builtin.flaw = {Flaw::Kind::unsuitable,
+                    concat("it needs a driver for CUDA ", oldest_major, " or newer")};
+  const Pin pin = pin_of(Component::runtime, machine, settings);
+  if (means_builtin(Component::runtime, pin.value)) {
+    builtin.candidate.source = pin.source;
+    builtin.tier = Tier::pin;
+    return {{std::move(builtin)}, {}, pin.source};
+  }
+  Survey found = survey(Component::runtime, machine, settings);
+  if (pin.value.empty() && !builtin.flaw) found.findings.push_back(std::move(builtin));
+  return found;
 }
 
 }  // namespace
 
 Search search(Component component, const Machine& machine, const Settings& settings,
               const Settled& settled) {
-  Survey found = survey(component, machine, settings);
+  Survey found = component == Component::runtime && settled.takes_builtin
+                     ? survey_with_builtin(machine, settings, settled.driver)
+                     : survey(component, machine, settings);
   Needs needs;
   const bool has_choice = found.findings.size() > 1;
   if (const auto own = settings.majors.find(component); own != settings.majors.end())
@@ -73,6 +95,10 @@ Search search(Component component, const Machine& machine, const Settings& setti
 
 const Finding* Search::best() const {
   return !verdicts.empty() && verdicts.front().usable ? &verdicts.front().finding : nullptr;
+}
+
+bool Search::pins_builtin() const {
+  return !pinned_by.empty() && !verdicts.empty() && verdicts.front().finding.candidate.is_builtin();
 }
 
 std::string Search::dangerous_driver() const {

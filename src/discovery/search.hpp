@@ -19,11 +19,14 @@ struct Settled {
   int other_major = 0;
   // See Search::dangerous_driver.
   std::string dangerous_driver;
+  // Whether the built-in runtime will do. It will not where another library needs cudart's file.
+  bool takes_builtin = false;
 };
 
 struct Search {
   // Null if none is usable.
   [[nodiscard]] const Finding* best() const;
+  [[nodiscard]] bool pins_builtin() const;
   // With no driver loaded, cudart asks the system loader for one, which checks nothing. This is the
   // file that it would then die on, if any.
   [[nodiscard]] std::string dangerous_driver() const;

@@ -279,14 +279,21 @@ bool means_none(std::string_view pin) {
   return lower_case(unwrapped(pin)) == "none";
 }
 
-Survey survey(Component component, const Machine& machine, const Settings& settings) {
-  if (const auto pin = settings.pins.find(component); pin != settings.pins.end()) {
-    return survey_pin(component, pin->second, "cuhitch_library_pin", machine);
-  }
+bool means_builtin(Component component, std::string_view pin) {
+  return component == Component::runtime && lower_case(unwrapped(pin)) == builtin_path;
+}
+
+Pin pin_of(Component component, const Machine& machine, const Settings& settings) {
+  if (const auto pin = settings.pins.find(component); pin != settings.pins.end())
+    return {pin->second, "cuhitch_library_pin"};
   const char* variable = row_of(component).pin_variable;
-  if (const std::string pin = pin_in_variable(variable, machine); !pin.empty()) {
-    return survey_pin(component, pin, variable, machine);
-  }
+  return {pin_in_variable(variable, machine), variable};
+}
+
+Survey survey(Component component, const Machine& machine, const Settings& settings) {
+  const Pin pin = pin_of(component, machine, settings);
+  if (!pin.value.empty() && !means_builtin(component, pin.value))
+    return survey_pin(component, pin.value, pin.source, machine);
   Survey result;
   if (machine.is_privileged) {
     result.notes.emplace_back(

@@ -25,4 +25,15 @@ Survey survey(Component component, const Machine& machine, const Settings& setti
 // True for "none", however it is spelt.
 bool means_none(std::string_view pin);
 
+// Such a pin names no file, so a survey passes over it.
+bool means_builtin(Component component, std::string_view pin);
+
+struct Pin {
+  // Empty if there is none.
+  std::string value;
+  const char* source;
+};
+
+Pin pin_of(Component component, const Machine& machine, const Settings& settings);
+
 }  // namespace hitch::discovery

@@ -59,7 +59,28 @@ Failure absent(const Export& function, const LoadedLibrary& library, const char*
               describe_loaded(library));
 }
 
+Result<Address> bind_builtin(Slot slot) {
+  const auto functions = builtin_functions();
+  const auto found = std::ranges::find(functions, slot, &BuiltinFunction::slot);
+  if (found != functions.end()) {
+    HITCH_TRY(bind(found->needed));
+    return found->address;
+  }
+  // Such an adapter calls no symbol of cudart's.
+  for (const Route& route : routes()) {
+    if (route.slot == slot && route.adapter != nullptr && route.symbol_count == 0)
+      return route.adapter;
+  }
+  return needs_cudart();
+}
+
 }  // namespace
+
+Failure needs_cudart() {
+  return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND,
+              "needs NVIDIA's cudart, and cuhitch's built-in runtime is in use. ",
+              loader::how_to_get_cudart());
+}
 
 Result<Address> bind(Slot slot) {
   const Export& function = export_of(slot);
@@ -69,6 +90,7 @@ Result<Address> bind(Slot slot) {
                 ", and none is loaded: ", loaded.failure().message());
   }
   const LoadedLibrary& library = **loaded;
+  if (library.candidate.is_builtin()) return bind_builtin(slot);
   for (const int version : {usable_version(library), version_number(library)}) {
     bool is_covered = false;
     for (const Route& route : routes()) {
@@ -127,6 +149,8 @@ bool changes_prototype(std::string_view name, int from, int to) noexcept {
 }
 
 std::string describe_loaded(const LoadedLibrary& library) {
+  if (library.candidate.is_builtin())
+    return "the built-in runtime is in use; " + describe_loaded(*loader::loaded(Component::driver));
   const int own = version_number(library);
   const int usable = usable_version(library);
   return concat("loaded ", own != 0 ? version_text(own) + " " : "", "from ", library.candidate.path,

@@ -14,6 +14,9 @@ namespace hitch::dispatch {
 // Loads the slot's library if need be. A failure's message reads on from the function's name.
 Result<Address> bind(Slot slot);
 
+// What a function that the built-in runtime lacks fails with. It too reads on from the name.
+Failure needs_cudart();
+
 // Null instead of a failure or an exception.
 Address try_bind(Slot slot) noexcept;
 

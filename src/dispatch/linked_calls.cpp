@@ -26,7 +26,8 @@ bool has_one_soname(Component component) {
 }
 
 bool is_built_for(const LibraryName& built, const LoadedLibrary& library) {
-  return library.candidate.version.major == built.version.major || has_one_soname(built.component);
+  return library.candidate.version.major == built.version.major || library.candidate.is_builtin() ||
+         has_one_soname(built.component);
 }
 
 bool is_mirrored(Component component) {
@@ -44,6 +45,7 @@ void* beside_stand_in(const LibraryName& built, const char* symbol, bool has_mir
 }
 
 Result<void*> symbol_in(const LoadedLibrary& library, const char* symbol) {
+  if (library.candidate.is_builtin()) return needs_cudart();
   if (void* address = library.library.symbol(symbol)) return address;
   return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "this ", row_of(library.candidate.component).title,
               " lacks it; ", describe_loaded(library),
@@ -54,7 +56,8 @@ Result<void*> symbol_in(const LoadedLibrary& library, const char* symbol) {
 Result<void*> entry_point_of_nvcc(const LibraryName& built, const char* symbol) {
   auto loaded = loader::load_again(Component::runtime, built.version.major);
   if (!loaded) loaded = loader::load(Component::runtime);
-  if (loaded && (*loaded)->candidate.version.major >= built.version.major)
+  if (loaded &&
+      (is_built_for(built, **loaded) || (*loaded)->candidate.version.major > built.version.major))
     return symbol_in(**loaded, symbol);
   return fail(CUHITCH_ERROR_LIBRARY_NOT_FOUND, "a kernel that nvcc compiled needs NVIDIA's cudart ",
               built.version.major, " or newer; ",

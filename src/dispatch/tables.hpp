@@ -46,12 +46,21 @@ struct Marker {
   std::uint16_t version;
 };
 
+// A function of the built-in runtime. It is absent wherever the driver lacks `needed`.
+struct BuiltinFunction {
+  Slot slot;
+  Slot needed;
+  Address address;
+};
+
 extern const Export exports[slot_count];
 extern const char* const route_symbols[];
 // Filled for a route before its adapter can be called.
 extern Address route_addresses[];
 
 std::span<const Route> routes();
+// The one table that is not generated: src/runtime has it.
+std::span<const BuiltinFunction> builtin_functions();
 // The symbols by which the minors of cudart's oldest major are known.
 std::span<const Marker> runtime_markers();
 // The versions from which cuGetProcAddress gives another function for a name.

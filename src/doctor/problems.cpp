@@ -94,7 +94,7 @@ const Verdict* first_with_flaw(const Library& library, Flaw::Kind kind) {
 Problem absent(Code code, const Library& library) {
   const discovery::Search& search = library.search;
   const char* title = row_of(search.component).title;
-  if (search.pinned_by.empty()) {
+  if (search.pinned_by.empty() || search.pins_builtin()) {
     Problem none =
         problem(code, "No ", search.verdicts.empty() ? "" : "usable ", title, " was found.");
     none.advice = installation_advice(search);

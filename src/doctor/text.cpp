@@ -59,7 +59,8 @@ std::string library_section(const Library& library) {
                                       : padded(row.label, label_width) + "none\n";
   for (const discovery::Verdict& verdict : library.search.verdicts) {
     const Candidate& candidate = verdict.finding.candidate;
-    if (shown != nullptr && candidate.path == shown->candidate.path) continue;
+    if (shown != nullptr && (candidate.path == shown->candidate.path || candidate.is_builtin()))
+      continue;
     text += file_row("  not used", candidate);
     text += wrapped(columns("", ""), "because " + verdict.reason);
   }

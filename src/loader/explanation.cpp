@@ -24,7 +24,7 @@ Failure bad_pin(const Search& search) {
 
 Failure not_found(const Search& search) {
   constexpr std::size_t most_listed = 8;
-  if (!search.pinned_by.empty()) return bad_pin(search);
+  if (!search.pinned_by.empty() && !search.pins_builtin()) return bad_pin(search);
   const int major = search.needs.own_major;
   std::string message =
       concat("no ", search.verdicts.empty() ? "" : "usable ", row_of(search.component).title,
@@ -48,8 +48,21 @@ std::string installation_advice(const Search& search) {
     return concat("Install CUDA ", to_string(search.needs.wanted),
                   " and set CUDA_HOME to it, or change or unset CUHITCH_CUDA_VERSION.");
   }
+  if (search.component == Component::runtime && search.needs.driver.major < oldest_major) {
+    return concat("Most cuda* calls need only a driver. ", row_of(Component::driver).advice,
+                  " For the rest: ", row_of(Component::runtime).advice);
+  }
   return concat(row_of(search.component).advice,
                 search.needs.driver.major == 11 ? " This driver needs CUDA 11, so take cu11." : "");
+}
+
+std::string advice_beside_builtin(const Search& search) {
+  if (search.pins_builtin())
+    return concat(search.pinned_by, " says \"builtin\"; remove that setting to search for cudart.");
+  if (search.verdicts.size() < 2) return installation_advice(search);
+  const Verdict& next = search.verdicts[1];
+  return concat("Passed over ", next.finding.candidate.path, " (", next.reason, "). ",
+                installation_advice(search));
 }
 
 void log_step(Component component, std::string_view step) {

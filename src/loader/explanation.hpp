@@ -18,4 +18,7 @@ std::string installation_advice(const discovery::Search& search);
 void log_step(Component component, std::string_view step);
 void log_verdicts(const discovery::Search& search);
 
+// Why a search for the runtime came to the built-in one, and how to get NVIDIA's.
+std::string advice_beside_builtin(const discovery::Search& search);
+
 }  // namespace hitch::loader

@@ -113,7 +113,9 @@ cuhitch_status cuhitch_library_pin(int32_t library, const char* path) {
       return loader::configure(affected, [&](Settings& all) { all.pins.erase(affected[0]); });
     }
     HITCH_LET(file, checked_path(path));
-    const std::string pin = hitch::discovery::means_none(path) ? path : file;
+    const bool is_word =
+        hitch::discovery::means_none(path) || hitch::discovery::means_builtin(component, path);
+    const std::string pin = is_word ? path : file;
     return loader::configure(affected, [&](Settings& all) { all.pins[affected[0]] = pin; });
   });
 }

@@ -28,7 +28,7 @@ constinit std::atomic<bool> nvrtc_shut_down{false};
 
 Version loaded_version(Component component) {
   const LoadedLibrary* library = loaded(component);
-  return library != nullptr ? library->candidate.version : Version{};
+  return library != nullptr ? discovery::cuda_version_of(library->candidate) : Version{};
 }
 
 // Everything here runs under one lock.
@@ -52,7 +52,7 @@ class Loader {
   Result<const LoadedLibrary*> load_major(Component component, int major) {
     if (const LoadedLibrary* library = loaded(component)) {
       const Candidate& file = library->candidate;
-      if (major == 0 || file.version.major == major) return library;
+      if (major == 0 || (file.version.major == major && !file.is_builtin())) return library;
       return fail(CUHITCH_ERROR_ALREADY_LOADED, row_of(component).title, " ",
                   to_string(file.version), " is loaded already, from ", file.path,
                   ", and stays; ask for ", major, " before the first call that needs it");
@@ -108,6 +108,8 @@ class Loader {
     for (const LoadedLibrary& library : open_) {
       const Candidate& candidate = library.candidate;
       if (std::ranges::find(affected, candidate.component) == affected.end()) continue;
+      // It belongs to no toolkit, so the search for the others can still be changed.
+      if (candidate.is_builtin() && affected.size() > 1) continue;
       return fail(CUHITCH_ERROR_ALREADY_LOADED, row_of(candidate.component).title,
                   " is loaded already, from ", candidate.path,
                   ", and stays; make this call before the first one that needs it");
@@ -148,7 +150,7 @@ class Loader {
   discovery::Settled settled(Component component) {
     if (component == Component::driver) return {};
     discovery::Settled now{loaded_version(Component::driver), loaded_version(Component::runtime), 0,
-                           search_for(Component::driver).dangerous_driver()};
+                           search_for(Component::driver).dangerous_driver(), true};
     for (const LoadedLibrary& library : open_) {
       const LibraryRow& row = row_of(library.candidate.component);
       if (row.is_core || row.is_from_driver || now.other_major != 0) continue;
@@ -289,6 +291,11 @@ Result<std::map<std::string, std::string>> links_for(const std::string& program)
 
 void describe_machine_with(std::function<discovery::Machine()> describe) {
   run_with_loader([&](Loader& loader) { loader.describe_machine = std::move(describe); });
+}
+
+std::string how_to_get_cudart() {
+  return with_loader(
+      [](Loader& loader) { return advice_beside_builtin(loader.search_for(Component::runtime)); });
 }
 
 Result<std::vector<Candidate>> nvrtc_choices() {

@@ -30,6 +30,9 @@ Result<const LoadedLibrary*> load(Component component);
 // Null unless it is loaded already.
 const LoadedLibrary* loaded(Component component) noexcept;
 
+// What to do where the built-in runtime is loaded, and is not enough.
+std::string how_to_get_cudart();
+
 // Every NVRTC that could serve, best first; only the pinned one if there is a pin. Never empty.
 // Loads no NVRTC, so that a hit in the kernel cache need not.
 Result<std::vector<Candidate>> nvrtc_choices();

@@ -41,7 +41,9 @@ Search NeedsOpener::search_near(Component component, int number) const {
   settings.majors = {{component, number}};
   if (const int major = discovery::cuda_version_of(user_.candidate).major)
     settings.cuda_version = Version{major};
-  return discovery::search(component, machine, settings, surroundings_.settled);
+  discovery::Settled settled = surroundings_.settled;
+  settled.takes_builtin = false;
+  return discovery::search(component, machine, settings, settled);
 }
 
 bool NeedsOpener::is_its_own(const Finding& need) const {

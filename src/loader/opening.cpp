@@ -43,6 +43,7 @@ void Opened::close() {
 
 std::optional<Opened> open_finding(Finding& finding, const Surroundings& surroundings) {
   Candidate& candidate = finding.candidate;
+  if (candidate.is_builtin()) return Opened{};
   std::vector<Library> needed;
   NeedsOpener needs(finding, surroundings, needed);
   if (!row_of(candidate.component).is_core) finding.flaw = needs.open_linked();

@@ -11,6 +11,9 @@ namespace hitch::platform {
 // An open library. Nothing closes it but close(): a library that CUDA has run in must stay.
 class Library {
  public:
+  // No library: it has no symbol.
+  Library() = default;
+
   // Opens the file at an absolute path with local symbol scope, or gives the system's reason.
   static std::optional<Library> open(const std::string& path, std::string& reason);
 
@@ -20,7 +23,7 @@ class Library {
  private:
   explicit Library(void* handle) : handle_(handle) {}
 
-  void* handle_;
+  void* handle_ = nullptr;
 };
 
 // Runs `work` with the lock that the system loader holds around a library's constructors. Whoever

@@ -46,7 +46,7 @@ TEST_F(Doctor, StubAlonePinnedOrAlreadyLoaded) {
   put_fake_driver("usr/lib64");
   run([&] {
     ASSERT_NE(dlopen((root / stub).c_str(), RTLD_NOW), nullptr);
-    expect(report(), "stub-driver no-nvrtc no-runtime", "The process has loaded a stub");
+    expect(report(), "stub-driver no-nvrtc", "The process has loaded a stub");
   });
 }
 
@@ -54,15 +54,15 @@ TEST_F(Doctor, NoDeviceIsToldFromHiddenDevices) {
   put_fake_driver("usr/lib64");
   run([&] {
     set_variable("FAKE_CUDA_DEVICES", "0");
-    expect(report(), "no-device no-nvrtc no-runtime", "finds no GPU");
+    expect(report(), "no-device no-nvrtc", "finds no GPU");
     EXPECT_TRUE(report().passed);
     EXPECT_FALSE(report(true, CUHITCH_REPORT_REQUIRE_GPU).passed);
     for (const std::string list : {"", "-1", "7", "GPU-1234"}) {
       set_variable("CUDA_VISIBLE_DEVICES", list);
-      expect(report(), "devices-hidden no-nvrtc no-runtime", "is \"" + list + "\"");
+      expect(report(), "devices-hidden no-nvrtc", "is \"" + list + "\"");
     }
     set_variable("CUDA_VISIBLE_DEVICES", "0,1");
-    expect(report(), "no-device no-nvrtc no-runtime", "nvidia-smi");
+    expect(report(), "no-device no-nvrtc", "nvidia-smi");
   });
 }
 
@@ -72,7 +72,7 @@ TEST_F(Doctor, DriverAndKernelModuleThatDiffer) {
   for (const char* code : {"803", "804", "100"}) {
     run([&] {
       set_variable("FAKE_CUDA_INIT_RESULT", code);
-      expect(report(), "driver-mismatch no-nvrtc no-runtime",
+      expect(report(), "driver-mismatch no-nvrtc",
              "release 580.65.06, but the loaded kernel module is 575.57.08. Reboot");
     });
   }
@@ -85,7 +85,7 @@ TEST_F(Doctor, CompatDriverThatIsRefused) {
     run([&] {
       point("CUHITCH_PATH", {"kit/compat"});
       set_variable("FAKE_CUDA_INIT_RESULT", code);
-      expect(report(), "compat-refused no-nvrtc no-runtime", words);
+      expect(report(), "compat-refused no-nvrtc", words);
       EXPECT_FALSE(report().passed);
     });
   };
@@ -97,7 +97,7 @@ TEST_F(Doctor, AnyOtherFailureToStart) {
   put_fake_driver("usr/lib64");
   run([&] {
     set_variable("FAKE_CUDA_INIT_RESULT", "999");
-    expect(report(), "init-failed no-nvrtc no-runtime", "CUDA_ERROR_UNKNOWN");
+    expect(report(), "init-failed no-nvrtc", "CUDA_ERROR_UNKNOWN");
     EXPECT_FALSE(report().passed);
   });
 }
@@ -106,6 +106,12 @@ TEST_F(Doctor, DriverTooOldForTheToolkit) {
   put_driver("usr/lib64", 575);
   put_libraries("opt/cuda/lib", "13.0");
   run([&] {
+    const Report found = report(false, CUHITCH_REPORT_REQUIRE_RUNTIME);
+    expect(found, "driver-too-old missing-headers", "up to 12.9, which is too old for NVRTC 13.0");
+    EXPECT_TRUE(found.passed) << "the built-in runtime serves";
+  });
+  run([&] {
+    point("CUHITCH_RUNTIME", {"opt/cuda/lib/libcudart.so.13"});
     const Report found = report(false, CUHITCH_REPORT_REQUIRE_RUNTIME);
     expect(found, "driver-too-old missing-headers",
            "up to 12.9, which is too old for CUDA runtime 13.0 and NVRTC 13.0");
@@ -198,16 +204,16 @@ TEST_F(Doctor, ForkAfterInitialisationButNotBefore) {
     return waitpid(child, &status, 0) == child && status == 0;
   };
   run([&] {
-    EXPECT_EQ(codes(report(false)), "no-nvrtc no-runtime");
-    EXPECT_TRUE(child_reports("no-nvrtc no-runtime"));
+    EXPECT_EQ(codes(report(false)), "no-nvrtc");
+    EXPECT_TRUE(child_reports("no-nvrtc"));
     EXPECT_EQ(report().found.devices.size(), 1U);
-    EXPECT_TRUE(child_reports("forked no-nvrtc no-runtime"));
+    EXPECT_TRUE(child_reports("forked no-nvrtc"));
   });
   run([&] {
     void* init = nullptr;
     ASSERT_EQ(cuhitch_library_get_symbol(driver, "cuInit", &init), CUHITCH_OK);
     ASSERT_EQ(reinterpret_cast<int (*)(unsigned)>(init)(0), 0);
-    EXPECT_TRUE(child_reports("forked no-nvrtc no-runtime")) << "another library initialised it";
+    EXPECT_TRUE(child_reports("forked no-nvrtc")) << "another library initialised it";
   });
 }
 

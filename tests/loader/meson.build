@@ -3,6 +3,7 @@ scenario_env = isolated_env + {'CUHITCH_TEST_FAKE_DRIVER': fake_driver.full_path
 loader_test = executable(
   'loader_test',
   'bad_files_test.cpp',
+  'builtin_test.cpp',
   'driver_test.cpp',
   'interface_test.cpp',
   'toolkit_test.cpp',

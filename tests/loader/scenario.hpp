@@ -99,8 +99,9 @@ class Scenario : public testing::Test {
     cuhitch_library_info info{};
     info.struct_size = sizeof info;
     EXPECT_EQ(cuhitch_library_get_info(library, &info), CUHITCH_OK);
+    const std::string path = info.path;
     return hitch::to_string({info.version_major, info.version_minor}) + " " +
-           std::string(info.path).substr(root.path().size() + 1);
+           (path == "builtin" ? path : path.substr(root.path().size() + 1));
   }
 
   [[nodiscard]] std::string reason(std::int32_t library, const std::string& path) const {

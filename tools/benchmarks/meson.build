@@ -11,6 +11,15 @@ executable(
   build_by_default: false,
 )
 
+if not is_windows
+  executable(
+    'bench_runtime',
+    'runtime.cpp',
+    dependencies: [cuhitch_dep, mirror_headers_dep, system_deps],
+    build_by_default: false,
+  )
+endif
+
 foreach name : ['cache', 'search']
   executable(
     'bench_' + name,

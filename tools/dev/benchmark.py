@@ -1,7 +1,7 @@
 """Builds cuhitch, times it beside its peers, checks every result, and prints the ratios.
 
-The parts device, python and ruby need a GPU. CuPy, cuda.core and cuda-bindings are timed if this
-Python has them.
+The parts device, runtime, python and ruby need a GPU. CuPy, cuda.core and cuda-bindings are timed
+if this Python has them.
 """
 
 from __future__ import annotations
@@ -71,6 +71,10 @@ def _device(folder: Path) -> list[Row]:
     return ratios.from_google_benchmark(_output(_built(folder, "bench_device")))
 
 
+def _runtime(folder: Path) -> list[Row]:
+    return ratios.from_lines(_output(_built(folder, "bench_runtime")))
+
+
 def _python(folder: Path) -> list[Row]:
     run("meson", "install", "-C", folder, "--tags=python-runtime")
     paths = [str(_SITE), os.environ.get("PYTHONPATH")]
@@ -90,6 +94,7 @@ _PARTS: dict[str, Callable[[Path], list[Row]]] = {
     "search": partial(_shuffled, "search"),
     "cache": partial(_shuffled, "cache"),
     "device": _device,
+    "runtime": _runtime,
     "python": _python,
     "ruby": _ruby,
 }

@@ -14,6 +14,7 @@ ORDER = (
     "loader",
     "dispatch",
     "mirror",
+    "runtime",
     "image",
     "source",
     "cache",

@@ -1,5 +1,7 @@
 // cudaDeviceProp has a layout for each major: 12 added members at the end, and 13 added more and
 // took eight out of the middle.
+#include "dispatch/adapters/device_properties.hpp"
+
 #include <array>
 #include <cstddef>
 
@@ -103,10 +105,7 @@ cudaError_t get_properties(cudaError_t (*old)(Older*, int), cudaDeviceProp* prop
   for (const Run& run : kept_members) {
     copy_bytes(properties, run.new_offset, &older, run.old_offset, run.size);
   }
-  for (const Attribute& attribute : later_members) {
-    const int value = ask_driver(attribute, device);
-    copy_bytes(properties, attribute.offset, &value, 0, sizeof value);
-  }
+  fill_later_members(*properties, device);
   return cudaSuccess;
 }
 
@@ -138,6 +137,13 @@ cudaError_t choose_device(cudaError_t (*old)(int*, const Older*), int* device,
 }
 
 }  // namespace
+
+void fill_later_members(cudaDeviceProp& properties, int device) {
+  for (const Attribute& attribute : later_members) {
+    const int value = ask_driver(attribute, device);
+    copy_bytes(&properties, attribute.offset, &value, 0, sizeof value);
+  }
+}
 
 cudaError_t get_properties_of_11(cuda_11_8::cudaGetDeviceProperties_fn* old,
                                  cudaDeviceProp* properties, int device) {

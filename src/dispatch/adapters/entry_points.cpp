@@ -70,10 +70,12 @@ cudaError_t get_entry_point_by_version(const char* name, void** address, unsigne
   auto found = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   const CUresult code =
       HITCH_RAW(cuGetProcAddress, name, address, static_cast<int>(version), flags, &found);
+  if (code != CUDA_SUCCESS) {
+    return dispatch::refuse(static_cast<cudaError_t>(code),
+                            "the driver refuses these arguments, or is older than CUDA 11.3");
+  }
   if (status != nullptr) *status = static_cast<cudaDriverEntryPointQueryResult>(found);
-  if (code == CUDA_SUCCESS) return cudaSuccess;
-  return dispatch::refuse(static_cast<cudaError_t>(code),
-                          "the driver refuses these arguments, or is older than CUDA 11.3");
+  return cudaSuccess;
 }
 
 cudaError_t get_entry_point(cuda_13_4::cudaGetDriverEntryPoint_fn* old, const char* name,

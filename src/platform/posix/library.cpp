@@ -60,7 +60,7 @@ std::optional<Library> Library::open(const std::string& path, std::string& reaso
 }
 
 void* Library::symbol(const char* name) const {
-  return dlsym(handle_, name);
+  return handle_ != nullptr ? dlsym(handle_, name) : nullptr;
 }
 
 void Library::close() {

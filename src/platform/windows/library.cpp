@@ -45,6 +45,7 @@ std::optional<Library> Library::open(const std::string& path, std::string& reaso
 }
 
 void* Library::symbol(const char* name) const {
+  if (handle_ == nullptr) return nullptr;
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), name));
 }
 
