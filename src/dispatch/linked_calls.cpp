@@ -38,6 +38,10 @@ bool is_mirrored(Component component) {
 void* beside_stand_in(const LibraryName& built, const char* symbol, bool has_mirrors_shape) {
   const auto loaded = loader::load(built.component);
   if (!loaded || (has_mirrors_shape && is_tracing())) return nullptr;
+  // Every call of cudart's fails then, and the mirror leaves a last error.
+  if (built.component == Component::runtime && loader::loaded(Component::driver) == nullptr &&
+      has_mirrors_shape)
+    return nullptr;
   void* const address = (*loaded)->library.symbol(symbol);
   if (is_built_for(built, **loaded)) return address;
   const std::optional<Slot> slot = has_mirrors_shape ? find_slot(symbol) : std::nullopt;

@@ -1,7 +1,9 @@
 """What a program's calls are bound to, and what they give when there is nothing."""
 
+import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -115,15 +117,44 @@ def test_earlier_layouts_are_adapted_to_a_later_cudart(shop, releases, release, 
     assert dropped.startswith("302 302 cudaLaunchCooperativeKernelMultiDevice: ")
 
 
+@pytest.fixture(scope="module")
+def with_kernels(shared_shop, roots):
+    """Built by nvcc 12.9 and shipped, so it does not see the root's own cudart."""
+    program = shared_shop.folder / "shipped/kernel"
+    program.parent.mkdir()
+    shutil.copy(roots["conda"] / "lib64/libcuhitch.so.1", program.parent)
+    source = Path(__file__).parent / "programs/kernel.cu"
+    shared_shop.run(roots["conda"] / "bin/nvcc", source, "-cudart=shared", "-lcuda", "-o", program)
+    return program
+
+
+@pytest.fixture(scope="module")
+def driver():
+    return Path(os.environ["CUHITCH_TEST_BUILD"]) / "tests/fakes/libfake_driver.so"
+
+
 def test_nothing_seems_to_work_if_the_kernels_could_not_be_registered(
-    shop, roots, releases, request
+    shop, with_kernels, releases, driver
 ):
-    source = request.path.parent / "programs/kernel.cu"
-    shop.run(roots["conda"] / "bin/nvcc", source, "-cudart", "shared", "-lcuda")
-    no_kernels = shop.fake("later", "libcudart.so.13", f"-I{releases}/13.0/include")
-    for cudart in (no_kernels, releases / "11.8/lib/libcudart.so.11.0"):
-        printed = shop.run("./a.out", CUHITCH_RUNTIME=cudart)
-        assert printed.startswith("not cudaDeviceSynchronize() == cudaSuccess: __cudaRegisterFat")
+    for cudart in ("builtin", releases / "11.8/lib/libcudart.so.11.0"):
+        printed = shop.run(with_kernels, CUHITCH_RUNTIME=cudart, CUHITCH_DRIVER=driver)
+        assert printed.startswith("not cudaDeviceSynchronize() == cudaSuccess: __cudaRegister")
+        assert "needs NVIDIA's cudart" in printed
+
+
+def test_kernels_take_a_later_cudart_before_the_built_in_runtime(
+    shop, with_kernels, releases, driver
+):
+    places = {"CUHITCH_RUNTIME": "", "CUHITCH_DRIVER": driver, "CUHITCH_PATH": releases / "13.0"}
+    done = shop.attempt(with_kernels, CUHITCH_LOG="search", **places)
+    assert "runtime: chose " in done.stderr
+    assert "needs NVIDIA's cudart" not in done.stdout
+
+
+def test_host_code_on_nvidias_headers_runs_on_the_built_in_runtime(shop, root, driver):
+    program = shop.program(root, "count.c", "-lcudart", "-lcuda")
+    printed = shop.run(program, CUHITCH_RUNTIME="builtin", CUHITCH_DRIVER=driver)
+    assert printed == "12090 0 cudaSuccess\n"
 
 
 def test_a_shared_library_keeps_nvidias_names_to_itself(shop, root, fakes):

@@ -94,7 +94,7 @@ def _install() -> Iterable[Case]:
 
 def _toolkit() -> Iterable[Case]:
     folder = builds.native()
-    builds.build(folder, "src/command/cuhitch")
+    builds.build(folder, "src/command/cuhitch", "tests/fakes/libfake_driver.so")
     for name, package in (("cmake",) * 2, ("make",) * 2, ("autoconf",) * 2, ("ld.lld", "lld")):
         install.program(name, package)
     conda = install.conda("nvcc-12.9", "cuda-nvcc-impl=12.9", "cuda-driver-dev=12.9")
