@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "api/library_tables.hpp"
 #include "api/rows.hpp"
@@ -28,6 +29,14 @@ constexpr std::size_t row_index(Component component) {
 
 constexpr const LibraryRow& row_of(Component component) {
   return library_rows[row_index(component)];
+}
+
+// What pip installs of it for that CUDA major; empty if its advice says all.
+inline std::string package_of(const LibraryRow& row, int cuda_major) {
+  std::string package = cuda_major < 13 ? row.package_before_13 : row.package;
+  if (const std::size_t at = package.find("cuN"); at != std::string::npos)
+    package.replace(at + 2, 1, std::to_string(cuda_major));
+  return package;
 }
 
 static_assert(library_number(Component::driver) == CUHITCH_LIBRARY_DRIVER &&

@@ -38,10 +38,12 @@ struct LibraryRow {
   const char* pin_variable;
   const char* linux_stem;
   const char* windows_stem;
-  // These three may be empty.
+  // These five may be empty.
   const char* linux_parts;
   const char* windows_parts;
   const char* built_for;
+  const char* package_before_13;
+  const char* package;
   const char* advice;
   VersionCall version;
   // What a call of the mirror returns without the library, and without the function.

@@ -84,16 +84,26 @@ struct Wheel {
 // From the names of pip's records, such as nvidia_cudnn_cu12-9.1.0.70.dist-info.
 std::vector<Wheel> wheels_of(const Candidate& library) {
   const std::string packages = packages_of(library);
-  const auto* row = std::ranges::find(wheel_folders, library.component, &WheelFolder::component);
-  if (packages.empty() || row == wheel_folders.end()) return {};
-  std::string_view folder = row->path;
-  std::string prefix = take(folder, "nvidia/") ? concat("nvidia_", first_part(folder))
-                                               : std::string(folder.substr(0, folder.find('_')));
+  std::string_view folder;
+  std::string path = library.path;
+  std::ranges::replace(path, '\\', '/');
+  for (const WheelFolder& row : wheel_folders) {
+    if (row.component != library.component) continue;
+    const bool is_its_own =
+        first_part(row.path) == "nvidia" && contains(path, concat(row.path, "/"));
+    if (folder.empty() || is_its_own) folder = row.path;
+  }
+  if (packages.empty() || folder.empty()) return {};
+  // tensorrt_libs comes from tensorrt_cu13_libs, which has tensorrt_cu13 and others beside it.
+  const std::string_view ending = folder.ends_with("_libs") ? "_libs" : "";
+  folder.remove_suffix(ending.size());
+  const std::string prefix =
+      take(folder, "nvidia/") ? concat("nvidia_", first_part(folder)) : std::string(folder);
   std::vector<Wheel> wheels;
   for (const std::string& name : platform::list_folder(packages, prefix)) {
     std::string_view rest = std::string_view(name).substr(prefix.size());
     const int cuda_major = take(rest, "_cu") ? take_number(rest).value_or(0) : 0;
-    take(rest, "_libs");
+    if (!take(rest, ending)) continue;
     const auto major = take(rest, "-") ? take_number(rest) : std::nullopt;
     const auto minor = take(rest, ".") ? take_number(rest) : std::nullopt;
     if (major && minor && rest.ends_with(".dist-info"))
@@ -156,6 +166,18 @@ std::vector<std::string> installation_of(const Finding& library) {
     folders.push_back(std::move(packages));
   }
   return folders;
+}
+
+std::vector<std::string> kin_of(const Finding& library, const Machine& machine) {
+  const std::string folder(parent_folder(library.real_path));
+  const std::string prefix = concat(row_of(library.candidate.component).linux_stem, "_");
+  const std::string number = concat(".so.", library.candidate.version.major, ".");
+  std::vector<std::string> paths;
+  for (const std::string& name : platform::list_folder(folder, prefix)) {
+    if (contains(name + ".", number) && !parse_library_name(name, machine.system))
+      paths.push_back(platform::join_path(folder, name));
+  }
+  return paths;
 }
 
 std::vector<std::string> parts_of(const Finding& library, const Machine& machine) {

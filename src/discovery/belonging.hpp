@@ -21,7 +21,10 @@ void find_belonging(Finding& library, const LibraryFile& file, const Machine& ma
 // Its own folders, and the folder of Python packages if it is in a wheel.
 std::vector<std::string> installation_of(const Finding& library);
 
-// The files beside it that it opens later by their bare names.
+// On Linux, all that it may open from beside it, such as libnvinfer_builder_resource.so.10.7.0.
+std::vector<std::string> kin_of(const Finding& library, const Machine& machine);
+
+// Those of them that its row names, which are loaded with it.
 std::vector<std::string> parts_of(const Finding& library, const Machine& machine);
 
 }  // namespace hitch::discovery

@@ -156,6 +156,29 @@ void take_sets(Headers& headers, const FoundSet& offer) {
   if (headers.found() != before) headers.folders.push_back(offer.folder);
 }
 
+// Bazel, Nix and Pex give each wheel a folder of its own, where only its record tells its major.
+void take_lone_wheels(Headers& headers, Version nvrtc, const Machine& machine,
+                      const Settings& settings) {
+  std::vector<std::string> packages = settings.python_paths;
+  for (const char* variable : {"CUHITCH_PATH", "PYTHONPATH"})
+    std::ranges::copy(paths_in(variable, machine, nullptr), std::back_inserter(packages));
+  for (std::size_t set = 0; set < header_set_rows.size(); ++set) {
+    const HeaderSetRow& row = header_set_rows[set];
+    std::string name = row.earlier_wheel;
+    std::ranges::replace(name, '-', '_');
+    const std::string own =
+        nvrtc.major < 13 ? name.substr(name.find('_') + 1) : concat("cu", nvrtc.major);
+    const std::string record = concat(name, "_cu", nvrtc.major, "-");
+    for (const std::string& root : packages) {
+      const std::string folder = join_path(join_path(join_path(root, "nvidia"), own), "include");
+      if (headers.sets[set] || platform::file_status(folder).type != FileType::folder) continue;
+      if (nvrtc.major < 13 && platform::list_folder(root, record).empty()) continue;
+      for (const std::string& each : {folder, join_path(folder, "cccl")})
+        take_sets(headers, {each, Version{nvrtc.major}, "a wheel of NVRTC's major"});
+    }
+  }
+}
+
 std::string reason_for(const Home& home, Version nvrtc) {
   if (home.source.empty()) return "installed with NVRTC";
   return concat(home.source, home.release == nvrtc ? ", NVRTC's release" : ", NVRTC's major");
@@ -199,6 +222,7 @@ Headers find_header_sets(const Candidate& nvrtc, const Machine& machine, const S
       take_sets(headers, {std::move(folder), home.release, reason});
     }
   }
+  take_lone_wheels(headers, nvrtc.version, machine, settings);
   return headers;
 }
 

@@ -20,7 +20,7 @@ constexpr std::size_t elf_entry_size = 16;
 constexpr std::size_t most_needed = 64;
 constexpr std::size_t longest_table = std::size_t{64} * 1024;
 
-enum : std::uint64_t { pt_load = 1, pt_dynamic = 2 };
+enum : std::uint64_t { pt_load = 1, pt_dynamic = 2, pt_gnu_stack = 0x6474e551 };
 enum : std::uint64_t {
   dt_null = 0,
   dt_needed = 1,
@@ -184,7 +184,11 @@ LibraryFile inspect_elf(const Image& image, Processor processor, bool is_program
       return truncated(image);
     }
   }
-  return inspect_dynamic_section(image, segments, is_program);
+  LibraryFile file = inspect_dynamic_section(image, segments, is_program);
+  const auto stack = std::ranges::find(segments, pt_gnu_stack, &Segment::type);
+  const auto flags_at = ((stack - segments.begin()) * elf_segment_size) + 4;
+  file.wants_executable_stack = stack != segments.end() && field(*table, flags_at, 4) % 2 != 0;
+  return file;
 }
 
 LibraryFile inspect_pe(const Image& image, Processor processor) {

@@ -20,6 +20,7 @@ struct LibraryFile {
   std::string run_path;
   // The bare names of the libraries that it links.
   std::vector<std::string> needed;
+  bool wants_executable_stack = false;
 };
 
 struct Image {

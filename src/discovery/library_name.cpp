@@ -59,7 +59,9 @@ bool read_windows_ending(std::string_view rest, LibraryName& name) {
     if (!digits || (take(rest, "_") && !take_number(rest))) return false;
     // CUPTI was once named by its year, as in cupti64_2022.3.0.dll.
     if (*digits > 2000 && !row.is_core) return rest.ends_with(".dll");
-    name.version = without_frozen_minor(name, windows_version(*digits));
+    // The number in cusparseLt_13.dll is CUDA's.
+    if (name.component != Component::cusparselt)
+      name.version = without_frozen_minor(name, windows_version(*digits));
   }
   take_wheel_hash(rest);
   return rest == ".dll";

@@ -102,15 +102,7 @@ class Linker {
   // A library looks for these beside the link that it was opened by.
   void add_parts(const Finding& library) {
     const Candidate& candidate = library.candidate;
-    std::vector<std::string> paths;
-    const std::string folder = folder_of(library);
-    const std::string number = concat(".so.", candidate.version.major, ".");
-    // As libcudnn_ops.so.9 and libnvinfer_builder_resource.so.10.7.0.
-    for (const std::string& name :
-         platform::list_folder(folder, concat(row_of(candidate.component).linux_stem, "_"))) {
-      if (contains(name + ".", number) && !parse_library_name(name, machine_.system))
-        paths.push_back(join_path(folder, name));
-    }
+    std::vector<std::string> paths = kin_of(library, machine_);
     if (!candidate.builtins_path.empty()) paths.push_back(candidate.builtins_path);
     for (const std::string& path : paths) link(std::string(platform::file_name(path)), path);
     if (candidate.component != Component::driver) return;

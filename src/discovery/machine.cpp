@@ -69,6 +69,7 @@ Machine this_machine() {
     machine.run_paths = own.run_paths;
   }
   machine.system_folder = platform::system_folder();
+  machine.glibc_release = platform::glibc_release();
   return machine;
 }
 

@@ -38,6 +38,8 @@ struct Machine {
   std::vector<std::string> program_paths;
   platform::RunPaths run_paths;
   std::string system_folder;
+  // Such as "2.41"; empty where the C library is another.
+  std::string glibc_release;
 };
 
 Machine this_machine();

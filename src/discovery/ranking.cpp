@@ -117,6 +117,13 @@ std::string refusal(const Finding& finding, const Needs& needs) {
                   " to ", newest_major);
   }
   const Version wanted = needs.wanted;
+  // The mirror adapts its libraries to any major, and whoever names a file or a version means it.
+  const bool is_free = row.absent_library_code != 0 || finding.tier <= Tier::process ||
+                       needs.own_major != 0 || wanted.major != 0;
+  if (!is_free && needs.is_runtime_loaded && version.major != needs.runtime_major) {
+    return concat("it is for CUDA ", version.major, ", and the runtime that is loaded is ",
+                  needs.runtime_major, "; CUHITCH_CUDA_VERSION=", version.major, " would take it");
+  }
   const bool minor_differs =
       row.is_core && wanted.minor >= 0 && version.minor >= 0 && wanted.minor != version.minor;
   if (finding.tier != Tier::pin && wanted.major != 0 &&
@@ -125,6 +132,11 @@ std::string refusal(const Finding& finding, const Needs& needs) {
                   ", and CUHITCH_CUDA_VERSION or the program asks for ", to_string(wanted));
   }
   return {};
+}
+
+// It has only some of cuDNN's engines.
+bool is_jit_build(const Finding& finding) {
+  return finding.candidate.path.find("cudnn_jit") != std::string::npos;
 }
 
 struct Entry {
@@ -139,8 +151,8 @@ auto sort_key(const Entry& entry) {
   const bool is_from_driver = row_of(finding.candidate.component).is_from_driver;
   const Version version = is_from_driver ? Version{} : finding.candidate.version;
   const bool usable = entry.refusal.empty();
-  return std::tuple(!usable, usable ? entry.marks : Marks{}, finding.place, -version.major,
-                    -version.minor, std::string_view(finding.candidate.path));
+  return std::tuple(!usable, usable ? entry.marks : Marks{}, finding.place, is_jit_build(finding),
+                    -version.major, -version.minor, std::string_view(finding.candidate.path));
 }
 
 std::string why_it_lost(const Entry& entry, const Entry& winner) {
@@ -152,6 +164,8 @@ std::string why_it_lost(const Entry& entry, const Entry& winner) {
   if (entry.finding->place != winner.finding->place) {
     return concat("an earlier place has one (", best.source, ")");
   }
+  if (is_jit_build(*entry.finding) && !is_jit_build(*winner.finding))
+    return "the same place has the whole of cuDNN";
   if (!row_of(best.component).is_from_driver && entry.finding->candidate.version != best.version) {
     return concat("the same place has a newer one (", to_string(best.version), ")");
   }

@@ -23,6 +23,7 @@ struct Needs {
   std::string dangerous_driver;
   // For all but the driver and the runtime.
   int runtime_major = 0;
+  bool is_runtime_loaded = false;
   // For the driver: the oldest toolkit there is, given only where a compat driver could work.
   int toolkit_major = 0;
   std::string kernel_release;

@@ -79,7 +79,10 @@ Search search(Component component, const Machine& machine, const Settings& setti
     needs.wanted = wanted_version(machine, settings, found.notes);
     needs.driver = settled.driver;
     needs.dangerous_driver = settled.dangerous_driver;
-    if (component != Component::runtime && has_choice) {
+    needs.is_runtime_loaded = settled.runtime.major != 0;
+    // With no file at all, the advice names the package for that major.
+    if (component != Component::runtime &&
+        (found.findings.size() != 1 || needs.is_runtime_loaded)) {
       needs.runtime_major = runtime_major(machine, settings, settled);
     }
   }
@@ -89,8 +92,12 @@ Search search(Component component, const Machine& machine, const Settings& setti
     Version& newest = needs.newest[file.candidate.version.major];
     newest = std::max(newest, file.candidate.version);
   }
-  return {component, needs, rank(std::move(found.findings), needs), std::move(found.notes),
-          std::move(found.pinned_by)};
+  return {component,
+          needs,
+          rank(std::move(found.findings), needs),
+          std::move(found.notes),
+          std::move(found.pinned_by),
+          !settings.python_paths.empty()};
 }
 
 const Finding* Search::best() const {

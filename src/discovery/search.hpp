@@ -39,6 +39,8 @@ struct Search {
   Notes notes;
   // The variable or the call that pins the library, if any. With no verdict, it says "none".
   std::string pinned_by;
+  // True if the program has said where its Python keeps packages, and so where pip puts them.
+  bool has_python_path = false;
 };
 
 Search search(Component component, const Machine& machine, const Settings& settings,

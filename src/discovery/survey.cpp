@@ -163,6 +163,23 @@ void classify_arm_builds(std::vector<Finding>& findings, const Machine& machine)
   }
 }
 
+// A part that is opened later fails inside its library, where nothing tells why.
+void note_executable_stacks(Survey& survey, const Machine& machine) {
+  if (dotted_numbers(machine.glibc_release) < std::vector{2, 41}) return;
+  for (const Finding& library : survey.findings) {
+    if (library.flaw || row_of(library.candidate.component).is_core) continue;
+    std::vector<std::string> paths = kin_of(library, machine);
+    paths.push_back(library.real_path);
+    for (const std::string& path : paths) {
+      if (!inspect_library(path, machine).wants_executable_stack) continue;
+      survey.notes.push_back(concat(path, " asks for an executable stack, which glibc ",
+                                    machine.glibc_release,
+                                    " refuses; run \"patchelf --clear-execstack\" on it, or set "
+                                    "GLIBC_TUNABLES=glibc.rtld.execstack=2"));
+    }
+  }
+}
+
 // Gathers the files of one library from place after place.
 class Collector {
  public:
@@ -302,6 +319,7 @@ Survey survey(Component component, const Machine& machine, const Settings& setti
   const std::vector<Place> places = places_for(component, machine, settings, result.notes);
   Collector collector(component, machine, result);
   for (std::size_t index = 0; index < places.size(); ++index) collector.visit(places[index], index);
+  note_executable_stacks(result, machine);
   if (row_of(component).is_from_driver) {
     classify_drivers(result.findings, machine);
   } else if (machine.processor == platform::Processor::aarch64) {

@@ -1,5 +1,8 @@
 #include "loader/explanation.hpp"
 
+#include <algorithm>
+
+#include "discovery/library_name.hpp"
 #include "status/log.hpp"
 
 namespace hitch::loader {
@@ -20,7 +23,26 @@ Failure bad_pin(const Search& search) {
               verdict.reason, "; correct that setting, or remove it to search for another");
 }
 
+// The CUDA major for which a package would be taken here.
+int major_to_install(const Search& search) {
+  const discovery::Needs& needs = search.needs;
+  const int by_number = discovery::cuda_major_by_number(search.component, needs.own_major);
+  const int most = needs.driver.major != 0 ? needs.driver.major : newest_major;
+  for (const int major : {needs.own_major != 0 ? by_number : 0, needs.wanted.major}) {
+    if (major != 0) return major;
+  }
+  // The wheels of 12 run on every later driver, and serve the most GPUs.
+  return std::min(needs.runtime_major != 0 ? needs.runtime_major : 12, most);
+}
+
 }  // namespace
+
+std::string pip_command(const Search& search, std::string_view options) {
+  const std::string package = package_of(row_of(search.component), major_to_install(search));
+  const int own = search.needs.own_major;
+  return concat("\"pip install ", options,
+                own != 0 ? concat("'", package, "==", own, ".*'") : package, "\"");
+}
 
 Failure not_found(const Search& search) {
   constexpr std::size_t most_listed = 8;
@@ -52,8 +74,21 @@ std::string installation_advice(const Search& search) {
     return concat("Most cuda* calls need only a driver. ", row_of(Component::driver).advice,
                   " For the rest: ", row_of(Component::runtime).advice);
   }
-  return concat(row_of(search.component).advice,
-                search.needs.driver.major == 11 ? " This driver needs CUDA 11, so take cu11." : "");
+  const LibraryRow& row = row_of(search.component);
+  std::string advice = row.advice;
+  if (*row.package != '\0') {
+    // Plain pip would find a damaged copy, or one with outdated needs, to be installed already.
+    const bool is_flawed = std::ranges::any_of(search.verdicts, [](const Verdict& verdict) {
+      return static_cast<bool>(verdict.finding.flaw);
+    });
+    advice.insert(advice.size() - 1,
+                  ", or run " + pip_command(search, is_flawed ? "-U --force-reinstall " : ""));
+  } else if (search.needs.driver.major == 11) {
+    advice += " This driver needs CUDA 11, so take cu11.";
+  }
+  if (!search.has_python_path && advice.find("pip install") != std::string::npos)
+    advice += " After pip, put the Location that \"pip show\" gives in CUHITCH_PATH.";
+  return advice;
 }
 
 std::string advice_beside_builtin(const Search& search) {

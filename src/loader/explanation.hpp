@@ -15,6 +15,9 @@ Failure not_found(const discovery::Search& search);
 std::string installation_advice(const discovery::Search& search);
 
 // These print only if the search is being logged.
+// In quotes, for a library whose row has a package. `options` is empty or ends with a space.
+std::string pip_command(const discovery::Search& search, std::string_view options);
+
 void log_step(Component component, std::string_view step);
 void log_verdicts(const discovery::Search& search);
 

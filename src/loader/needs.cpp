@@ -70,6 +70,11 @@ Flaw NeedsOpener::open_need(const std::string& name, Component component, int nu
   Search search = search_near(component, number);
   if (const Finding* need = open_best(search)) {
     const Candidate& file = need->candidate;
+    // pip lets a wheel of it lag behind the libraries that need it.
+    if (component == Component::nvjitlink && is_its_own(*need)) {
+      suspects_ += concat("; it may need a newer nvJitLink than ", file.path, ", as from ",
+                          pip_command(search, "-U "));
+    }
     if (is_its_own(*need)) return {};
     suspects_ += concat("; it needs the ", row_of(component).title, " of its own release, and ",
                         need->tier == discovery::Tier::process
@@ -84,7 +89,7 @@ Flaw NeedsOpener::open_need(const std::string& name, Component component, int nu
     if (!verdict.finding.flaw || file_name(verdict.finding.candidate.path) != name) continue;
     return unmet(concat("it needs ", verdict.finding.candidate.path, ", and ", verdict.reason));
   }
-  suspects_ += concat("; it needs ", name, ", which was not found. ", row_of(component).advice);
+  suspects_ += concat("; it needs ", name, ", which was not found. ", installation_advice(search));
   return {};
 }
 
@@ -118,6 +123,11 @@ Flaw NeedsOpener::open_part(const std::string& path) {
                           held_already(held, user_.candidate.component)));
     }
   }
+  // With no driver nothing will call it, and the rest can still tell its version.
+  const std::vector<std::string> needed =
+      discovery::inspect_library(path, surroundings_.machine).needed;
+  if (surroundings_.settled.driver.major == 0 && std::ranges::count(needed, "libcuda.so.1") != 0)
+    return {};
   if (Flaw flaw = open_needs_of(path)) return flaw;
   std::string reason;
   const auto library = platform::Library::open(path, reason);

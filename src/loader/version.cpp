@@ -39,7 +39,9 @@ Flaw call_for_version(const Library& library, Component component, Version& vers
     int number = 0;
     if (call.form == VersionForm::number) code = reinterpret_cast<int (*)(int*)>(address)(&number);
     if (call.form == VersionForm::result) number = reinterpret_cast<int (*)()>(address)();
-    answer = {number / call.per_major, number % call.per_major / call.per_minor};
+    // NCCL counted in thousands up to 2.8.
+    const int per_major = component == Component::nccl && number < 10000 ? 1000 : call.per_major;
+    answer = {number / per_major, number % per_major / call.per_minor};
   }
   if (code != 0 || answer <= Version{0, 0}) return gave_no_version(call.function, code);
   version = answer;

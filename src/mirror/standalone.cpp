@@ -43,6 +43,14 @@ const char* ask_driver(Slot slot, CUresult code) {
   return function != nullptr && function(code, &text) == CUDA_SUCCESS ? text : nullptr;
 }
 
+// Programs pass the runtime's codes too, and print what they get. With no driver, that is 35.
+StatusText describe_either(CUresult code) {
+  const StatusText own = describe_nvidia_code(CUHITCH_DOMAIN_DRIVER, number_of(code));
+  const bool is_no_driver = number_of(code) == cudaErrorInsufficientDriver &&
+                            loader::loaded(Component::driver) == nullptr;
+  return is_no_driver ? describe_nvidia_code(CUHITCH_DOMAIN_RUNTIME, number_of(code)) : own;
+}
+
 CUresult give(Slot slot, CUresult code, const char* text, const char** output) {
   if (output != nullptr) *output = text;
   const CUresult result = output && text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -67,20 +75,21 @@ using hitch::dispatch::Slot;
 using hitch::dispatch::traced;
 using hitch::mirror::ask;
 using hitch::mirror::ask_driver;
+using hitch::mirror::describe_either;
 using hitch::mirror::give;
 using hitch::mirror::number_of;
 using hitch::mirror::unknown_to_nvrtc;
 using hitch::mirror::unknown_to_runtime;
 
 CUresult cuGetErrorName(CUresult error, const char** pStr) {
-  const char* name = describe_nvidia_code(CUHITCH_DOMAIN_DRIVER, number_of(error)).name;
+  const char* name = describe_either(error).name;
   if (name == nullptr) name = ask_driver(Slot::cuGetErrorName, error);
   return give(Slot::cuGetErrorName, error, name, pStr);
 }
 
 CUresult cuGetErrorString(CUresult error, const char** pStr) {
   const char* text = ask_driver(Slot::cuGetErrorString, error);
-  if (text == nullptr) text = describe_nvidia_code(CUHITCH_DOMAIN_DRIVER, number_of(error)).message;
+  if (text == nullptr) text = describe_either(error).message;
   return give(Slot::cuGetErrorString, error, text, pStr);
 }
 

@@ -49,6 +49,9 @@ struct RunPaths {
 };
 RunPaths program_run_paths();
 
+// Such as "2.41"; empty where the C library is another.
+std::string glibc_release();
+
 // Where Windows keeps its own libraries and the driver; empty elsewhere.
 std::string system_folder();
 

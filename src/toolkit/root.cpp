@@ -153,8 +153,11 @@ std::string write_library(const Draft& draft, const JumpBuilder& builder, const 
   const Symbols symbols = is_described
                               ? Symbols{usual_soname(row.component, contents.release / 1000), {}}
                               : read_symbols(path);
+  std::string advice = row.advice;
+  if (const std::string package = package_of(row, contents.release / 1000); !package.empty())
+    advice.insert(advice.size() - 1, ", or run \"pip install " + package + "\"");
   Jumps jumps{row.name, symbols.soname,
-              symbols.soname + " cannot be used: \"cuhitch doctor\" says why. " + row.advice,
+              symbols.soname + " cannot be used: \"cuhitch doctor\" says why. " + advice,
               *codes_of(row.component, major_in(symbols.soname)),
               functions_of(row, symbols, contents.release)};
   // The adapters call the runtime's exports.

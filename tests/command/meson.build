@@ -18,12 +18,12 @@ endif
 
 if not is_windows
   test(
-    'run-command',
+    'run-and-which',
     python,
     args: [
       ['-m', 'pytest', '-q', '-p', 'no:cacheprovider'],
-      '--junitxml=' + meson.current_build_dir() / 'run-command.xml',
-      files('test_run.py'),
+      '--junitxml=' + meson.current_build_dir() / 'run-and-which.xml',
+      files('test_run.py', 'test_which.py'),
     ],
     depends: [cuhitch_command, no_system_cuda],
     env: {

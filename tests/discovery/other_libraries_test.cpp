@@ -5,6 +5,7 @@
 #include "discovery/belonging.hpp"
 #include "discovery/library_name.hpp"
 #include "discovery/world.hpp"
+#include "loader/explanation.hpp"
 
 namespace {
 
@@ -59,6 +60,9 @@ constexpr auto wheel_files = std::to_array<WheelFile>({
     {Component::nvinfer, 12, "tensorrt_cu12_libs-10.3.0", "tensorrt_libs/libnvinfer.so.10", "tensorrt_libs/nvinfer_10.dll"},
     {Component::nvinfer_plugin, 12, "tensorrt_cu12_libs-10.3.0", "tensorrt_libs/libnvinfer_plugin.so.10", "tensorrt_libs/nvinfer_plugin_10.dll"},
     {Component::nvonnxparser, 12, "tensorrt_cu12_libs-10.3.0", "tensorrt_libs/libnvonnxparser.so.10", "tensorrt_libs/nvonnxparser_10.dll"},
+    {Component::cudnn, 13, "nvidia_cudnn_jit_cu13-9.27.0.42", "nvidia/cudnn_jit/lib/libcudnn.so.9", ""},
+    {Component::nvinfer_lean, 13, "tensorrt_lean_cu13_libs-11.4.0.106", "tensorrt_lean_libs/libnvinfer_lean.so.11", "tensorrt_lean_libs/nvinfer_lean_11.dll"},
+    {Component::tensorrt_rtx, 13, "tensorrt_rtx_cu13_libs-1.7.1.116", "tensorrt_rtx_libs/libtensorrt_rtx.so.1", "tensorrt_rtx_libs/tensorrt_rtx_1_7.dll"},
 });
 // clang-format on
 
@@ -165,6 +169,87 @@ TEST(OtherLibraries, AreOfTheMajorThatIsAskedForAndHaveItsPartsAlone) {
   EXPECT_TRUE(parts[0].ends_with("libcudnn_ops_infer.so.8"));
 }
 
+TEST(OtherLibraries, AreRefusedBesideARuntimeOfAnotherMajorUnlessMirroredOrAskedFor) {
+  World world;
+  world.point("CUHITCH_PATH", "lib/12");
+  world.library("lib/12/libcutensor.so.2");
+  world.library("lib/12/libcublas.so.12");
+  world.settled.runtime = {13, 0};
+  EXPECT_PRED2(contains, world.reason(Component::cutensor, "lib/12/libcutensor.so.2"),
+               "it is for CUDA 12, and the runtime that is loaded is 13");
+  EXPECT_EQ(world.best(Component::cublas), "lib/12/libcublas.so.12");
+  world.variables["CUHITCH_CUDA_VERSION"] = "12";
+  EXPECT_EQ(world.best(Component::cutensor), "lib/12/libcutensor.so.2");
+}
+
+TEST(TensorRt, KeepsItsCudaMajorAmongTheRecordsOfAWholeInstall) {
+  World world;
+  world.settings.python_paths = {world.root / "site"};
+  world.library("site/tensorrt_libs/libnvinfer.so.10");
+  for (const char* name : {"", "_cu13", "_cu13_bindings", "_cu13_libs", "_lean_cu12_libs"})
+    add_record(world, std::string("tensorrt") + name + "-10.13.2.6");
+  EXPECT_EQ(cuda_major(world, Component::nvinfer), 13);
+}
+
+TEST(Cudnn, ComesBeforeItsJitBuild) {
+  World world;
+  world.settings.python_paths = {world.root / "site"};
+  world.library("site/nvidia/cudnn/lib/libcudnn.so.9");
+  world.library("site/nvidia/cudnn_jit/lib/libcudnn.so.9");
+  add_record(world, "nvidia_cudnn_cu13-9.13.0.50");
+  add_record(world, "nvidia_cudnn_jit_cu13-9.27.0.42");
+  EXPECT_EQ(world.best(Component::cudnn), "site/nvidia/cudnn/lib/libcudnn.so.9");
+}
+
+TEST(Cusparselt, OnWindowsHasTheVersionOfItsWheelAndNotOfItsName) {
+  World world(System::windows);
+  world.settings.python_paths = {world.root / "site"};
+  world.library("site/nvidia/cu13/bin/x64/cusparseLt_13.dll");
+  add_record(world, "nvidia_cusparselt_cu13-0.10.0");
+  const auto search = world.search(Component::cusparselt);
+  EXPECT_EQ(to_string(search.verdicts.at(0).finding.candidate.version), "0.10");
+}
+
+TEST(HeadersOfWheels, ArePutTogetherFromAFolderForEachWheel) {
+  World world;
+  for (const char* name : {"nvrtc", "runtime", "cccl_11", "cccl"})
+    world.settings.python_paths.push_back(world.root / name);
+  world.library("nvrtc/nvidia/cuda_nvrtc/lib/libnvrtc.so.12");
+  world.library("runtime/nvidia/cuda_runtime/lib/libcudart.so.12");
+  world.headers("runtime/nvidia/cuda_runtime/include", 12090);
+  for (const std::string root : {"cccl_11", "cccl"})
+    world.root.write(root + "/nvidia/cuda_cccl/include/cuda/std/cstdint", "");
+  world.root.write("cccl_11/nvidia_cuda_cccl_cu11-11.8.89.dist-info/RECORD", "");
+  world.root.write("cccl/nvidia_cuda_cccl_cu12-12.9.27.dist-info/RECORD", "");
+  EXPECT_EQ(world.include_dirs(),
+            (Texts{"runtime/nvidia/cuda_runtime/include", "cccl/nvidia/cuda_cccl/include"}));
+
+  world.library("nvrtc/nvidia/cu13/lib/libnvrtc.so.13");
+  world.root.write("cccl/nvidia/cu13/include/cccl/cuda/std/cstdint", "");
+  world.variables["CUHITCH_CUDA_VERSION"] = "13";
+  EXPECT_EQ(world.include_dirs(), Texts{"cccl/nvidia/cu13/include/cccl"});
+}
+
+TEST(Advice, NamesThePackageThatWouldBeTakenHere) {
+  World world;
+  const auto advice = [&](Component component) {
+    return hitch::loader::installation_advice(world.search(component));
+  };
+  EXPECT_PRED2(contains, advice(Component::cudnn), "gives in CUHITCH_PATH");
+  world.settings.python_paths = {world.root / "site"};
+  EXPECT_EQ(advice(Component::cudnn), R"(Install cuDNN, or run "pip install nvidia-cudnn-cu12".)");
+  world.library("site/nvidia/cu13/lib/libcudart.so.13");
+  EXPECT_PRED2(contains, advice(Component::cudnn), "install nvidia-cudnn-cu13\"");
+  EXPECT_PRED2(contains, advice(Component::cufft), "install nvidia-cufft\"");
+  world.root.write("site/nvidia/cu13/lib/libcufft.so.12", "");
+  world.settled.runtime = {13, 0};
+  EXPECT_PRED2(contains, advice(Component::cufft), "--force-reinstall nvidia-cufft\"");
+  world.settings.majors[Component::cufftw] = 11;
+  EXPECT_PRED2(contains, advice(Component::cufftw), "'nvidia-cufft-cu12==11.*'");
+  world.settled.driver = {11, 8};
+  EXPECT_PRED2(contains, advice(Component::nccl), "nvidia-nccl-cu11");
+}
+
 TEST(NvJitLink, IsTheNewestOfItsMajorUnlessAnotherIsGiven) {
   World world;
   world.settings.python_paths = {world.root / "site"};
@@ -177,6 +262,22 @@ TEST(NvJitLink, IsTheNewestOfItsMajorUnlessAnotherIsGiven) {
 }
 
 #ifndef _WIN32
+
+TEST(AnExecutableStack, InAPartIsNotedWhereGlibcRefusesIt) {
+  World world;
+  world.point("CUHITCH_PATH", "lib");
+  world.library("lib/libnvinfer.so.10");
+  // The segment that would be loaded becomes PT_GNU_STACK, with every right.
+  std::string part = images::elf("");
+  images::put(part, 64, 4, 0x6474e551);
+  images::put(part, 68, 4, 7);
+  world.root.write("lib/libnvinfer_builder_resource.so.10.7.0", part);
+  world.machine.glibc_release = "2.40";
+  EXPECT_EQ(world.search(Component::nvinfer).notes, Texts{});
+  world.machine.glibc_release = "2.41";
+  EXPECT_PRED2(contains, world.search(Component::nvinfer).notes.at(0),
+               "resource.so.10.7.0 asks for an executable stack");
+}
 
 TEST(RunPaths, StandAroundLdLibraryPathAsForTheSystemLoader) {
   World world;

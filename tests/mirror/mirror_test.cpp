@@ -87,6 +87,8 @@ TEST(NothingInstalled, CodesHaveNamesAndMessages) {
     EXPECT_STREQ(text, "CUDA_SUCCESS");
     EXPECT_EQ(cuGetErrorString(CUDA_ERROR_NOT_INITIALIZED, &text), CUDA_SUCCESS);
     EXPECT_PRED2(contains, text, "call cuInit");
+    EXPECT_EQ(cuGetErrorName(static_cast<CUresult>(35), &text), CUDA_SUCCESS);
+    EXPECT_STREQ(text, "cudaErrorInsufficientDriver");
     EXPECT_STREQ(cuhitch_last_error(), "");
     EXPECT_EQ(cuGetErrorName(static_cast<CUresult>(11), &text), CUDA_ERROR_INVALID_VALUE);
     EXPECT_EQ(text, nullptr);

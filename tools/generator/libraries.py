@@ -55,6 +55,7 @@ class Row:
     built_for: str
     needs: tuple[str, ...]
     parts: tuple[str, str]
+    packages: tuple[str, str]  # Before CUDA 13, and from it on.
     advice: str
     fails: dict[int, tuple[int, int]]  # By its own major; under 0 for any other.
     gives: dict[str, list[str]]  # Patterns, by kind.
@@ -154,12 +155,13 @@ def _mirrored(keys: dict[str, str]) -> Mirrored | None:
     )
 
 
-def _usual_advice(folder: str) -> str:
-    package = re.sub("[/_]", "-", folder)
-    return (
-        f'Install the CUDA Toolkit or run "pip install {package}-cu12", '
-        "or for CUDA 13 the same without -cu12."
-    )
+def _packages(keys: dict[str, str], wheel: tuple[str, ...]) -> tuple[str, str]:
+    if wheel and "advice" not in keys:
+        package = re.sub("[/_]", "-", wheel[0])
+        keys["advice"] = "Install the CUDA Toolkit."
+        keys.setdefault("package", f"{package}-cuN {package}")
+    names = keys.pop("package", "").split() or [""]
+    return names[0], names[-1]
 
 
 def _with_model(name: str, sections: dict[str, dict[str, str]]) -> dict[str, str]:
@@ -191,7 +193,8 @@ def _row(name: str, keys: dict[str, str], earlier: dict[str, Row], majors: range
         built_for=keys.pop("built_for", ""),
         needs=tuple(keys.pop("needs", "").split()),
         parts=_pair(keys, "parts") if "parts" in keys else ("", ""),
-        advice=keys.pop("advice") if "advice" in keys or not wheel else _usual_advice(wheel[0]),
+        packages=_packages(keys, wheel),
+        advice=keys.pop("advice"),
         fails=_fails(keys),
         gives=_gives(keys),
         mirrored=_mirrored(keys),

@@ -123,6 +123,11 @@ RunPaths program_run_paths() {
   return paths;
 }
 
+std::string glibc_release() {
+  const auto get = reinterpret_cast<const char* (*)()>(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"));
+  return get != nullptr ? get() : "";
+}
+
 std::string system_folder() {
   return {};
 }

@@ -99,6 +99,10 @@ RunPaths program_run_paths() {
   return {};
 }
 
+std::string glibc_release() {
+  return {};
+}
+
 std::string system_folder() {
   return win32::narrow(win32::fetch(GetSystemDirectoryW).value_or(L""));
 }

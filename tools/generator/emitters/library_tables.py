@@ -30,7 +30,7 @@ def absent_codes(plan: Plan, row: Row) -> list[int]:
 
 def _library(plan: Plan, row: Row) -> str:
     texts = [row.name, row.title, row.label, row.requirement, f"CUHITCH_{row.name.upper()}"]
-    texts += [*row.stems, *row.parts, row.built_for, row.advice]
+    texts += [*row.stems, *row.parts, row.built_for, *row.packages, row.advice]
     flags = (row.is_core, row.is_from_driver, row.has_cuda_numbering)
     call = row.version
     version = [quoted(call.function), f"VersionForm::{call.form}", *map(str, call.factors)]
