@@ -35,8 +35,9 @@ int oldest_toolkit_major(const Machine& machine, const Settings& settings) {
 int runtime_major(const Machine& machine, const Settings& settings, const Settled& settled) {
   if (settled.runtime.major != 0) return settled.runtime.major;
   const Search runtime = search(Component::runtime, machine, settings, settled);
-  const bool has_cudart = runtime.best() != nullptr && !runtime.best()->candidate.is_builtin();
-  return has_cudart ? runtime.best()->candidate.version.major : settled.other_major;
+  const Finding* best = runtime.best();
+  if (best == nullptr || best->candidate.is_builtin()) return settled.other_major;
+  return best->candidate.version.major;
 }
 
 // The built-in runtime is as new as the driver, and is nothing without one.

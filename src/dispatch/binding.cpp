@@ -60,9 +60,7 @@ Failure absent(const Export& function, const LoadedLibrary& library, const char*
 }
 
 Result<Address> bind_builtin(Slot slot) {
-  const auto functions = builtin_functions();
-  const auto found = std::ranges::find(functions, slot, &BuiltinFunction::slot);
-  if (found != functions.end()) {
+  if (const BuiltinFunction* found = find_builtin(slot)) {
     HITCH_TRY(bind(found->needed));
     return found->address;
   }

@@ -22,10 +22,18 @@ Failure library_failure(Component component, int code) {
   return fail(status, "failed with ", text.name, " (", code, "): ", text.message);
 }
 
+// The built-in runtime passes on what an adapter of the driver refuses.
+Slot slot_that_adapts(Slot slot) {
+  const loader::LoadedLibrary* runtime = loader::loaded(Component::runtime);
+  if (runtime == nullptr || !runtime->candidate.is_builtin()) return slot;
+  const BuiltinFunction* function = find_builtin(slot);
+  return function != nullptr ? function->needed : slot;
+}
+
 // The failure, if it was cuhitch and not the library that returned this code.
 Result<> own_failure(Slot slot, int code) {
   if (code == absent_code(slot)) HITCH_TRY(bind(slot));
-  const char* reason = refusal_of(slot, code);
+  const char* reason = refusal_of(slot_that_adapts(slot), code);
   if (reason == nullptr) return {};
   const Component component = export_of(slot).component;
   return fail(make_status(library_number(component), code), "cannot do this here: ", reason, "; ",

@@ -59,8 +59,8 @@ extern const char* const route_symbols[];
 extern Address route_addresses[];
 
 std::span<const Route> routes();
-// The one table that is not generated: src/runtime has it.
-std::span<const BuiltinFunction> builtin_functions();
+// Null if it is not served. This table alone is not generated: src/runtime has it.
+const BuiltinFunction* find_builtin(Slot slot);
 // The symbols by which the minors of cudart's oldest major are known.
 std::span<const Marker> runtime_markers();
 // The versions from which cuGetProcAddress gives another function for a name.

@@ -19,7 +19,7 @@ consteval std::size_t pointee_size() {
 
 // Whether the driver can be handed the runtime's arguments as they are.
 template <class... Ours, class... Theirs>
-consteval bool is_alike(cudaError_t (*)(Ours...), CUresult (*)(Theirs...)) {
+consteval bool is_alike(cudaError_t (*)(Ours...), CUresult (*)(Theirs...)) noexcept {
   return ((sizeof(Ours) == sizeof(Theirs)) && ...) &&
          ((std::is_same_v<Ours, void*> || pointee_size<Ours>() == pointee_size<Theirs>()) && ...);
 }
@@ -48,7 +48,7 @@ struct Renaming {
 };
 
 template <class... Arguments>
-Renaming<dispatch::Plain<Arguments>...> renaming_of(cudaError_t (*)(Arguments...));
+Renaming<dispatch::Plain<Arguments>...> renaming_of(cudaError_t (*)(Arguments...)) noexcept;
 
 template <auto work, Needs needs>
 struct Written;

@@ -2,6 +2,8 @@
 #include <cudaProfiler.h>
 #include <cuda_profiler_api.h>
 
+#include <algorithm>
+
 #include "dispatch/tables.hpp"
 #include "runtime/arrays.hpp"
 #include "runtime/copies.hpp"
@@ -332,6 +334,7 @@ const dispatch::BuiltinFunction functions[] = {
 }  // namespace
 }  // namespace hitch::runtime
 
-std::span<const hitch::dispatch::BuiltinFunction> hitch::dispatch::builtin_functions() {
-  return runtime::functions;
+const hitch::dispatch::BuiltinFunction* hitch::dispatch::find_builtin(Slot slot) {
+  const auto* found = std::ranges::find(runtime::functions, slot, &BuiltinFunction::slot);
+  return found != std::end(runtime::functions) ? found : nullptr;
 }

@@ -234,6 +234,10 @@ SECTION(copies) {
       ALONE(cudaMemcpy2DAsync(to, 70, from, 33, 20, 5, way, nullptr), blocks.contents());
     }
   }
+}
+
+SECTION(pitches) {
+  Blocks blocks;
   for (const std::size_t pitch : {std::size_t{0}, std::size_t{10}, std::size_t{64}, too_much}) {
     for (const std::size_t height : {0, 1, 3}) {
       for (const auto way : {cudaMemcpyHostToDevice, cudaMemcpyKind(5)}) {
@@ -266,6 +270,11 @@ SECTION(copies) {
       }
     }
   }
+}
+
+SECTION(fills_and_peers) {
+  Blocks blocks;
+  const std::array<void*, 5> ends{blocks.device, blocks.pinned, blocks.managed, blocks.host};
   for (std::size_t end = 0; end < ends.size(); ++end) {
     turn({end});
     ALONE(cudaMemset(ends[end], 0x1FE, 0));

@@ -159,6 +159,19 @@ TEST(Builtin, OnDriver450LacksOnlyWhatThatDriverLacks) {
   });
 }
 
+TEST(Builtin, SaysWhichArgumentAnOlderDriverCannotTake) {
+  in_fresh_process([] {
+    support::set_variable("FAKE_CUDA_VERSION", "12000");
+    cudaMemPool_t pool = nullptr;
+    cudaMemPoolProps settings{};
+    settings.maxSize = 4096;
+    EXPECT_EQ(cudaMemPoolCreate(&pool, &settings), cudaErrorNotSupported);
+    EXPECT_PRED2(contains, cuhitch_last_error(), "maxSize");
+    EXPECT_EQ(cudaGetLastError(), cudaErrorNotSupported);
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  });
+}
+
 TEST(Builtin, EveryCallReportsThatThereIsNoDevice) {
   in_fresh_process([] {
     support::set_variable("FAKE_CUDA_INIT_RESULT", "100");

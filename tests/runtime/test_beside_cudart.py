@@ -18,23 +18,9 @@ RUNTIMES = {
     "11.8": RELEASES / "11.8/lib/libcudart.so.11.0",
 }
 SECTIONS = [
-    "lazy_start",
-    "flags",
-    "resets",
-    "other_contexts",
-    "borrowed_primary",
-    "errors",
-    "devices",
-    "allocations",
-    "pools",
-    "copies",
-    "formats",
-    "arrays",
-    "views",
-    "streams",
-    "default_streams",
-    "graphs",
-    "libraries",
+    *("lazy_start", "flags", "resets", "other_contexts", "borrowed_primary", "errors", "devices"),
+    *("allocations", "pools", "copies", "pitches", "fills_and_peers", "formats", "arrays", "views"),
+    *("streams", "default_streams", "graphs", "libraries"),
 ]
 # These return no code, or NVIDIA's own crash on a null pointer.
 NOT_FOR_ZEROS = re.compile(
