@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <functional>
 #include <iterator>
 #include <sstream>
 #include <stdexcept>
@@ -148,7 +147,8 @@ int release_in(const fs::path& header) {
   throw std::runtime_error(header.string() + " does not define CUDART_VERSION");
 }
 
-void check_addition(const fs::path& folder) {
+// One that holds another CUDA, or other software, only fills the toolkit's gaps.
+bool comes_first(const fs::path& folder) {
   Contents own;
   for (const fs::path& each : installations(folder)) take_installation(own, each);
   if (std::ranges::all_of(library_rows, [&](const LibraryRow& row) {
@@ -157,6 +157,7 @@ void check_addition(const fs::path& folder) {
     throw std::runtime_error(folder.string() +
                              " has no shared library of NVIDIA's, in it or in lib/");
   }
+  return !is_prefix(folder) && !own.headers.contains("cuda_runtime_api.h");
 }
 
 }  // namespace
@@ -180,8 +181,7 @@ fs::path shared_library(const Entries& entries, const std::string& stem) {
 Contents read_contents(const fs::path& toolkit, std::span<const fs::path> added) {
   Contents contents;
   std::vector<fs::path> folders(added.begin(), added.end());
-  std::ranges::for_each(added, check_addition);
-  const auto place = std::stable_partition(folders.begin(), folders.end(), std::not_fn(is_prefix));
+  const auto place = std::stable_partition(folders.begin(), folders.end(), comes_first);
   if (!toolkit.empty()) folders.insert(place, toolkit);
   for (const fs::path& folder : folders) {
     for (const fs::path& each : installations(folder)) take_installation(contents, each);

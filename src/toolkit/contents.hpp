@@ -30,8 +30,8 @@ struct Contents {
 // People also name nvcc, its folder, or one of the folders that Debian and conda keep below.
 std::filesystem::path top_of(std::filesystem::path path);
 
-// An added folder's files come before the toolkit's, unless it is a prefix such as /usr. Throws if
-// `toolkit` is none, or an added folder has no library of NVIDIA's.
+// An added library takes the place of the toolkit's own. Throws if `toolkit` is none, or if an
+// added folder has no library of NVIDIA's.
 Contents read_contents(const std::filesystem::path& toolkit,
                        std::span<const std::filesystem::path> added);
 

@@ -11,8 +11,8 @@
 namespace hitch::toolkit {
 namespace {
 
-const std::filesystem::path objects = "lib64/cuhitch";
-const std::filesystem::path sources = "sources";
+constexpr auto objects = "lib64/cuhitch";
+constexpr auto sources = "sources/";
 
 // As numbers, any text stays text.
 std::string text_named(std::string_view label, std::string_view text) {
@@ -47,9 +47,9 @@ std::string assembly(const Jumps& jumps) {
 }  // namespace
 
 JumpBuilder::JumpBuilder(const Draft& draft, int release) : draft_(draft) {
-  for (const File& each : files()) draft.write(sources / each.path, each.text);
+  for (const File& each : files()) draft.write(std::string(sources).append(each.path), each.text);
   draft.write(
-      sources / "program/place.S",
+      "sources/program/place.S",
       "\t.section .note.GNU-stack, \"\", %progbits\n\t.section .rodata\n"
       "\t.globl cuhitch_jump_last_place\n\t.hidden cuhitch_jump_last_place\n" +
           text_named("cuhitch_jump_last_place", (draft.root() / "lib64/libcuhitch.so.1").string()));
@@ -87,7 +87,7 @@ void JumpBuilder::run(const std::string& commands) const {
 }
 
 std::string JumpBuilder::build(const Jumps& jumps) const {
-  draft_.write(sources / "program/library.S", assembly(jumps));
+  draft_.write("sources/program/library.S", assembly(jumps));
   run("compile library.S -o \"$objects/" + jumps.name + ".o\"");
   const auto quoted = [&](const std::string& name) {
     return '"' + (draft_.root() / objects / name).string() + "\" ";

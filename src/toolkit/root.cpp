@@ -203,7 +203,7 @@ std::string make_root(const Request& request) {
   if (request.toolkit && request.cuda)
     throw std::invalid_argument("--cuda is for the mirror; with --from, the release is TOOLKIT's");
   std::vector<fs::path> added;
-  for (const std::string& folder : request.added) added.push_back(existing(folder));
+  std::ranges::transform(request.added, std::back_inserter(added), existing);
   const fs::path toolkit = request.toolkit ? top_of(existing(*request.toolkit)) : fs::path();
   Contents contents = read_contents(toolkit, added);
   if (!request.toolkit)

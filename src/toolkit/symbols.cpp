@@ -51,6 +51,24 @@ bool is_plain_name(const std::string& name) {
          name != "_fini";
 }
 
+void read_section(ElfFile& file, const Elf64_Shdr& section, const Elf64_Shdr& strings,
+                  Symbols& symbols) {
+  std::vector<char> names = file.read<char>(strings.sh_offset, strings.sh_size);
+  names.push_back('\0');
+  const auto name = [&](std::uint64_t at) { return at < names.size() ? &names[at] : ""; };
+  if (section.sh_type == SHT_DYNAMIC) {
+    for (const Elf64_Dyn& entry : file.read<Elf64_Dyn>(section.sh_offset, section.sh_size)) {
+      if (entry.d_tag == DT_SONAME) symbols.soname = name(entry.d_un.d_val);
+    }
+    return;
+  }
+  for (const Elf64_Sym& symbol : file.read<Elf64_Sym>(section.sh_offset, section.sh_size)) {
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+        is_plain_name(name(symbol.st_name)))
+      symbols.functions.insert(name(symbol.st_name));
+  }
+}
+
 }  // namespace
 
 Symbols read_symbols(const std::filesystem::path& path) {
@@ -64,21 +82,7 @@ Symbols read_symbols(const std::filesystem::path& path) {
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type != SHT_DYNSYM && section.sh_type != SHT_DYNAMIC) continue;
     if (section.sh_link >= sections.size()) file.refuse("is damaged");
-    const Elf64_Shdr& table = sections[section.sh_link];
-    std::vector<char> names = file.read<char>(table.sh_offset, table.sh_size);
-    names.push_back('\0');
-    const auto name = [&](std::uint64_t at) { return at < names.size() ? &names[at] : ""; };
-    if (section.sh_type == SHT_DYNAMIC) {
-      for (const Elf64_Dyn& entry : file.read<Elf64_Dyn>(section.sh_offset, section.sh_size)) {
-        if (entry.d_tag == DT_SONAME) symbols.soname = name(entry.d_un.d_val);
-      }
-      continue;
-    }
-    for (const Elf64_Sym& symbol : file.read<Elf64_Sym>(section.sh_offset, section.sh_size)) {
-      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-          is_plain_name(name(symbol.st_name)))
-        symbols.functions.insert(name(symbol.st_name));
-    }
+    read_section(file, section, sections[section.sh_link], symbols);
   }
   if (symbols.soname.empty() || symbols.functions.empty()) file.refuse("is not a shared library");
   return symbols;

@@ -71,6 +71,14 @@ def test_the_wheels_of_cuda_12_have_a_folder_each_and_no_nvcc(shop, releases):
     assert "libcudnn.so.9" in printed
 
 
+def test_added_wheels_of_another_cuda_only_fill_the_gaps(shop, releases):
+    spread(releases / "11.8", {shop.folder / "nvidia/cuda_runtime": "include lib"})
+    shop.fake("nvidia/cudnn", "libcudnn.so.9")
+    options = ["--from", releases / "12.9", "--add", "nvidia"]
+    printed = shop.run(*shop.command, "toolkit", "root", *options)
+    assert all(word in printed for word in ("CUDA 12.9", "libcudart.so.12", "libcudnn.so.9"))
+
+
 @pytest.mark.parametrize("release", ["11.0", "11.7", "11.8", "12.0", "12.2", "13.0"])
 def test_the_mirror_stands_for_the_release_that_is_named(shop, release):
     root = shop.root("root", "--cuda", release)

@@ -183,3 +183,7 @@ def test_caches_under_the_local_data(cuhitch, drive_c, folder, nvrtc):
     assert entry.stat().st_mtime_ns > stored.st_mtime_ns
     cuhitch("cache", "clear")
     assert list(cache.iterdir()) == []
+
+
+def test_a_toolkit_root_is_not_offered(cuhitch):
+    assert b"not offered on Windows" in cuhitch("toolkit", "root", status=1).stderr

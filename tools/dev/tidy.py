@@ -79,7 +79,11 @@ def _alone(file: Path, groups: list[_Group]) -> _Group:
     options = [word for word in neighbour.options if not word.startswith("-std=")]
     if "windows" in str(file.relative_to(ROOT)):
         options += _windows_options()
-    is_users = file.parent.name == "mirror" or file.is_relative_to(ROOT / "docs")
+    is_for_a_root = file.is_relative_to(ROOT / "tests/toolkit")
+    if is_for_a_root:
+        release = 13000 if file.parent.name == "fakes" else 12090
+        options += ["-D_GNU_SOURCE", "-DMAJOR=1", f"-DCUHITCH_SOURCE_VERSION={release}"]
+    is_users = is_for_a_root or file.parent.name == "mirror" or file.is_relative_to(ROOT / "docs")
     if is_users:
         options = [word for word in options if word != "-DCUHITCH_MIRROR_INTERNAL"]
     if "windows" in str(file.relative_to(ROOT)) or file.parent.name == "extension" or is_users:

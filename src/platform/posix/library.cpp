@@ -24,11 +24,11 @@ void run_waiting_work() {
 // No call takes that lock. But dlsym holds it while it runs the resolver of an indirect function.
 #ifdef __GLIBC__
 extern "C" {
-[[gnu::used]] static void (*resolve_loader_lock())() {
+[[gnu::visibility("hidden")]] void (*hitch_resolve_loader_lock())() {
   run_waiting_work();
   return [] {};
 }
-[[gnu::visibility("default"), gnu::ifunc("resolve_loader_lock")]] void cuhitch_loader_lock();
+[[gnu::visibility("default"), gnu::ifunc("hitch_resolve_loader_lock")]] void cuhitch_loader_lock();
 }
 #endif
 

@@ -3,6 +3,8 @@
 #include <cuhitch/cuhitch.h>
 #include <stdio.h>
 
+int dropped_in_13(void*, unsigned, unsigned) __asm__("cudaLaunchCooperativeKernelMultiDevice");
+
 int main(void) {
   struct {
     struct cudaDeviceProp gpu;
@@ -16,7 +18,7 @@ int main(void) {
   printf("%d %d %d %zu %d %d %d\n", failed, out.gpu.multiProcessorCount, out.gpu.clockRate,
          out.gpu.reservedSharedMemPerBlock, out.pointer.hostPointer == &out, out.after_gpu,
          out.after_pointer);
-  const cudaError_t code = cudaLaunchCooperativeKernelMultiDevice(NULL, 0, 0);
+  const int code = dropped_in_13(NULL, 0, 0);
   printf("%d %d %s\n", code, cudaGetLastError(), cuhitch_last_error());
   return 0;
 }
