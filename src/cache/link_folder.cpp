@@ -23,8 +23,7 @@ Result<std::string> folder_in_cache(const Links& links) {
   source::Sha256 hash;
   for (const auto& [name, path] : links) hash.add_field(concat(name, "/", path));
   const std::string cache = cache_dir();
-  const std::string folder =
-      join_path(cache, "links-" + source::to_hex(hash.digest().substr(0, 8)));
+  std::string folder = join_path(cache, "links-" + source::to_hex(hash.digest().substr(0, 8)));
   const char* cure = "; set CUHITCH_CACHE_DIR to a folder of your own";
   if (cache.empty())
     return fail(CUHITCH_ERROR_FILE, "there is no home folder to keep links in", cure);
@@ -73,7 +72,7 @@ Result<std::string> library_path_for(const char* program, const char* given) {
                   error.message());
   }
   // An empty entry would name the current folder.
-  const std::string earlier = platform::path_variable("LD_LIBRARY_PATH").value_or("");
+  std::string earlier = platform::path_variable("LD_LIBRARY_PATH").value_or("");
   if (concat(earlier, ":").starts_with(folder + ":")) return earlier;
   return earlier.empty() ? folder : concat(folder, ":", earlier);
 }

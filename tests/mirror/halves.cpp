@@ -16,7 +16,7 @@ using Sums = std::map<std::string, std::uint64_t>;
 template <class T>
 void add(Sums& sums, const char* name, const T& value) {
   unsigned char bytes[sizeof value];
-  std::memcpy(bytes, &value, sizeof value);
+  std::memcpy(bytes, static_cast<const void*>(&value), sizeof value);
   std::uint64_t& sum = sums[name];
   for (const unsigned char byte : bytes) sum = (sum ^ byte ^ 1U) * 0x100000001b3;
 }
