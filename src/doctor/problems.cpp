@@ -246,7 +246,8 @@ void diagnose_headers(const Examination& found, Problems& problems) {
   problems.push_back(problem("missing-headers", "NVRTC ", to_string(nvrtc), " lacks ", lacks, "."));
   problems.back().advice =
       concat("If your kernels include them, set CUDA_HOME to a toolkit of CUDA ", nvrtc.major,
-             ", or run: ", discovery::command_to_install(missing, nvrtc));
+             ", or use pip.", loader::after_pip(found.nvrtc().search),
+             " The command is: ", discovery::command_to_install(missing, nvrtc));
 }
 
 void diagnose_nvrtc(const Examination& found, Problems& problems) {

@@ -44,6 +44,12 @@ std::string pip_command(const Search& search, std::string_view options) {
                 own != 0 ? concat("'", package, "==", own, ".*'") : package, "\"");
 }
 
+const char* after_pip(const Search& search) {
+  return search.has_python_path
+             ? ""
+             : " After pip, put the Location that \"pip show\" gives in CUHITCH_PATH.";
+}
+
 Failure not_found(const Search& search) {
   constexpr std::size_t most_listed = 8;
   if (!search.pinned_by.empty() && !search.pins_builtin()) return bad_pin(search);
@@ -72,7 +78,7 @@ std::string installation_advice(const Search& search) {
   }
   if (search.component == Component::runtime && search.needs.driver.major < oldest_major) {
     return concat("Most cuda* calls need only a driver. ", row_of(Component::driver).advice,
-                  " For the rest: ", row_of(Component::runtime).advice);
+                  " For the rest: ", row_of(Component::runtime).advice, after_pip(search));
   }
   const LibraryRow& row = row_of(search.component);
   std::string advice = row.advice;
@@ -86,9 +92,7 @@ std::string installation_advice(const Search& search) {
   } else if (search.needs.driver.major == 11) {
     advice += " This driver needs CUDA 11, so take cu11.";
   }
-  if (!search.has_python_path && advice.find("pip install") != std::string::npos)
-    advice += " After pip, put the Location that \"pip show\" gives in CUHITCH_PATH.";
-  return advice;
+  return advice.find("pip install") != std::string::npos ? advice + after_pip(search) : advice;
 }
 
 std::string advice_beside_builtin(const Search& search) {

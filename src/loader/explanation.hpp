@@ -15,6 +15,9 @@ Failure not_found(const discovery::Search& search);
 std::string installation_advice(const discovery::Search& search);
 
 // These print only if the search is being logged.
+// A sentence to follow advice that names pip, unless the search covers that Python's packages.
+const char* after_pip(const discovery::Search& search);
+
 // In quotes, for a library whose row has a package. `options` is empty or ends with a space.
 std::string pip_command(const discovery::Search& search, std::string_view options);
 
