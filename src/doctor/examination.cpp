@@ -6,7 +6,7 @@
 
 #include "compiler/nvrtc.hpp"
 #include "compiler/plan.hpp"
-#include "device/driver.hpp"
+#include "context/driver.hpp"
 #include "doctor/saxpy.hpp"
 #include "loader/configuration.hpp"
 #include "platform/process.hpp"

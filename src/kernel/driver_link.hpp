@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "device/context.hpp"
+#include "context/context.hpp"
 #include "image/device_code.hpp"
 #include "image/image.hpp"
 #include "kernel/jit.hpp"

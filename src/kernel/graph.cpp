@@ -1,8 +1,8 @@
 #include "kernel/graph.hpp"
 
-#include "device/garbage.hpp"
-#include "device/stream.hpp"
 #include "dispatch/calls.hpp"
+#include "lifetime/garbage.hpp"
+#include "stream/stream.hpp"
 
 namespace hitch {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "device/capture.hpp"
-#include "device/lock_order.hpp"
+#include "context/lock_order.hpp"
+#include "lifetime/capture.hpp"
 
 namespace hitch {
 

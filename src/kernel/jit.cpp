@@ -1,6 +1,6 @@
 #include "kernel/jit.hpp"
 
-#include "device/driver.hpp"
+#include "context/driver.hpp"
 #include "dispatch/calls.hpp"
 #include "image/elf.hpp"
 #include "image/ptx.hpp"

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "device/context.hpp"
+#include "context/context.hpp"
 #include "status/result.hpp"
 
 namespace hitch {

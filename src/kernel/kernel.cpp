@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/driver.hpp"
+#include "context/driver.hpp"
 #include "dispatch/calls.hpp"
 
 namespace hitch {

@@ -8,14 +8,14 @@
 #include <new>
 #include <vector>
 
-#include "device/buffer.hpp"
-#include "device/capture.hpp"
-#include "device/stream.hpp"
 #include "dispatch/calls.hpp"
 #include "kernel/conversion.hpp"
 #include "kernel/kernel.hpp"
 #include "kernel/launch_attributes.hpp"
+#include "lifetime/capture.hpp"
+#include "memory/buffer.hpp"
 #include "status/arguments.hpp"
+#include "stream/stream.hpp"
 
 namespace hitch {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "device/driver.hpp"
+#include "context/driver.hpp"
 #include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
 

@@ -1,10 +1,10 @@
 #include <cuhitch/lifetime.h>
 
-#include "device/buffer.hpp"
-#include "device/capture.hpp"
-#include "device/driver.hpp"
-#include "device/ledger.hpp"
+#include "context/driver.hpp"
 #include "kernel/kernel.hpp"
+#include "lifetime/capture.hpp"
+#include "lifetime/ledger.hpp"
+#include "memory/buffer.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
 

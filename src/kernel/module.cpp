@@ -1,11 +1,11 @@
 #include "kernel/module.hpp"
 
-#include "device/buffer.hpp"
-#include "device/garbage.hpp"
 #include "dispatch/calls.hpp"
 #include "image/elf.hpp"
 #include "kernel/jit.hpp"
 #include "kernel/linker.hpp"
+#include "lifetime/garbage.hpp"
+#include "memory/buffer.hpp"
 #include "status/codes.hpp"
 
 namespace hitch {

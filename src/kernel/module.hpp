@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "device/context.hpp"
+#include "context/context.hpp"
 #include "image/image.hpp"
 #include "kernel/catalogue.hpp"
 

@@ -13,17 +13,17 @@ def test_accepts_earlier_folders_its_own_and_the_public_headers(header):
 @pytest.mark.parametrize(
     "line",
     [
-        '#include "device/stream.hpp"',
-        "#include <device/stream.hpp>",
-        '#  include "../device/stream.hpp"',
-        '#include "src/device/stream.hpp"',
-        '#include "status/../device/stream.hpp"',
+        '#include "stream/stream.hpp"',
+        "#include <stream/stream.hpp>",
+        '#  include "../stream/stream.hpp"',
+        '#include "src/stream/stream.hpp"',
+        '#include "status/../stream/stream.hpp"',
     ],
 )
 def test_refuses_a_later_folder_however_it_is_spelt(line):
     [found] = violations("src/loader/open.cpp", f"// First line.\n{line}\n")
     assert found.startswith("src/loader/open.cpp:2:")
-    assert "src/device comes after src/loader" in found
+    assert "src/stream comes after src/loader" in found
 
 
 def test_a_subfolder_has_the_place_of_its_parent():

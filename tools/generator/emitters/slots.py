@@ -12,7 +12,7 @@ from generator.model import GeneratorError, Type, Version
 from generator.overlay import LAST_MINOR, LAST_VERSION
 from generator.plan import Export, Plan, Route
 
-# These do more than forward, and are written in src/mirror and src/device.
+# These do more than forward, and are written in src/mirror and src/context.
 BY_HAND = {
     *("cuGetErrorName", "cuGetErrorString", "cudaGetErrorName", "cudaGetErrorString"),
     *("nvrtcGetErrorString", "cudaGetLastError", "cudaPeekAtLastError", "cudaCreateChannelDesc"),

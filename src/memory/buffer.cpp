@@ -1,0 +1,323 @@
+#include "memory/buffer.hpp"
+
+#include "context/driver.hpp"
+#include "dispatch/calls.hpp"
+#include "lifetime/capture.hpp"
+#include "lifetime/garbage.hpp"
+#include "lifetime/orphans.hpp"
+#include "memory/memory.hpp"
+#include "status/arguments.hpp"
+
+namespace hitch::device {
+namespace {
+
+constexpr std::uint32_t register_flags = CUHITCH_PINNED_PORTABLE | CUHITCH_PINNED_MAPPED;
+constexpr std::uint32_t pinned_flags = register_flags | CUHITCH_PINNED_WRITE_COMBINED;
+
+// The driver's frees wait for queued work by themselves. NVIDIA says only that they may, so the
+// test WaitForQueuedWorkWhenDestroyed checks it on a GPU.
+class AllocatedBuffer final : public Buffer {
+ public:
+  using Buffer::Buffer;
+
+  void discard(std::unique_ptr<Object> self) override { discard_owner(std::move(self)); }
+
+ private:
+  Result<> release_native() override {
+    if (extent.size == 0) return {};
+    if (extent.kind == CUHITCH_MEMORY_PINNED) {
+      return HITCH_DRIVER(cuMemFreeHost, extent.host_address);
+    }
+    return HITCH_DRIVER(cuMemFree, extent.device_address);
+  }
+};
+
+// The memory is the caller's. Without a token it may be freed as soon as the handle is destroyed.
+class BorrowedBuffer final : public Buffer {
+ public:
+  BorrowedBuffer(const Context& context, const Extent& memory, bool is_registered)
+      : Buffer(context, memory), is_registered_(is_registered) {
+    backing = Backing::borrowed;
+  }
+
+  Result<> keep(std::uint64_t keeper, std::uint64_t token) {
+    if (has_token_.exchange(true)) {
+      return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the buffer has a token already");
+    }
+    token_ = make_token(keeper, token);
+    return {};
+  }
+
+  void keep_for_graph(const Queue& queue, Lease<Object> self) override {
+    if (!has_token_) return;
+    is_in_graph_ = true;
+    Buffer::keep_for_graph(queue, std::move(self));
+  }
+  [[nodiscard]] bool is_in_graph() const { return is_in_graph_; }
+
+  void discard(std::unique_ptr<Object> self) override {
+    if (is_registered_ || (token_ && is_exposed)) {
+      discard_at_next_wait(Context(context()), std::move(self), extent.size);
+    } else if (token_ && was_queued) {
+      finish_after_work(context(), std::move(token_));
+    }
+  }
+
+ private:
+  Result<> release_native() override {
+    if (is_registered_ && extent.size == 0) return {};
+    HITCH_TRY(wait_for_queued_work());
+    return is_registered_ ? HITCH_DRIVER(cuMemHostUnregister, extent.host_address) : Result<>();
+  }
+
+  bool is_registered_;
+  std::atomic<bool> has_token_{false};
+  std::atomic<bool> is_in_graph_{false};
+  Token token_;
+};
+
+class KeptBuffer final : public Buffer {
+ public:
+  using Buffer::Buffer;
+
+  Result<> release() override { return keeper.release(); }
+  void discard(std::unique_ptr<Object> /*self*/) override {}
+
+  Lease<Object> keeper;
+};
+
+Result<> allocate(Extent& extent, std::uint32_t flags) {
+  if (extent.size == 0) return {};
+  if (extent.kind == CUHITCH_MEMORY_DEVICE) {
+    return HITCH_DRIVER(cuMemAlloc, &extent.device_address, extent.size);
+  }
+  if (extent.kind == CUHITCH_MEMORY_PINNED) {
+    return HITCH_DRIVER(cuMemHostAlloc, &extent.host_address, extent.size, flags);
+  }
+  HITCH_TRY(
+      HITCH_DRIVER(cuMemAllocManaged, &extent.device_address, extent.size, CU_MEM_ATTACH_GLOBAL));
+  extent.host_address = pointer_to(extent.device_address);
+  return {};
+}
+
+// Kernels may know pinned memory by another address than the host does.
+Result<> publish_owner(std::unique_ptr<Buffer> buffer, cuhitch_buffer* output) {
+  if (Extent& extent = buffer->extent; extent.kind == CUHITCH_MEMORY_PINNED && extent.size != 0) {
+    auto facts = describe_address(address_of(extent.host_address));
+    if (!facts) {
+      static_cast<void>(buffer->release());
+      return std::move(facts).failure();
+    }
+    extent.device_address = address_of(facts->info.device_address);
+  }
+  return publish(std::move(buffer), output);
+}
+
+// Garbage may still have the memory pinned.
+Result<> pin(void* host, std::uint64_t size, std::uint32_t flags) {
+  const RelaxedCapture relaxed;
+  const auto settle_all = [] { visit_ledgers(&Ledger::has_garbage, settle_garbage); };
+  HITCH_LET(facts, describe_address(address_of(host)));
+  if (facts.info.kind != CUHITCH_MEMORY_HOST) settle_all();
+  const CUresult code = HITCH_RAW(cuMemHostRegister, host, size, flags);
+  if (code != CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED) {
+    return dispatch::check_driver("cuMemHostRegister", code);
+  }
+  settle_all();
+  return HITCH_DRIVER(cuMemHostRegister, host, size, flags);
+}
+
+Result<ContextScope> enter_owner(const AddressFacts& facts) {
+  if (facts.context != nullptr) return ContextScope::enter_native(facts.context);
+  return facts.info.device < 0 ? ContextScope::enter_current()
+                               : ContextScope::enter_on(facts.info.device);
+}
+
+Result<> require_wrappable(const cuhitch_memory_info& info, CUdeviceptr address,
+                           std::uint64_t size) {
+  if (size == 0) return {};
+  if (info.kind == CUHITCH_MEMORY_HOST) {
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the address ", TextPart::hex(address),
+                " is not device, managed or pinned memory; for host memory use "
+                "cuhitch_buffer_register");
+  }
+  const std::uint64_t offset = address - address_of(info.range_start);
+  if (offset >= info.range_size || size <= info.range_size - offset) return {};
+  return fail(CUHITCH_ERROR_OUT_OF_RANGE, "the size is ", size, ", but the allocation ends ",
+              info.range_size - offset, " bytes after the address");
+}
+
+}  // namespace
+
+Result<> Buffer::free_on_stream(cuhitch_stream /*stream*/) {
+  return fail(CUHITCH_ERROR_INVALID_ARGUMENT,
+              "the buffer is not from cuhitch_buffer_create_async; use cuhitch_buffer_destroy");
+}
+
+void Buffer::keep_for_graph(const Queue& queue, Lease<Object> self) {
+  keep_for_capture(queue.context, queue.native(), std::move(self));
+}
+
+Result<bool> Buffer::is_reachable_from(std::int32_t /*device*/) const {
+  HITCH_LET(facts, describe_address(extent.device_address));
+  return facts.info.device_address != nullptr;
+}
+
+void Buffer::discard_owner(std::unique_ptr<Object> self) {
+  if (extent.size == 0) return;
+  if (backing == Backing::other || is_exposed) {
+    return discard_at_next_wait(Context(context()), std::move(self), capacity);
+  }
+  discard_memory(std::unique_ptr<Buffer>(static_cast<Buffer*>(self.release())));
+}
+
+Result<> destroy_buffer(cuhitch_buffer handle) {
+  bool is_borrowed = false;
+  if (const Lease<Buffer> buffer(handle); buffer)
+    is_borrowed = buffer->backing == Backing::borrowed;
+  if (!is_borrowed) return destroy<Buffer>(handle);
+  // In a forked child, the thread that has a lease is gone.
+  return handles::erase_and_wait(handle, Buffer::kind, [](const Object& buffer) {
+    return driver_state == DriverState::ready &&
+           !static_cast<const BorrowedBuffer&>(buffer).is_in_graph();
+  });
+}
+
+Result<> keep_for_buffer(cuhitch_buffer handle, std::uint64_t keeper, std::uint64_t token) {
+  HITCH_LET(buffer, lease<Buffer>(handle));
+  if (buffer->backing == Backing::borrowed) {
+    return static_cast<BorrowedBuffer&>(*buffer).keep(keeper, token);
+  }
+  return fail(CUHITCH_ERROR_INVALID_ARGUMENT,
+              "the buffer is neither wrapped nor registered, so it needs nothing of the caller's");
+}
+
+Result<> publish_kept_buffer(const Context& context, CUdeviceptr address, std::uint64_t size,
+                             Lease<Object> keeper, cuhitch_buffer* output) {
+  HITCH_LET(facts, describe_address(address));
+  Extent extent{.device_address = address, .size = size};
+  if (facts.info.kind == CUHITCH_MEMORY_MANAGED) {
+    extent = {CUHITCH_MEMORY_MANAGED, address, pointer_to(address), size};
+  }
+  auto buffer = std::make_unique<KeptBuffer>(context, extent);
+  buffer->keeper = std::move(keeper);
+  return publish(std::move(buffer), output);
+}
+
+Result<BufferUse> lease_buffer(cuhitch_buffer handle) {
+  BufferUse use{Lease<Buffer>(handle), {}, {}};
+  if (!use.buffer) return handles::explain_invalid(handle, Buffer::kind);
+  if (use.buffer->whole == 0) return use;
+  use.whole = Lease<Buffer>(use.buffer->whole);
+  if (use.whole) return use;
+  return fail(CUHITCH_ERROR_INVALID_HANDLE,
+              "the buffer of which this view is a part was destroyed; keep it as long as the view");
+}
+
+Result<BufferUse> use_buffer(const Context& entered, cuhitch_buffer handle) {
+  auto use = lease_buffer(handle);
+  if (use && use->buffer->context() != entered) [[unlikely]] {
+    auto hold = ContextHold::take(use->buffer->context());
+    if (hold) {
+      use->hold = std::move(*hold);
+    } else {
+      use = std::move(hold).failure();
+    }
+  }
+  return use;
+}
+
+Result<Extent> part_of(const Extent& whole, std::uint64_t offset, std::uint64_t size) {
+  if (offset > whole.size || size > whole.size - offset) {
+    return fail(CUHITCH_ERROR_OUT_OF_RANGE, size, " bytes at offset ", offset,
+                " do not lie within a buffer of ", whole.size, " bytes");
+  }
+  Extent part = whole;
+  part.size = size;
+  if (part.device_address != 0) part.device_address += offset;
+  if (part.host_address != nullptr)
+    part.host_address = static_cast<char*>(part.host_address) + offset;
+  return part;
+}
+
+Result<> create_buffer(std::int32_t kind, std::uint64_t size, std::uint32_t flags,
+                       cuhitch_buffer* output) {
+  if (kind < CUHITCH_MEMORY_DEVICE || kind > CUHITCH_MEMORY_PINNED) {
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the kind is ", kind,
+                "; use CUHITCH_MEMORY_DEVICE, CUHITCH_MEMORY_MANAGED or CUHITCH_MEMORY_PINNED");
+  }
+  HITCH_TRY(require_known_flags(flags, kind == CUHITCH_MEMORY_PINNED ? pinned_flags : 0));
+  HITCH_TRY(require_allocatable(size));
+  HITCH_LET(scope, ContextScope::enter_current());
+  const Context& context = scope.context();
+  if (kind == CUHITCH_MEMORY_DEVICE && size != 0) {
+    if (auto reused = reuse_memory(context, size)) {
+      reused->extent.size = size;
+      reused->was_queued.store(false, std::memory_order_relaxed);
+      return publish(std::move(reused), output);
+    }
+  }
+  release_orphans();
+  limit_garbage(context);
+  auto buffer = std::make_unique<AllocatedBuffer>(context, Extent{.kind = kind, .size = size});
+  buffer->capacity = size;
+  if (kind == CUHITCH_MEMORY_DEVICE) buffer->backing = Backing::device;
+  const auto allocated =
+      allocate_with_retry(context, [&] { return allocate(buffer->extent, flags); });
+  if (!allocated) return explain_allocation(allocated.failure(), size, context);
+  return publish_owner(std::move(buffer), output);
+}
+
+Result<> require_allocatable(std::uint64_t size) {
+  if (const auto number = static_cast<std::int64_t>(size); number < 0) {
+    return fail(CUHITCH_ERROR_OUT_OF_RANGE, "the size is ", size, "; was it the negative number ",
+                number, "?");
+  }
+  return {};
+}
+
+Failure explain_allocation(const Failure& failure, std::uint64_t size, const Context& context) {
+  return fail(failure.status(), "cannot allocate ", size, " bytes for device ", context.device,
+              ": ", failure.message());
+}
+
+Result<> register_buffer(void* host, std::uint64_t size, std::uint32_t flags,
+                         cuhitch_buffer* output) {
+  HITCH_TRY(require_range(host, size, "host"));
+  HITCH_TRY(require_known_flags(flags, register_flags));
+  HITCH_LET(scope, ContextScope::enter_current());
+  limit_garbage(scope.context());
+  auto buffer = std::make_unique<BorrowedBuffer>(
+      scope.context(), Extent{.kind = CUHITCH_MEMORY_PINNED, .host_address = host, .size = size},
+      true);
+  if (size != 0) HITCH_TRY(pin(host, size, flags));
+  return publish_owner(std::move(buffer), output);
+}
+
+Result<> wrap_buffer(void* address, std::uint64_t size, cuhitch_buffer* output) {
+  HITCH_TRY(require_range(address, size, "address"));
+  HITCH_LET(found, describe_address(address_of(address)));
+  HITCH_TRY(require_wrappable(found.info, address_of(address), size));
+  HITCH_LET(scope, enter_owner(found));
+  Extent extent{.size = size};
+  if (found.info.kind != CUHITCH_MEMORY_HOST) {
+    // Asked again, since the address for kernels depends on which context is current.
+    HITCH_LET(facts, describe_address(address_of(address)));
+    extent = {found.info.kind, address_of(facts.info.device_address), facts.info.host_address,
+              size};
+  }
+  limit_garbage(scope.context());
+  return publish(std::make_unique<BorrowedBuffer>(scope.context(), extent, false), output);
+}
+
+Result<> view_buffer(cuhitch_buffer handle, std::uint64_t offset, std::uint64_t size,
+                     cuhitch_buffer* output) {
+  HITCH_LET(use, lease_buffer(handle));
+  HITCH_TRY(ContextHold::take(use.buffer->context()));
+  HITCH_LET(part, part_of(use.extent(), offset, size));
+  auto view = std::make_unique<Buffer>(use.buffer->context(), part);
+  view->whole = use.whole ? use.buffer->whole : handle;
+  return publish(std::move(view), output);
+}
+
+}  // namespace hitch::device

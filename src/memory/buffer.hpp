@@ -1,0 +1,113 @@
+// Buffers: memory that knows its size and its context.
+#pragma once
+
+#include <cuhitch/buffer.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "context/context.hpp"
+#include "lifetime/tokens.hpp"
+#include "stream/stream.hpp"
+
+namespace hitch::device {
+
+struct Extent {
+  std::int32_t kind = CUHITCH_MEMORY_DEVICE;
+  // 0 or null where that side cannot reach the memory.
+  CUdeviceptr device_address = 0;
+  void* host_address = nullptr;
+  std::uint64_t size = 0;
+};
+
+// Where the memory came from: cuMemAlloc, a pool, the caller, or elsewhere.
+enum class Backing : std::uint8_t { device, pool, borrowed, other };
+
+// As it stands, a buffer owns nothing; its subclasses do.
+class Buffer : public ContextObject {
+ public:
+  static constexpr HandleKind kind = HandleKind::buffer;
+
+  explicit Buffer(const Context& context, const Extent& memory = {})
+      : ContextObject(context), extent(memory) {}
+
+  Extent extent;
+  // For a view, the buffer that it is a part of; otherwise 0.
+  cuhitch_buffer whole = 0;
+
+  // These two are set on the whole, never on a view. Has cuhitch queued work on the memory, and
+  // may there be work on it that cuhitch cannot see?
+  std::atomic<bool> was_queued{false};
+  std::atomic<bool> is_exposed{false};
+  Backing backing = Backing::other;
+  // The size of the allocation, which may have been made for a larger buffer.
+  std::uint64_t capacity = 0;
+
+  // Gives the memory to the graph that the stream records, through a lease on this buffer.
+  virtual void keep_for_graph(const Queue& queue, Lease<Object> self);
+
+  // Whether a kernel of another device's context, which is current, can use the memory.
+  [[nodiscard]] virtual Result<bool> is_reachable_from(std::int32_t device) const;
+
+  // Makes the release free the memory in the stream's order. Fails unless it came from a pool.
+  virtual Result<> free_on_stream(cuhitch_stream stream);
+
+ protected:
+  Result<> release_native() override { return {}; }
+
+  // The discard() of a buffer that owns its memory.
+  void discard_owner(std::unique_ptr<Object> self);
+};
+
+// Keeps a buffer's memory from being freed, for the length of one call.
+struct BufferUse {
+  Lease<Buffer> buffer;
+  Lease<Buffer> whole;
+  ContextHold hold;
+
+  [[nodiscard]] const Extent& extent() const { return buffer->extent; }
+  [[nodiscard]] const Lease<Buffer>& owner() const { return whole ? whole : buffer; }
+
+  // For a call that queues work on the buffer in this context.
+  void note_queued(const Context& context) const {
+    (context == buffer->context() ? owner()->was_queued : owner()->is_exposed) = true;
+  }
+  void keep_for_graph(const Queue& queue) const { owner()->keep_for_graph(queue, owner().share()); }
+};
+
+// Does not look at the buffer's context.
+Result<BufferUse> lease_buffer(cuhitch_buffer handle);
+
+// For a call that has entered another object's context, such as a launch. Takes no lock, and calls
+// no driver function if the buffer is of that context too.
+Result<BufferUse> use_buffer(const Context& entered, cuhitch_buffer handle);
+
+// The part of a buffer, or CUHITCH_ERROR_OUT_OF_RANGE.
+Result<Extent> part_of(const Extent& whole, std::uint64_t offset, std::uint64_t size);
+
+// What cuhitch_buffer_create, _register, _wrap and _view do.
+Result<> create_buffer(std::int32_t kind, std::uint64_t size, std::uint32_t flags,
+                       cuhitch_buffer* output);
+Result<> register_buffer(void* host, std::uint64_t size, std::uint32_t flags,
+                         cuhitch_buffer* output);
+Result<> wrap_buffer(void* address, std::uint64_t size, cuhitch_buffer* output);
+Result<> view_buffer(cuhitch_buffer handle, std::uint64_t offset, std::uint64_t size,
+                     cuhitch_buffer* output);
+
+// What cuhitch_buffer_destroy does.
+Result<> destroy_buffer(cuhitch_buffer handle);
+
+// What cuhitch_keep_for_buffer does.
+Result<> keep_for_buffer(cuhitch_buffer handle, std::uint64_t keeper, std::uint64_t token);
+
+// Refuses a size that the driver could round up to 0.
+Result<> require_allocatable(std::uint64_t size);
+
+// Adds the size and the device to the failure of an allocation.
+Failure explain_allocation(const Failure& failure, std::uint64_t size, const Context& context);
+
+// Publishes a buffer over memory that `keeper` keeps alive, such as a module's global.
+Result<> publish_kept_buffer(const Context& context, CUdeviceptr address, std::uint64_t size,
+                             Lease<Object> keeper, cuhitch_buffer* output);
+
+}  // namespace hitch::device

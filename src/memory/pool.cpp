@@ -1,0 +1,178 @@
+#include "memory/pool.hpp"
+
+#include "context/driver.hpp"
+#include "dispatch/calls.hpp"
+#include "lifetime/garbage.hpp"
+#include "lifetime/orphans.hpp"
+#include "memory/buffer.hpp"
+#include "memory/memory.hpp"
+#include "memory/native_pools.hpp"
+
+namespace hitch::device {
+namespace {
+
+// After cuMemFree a pool counts the memory as used for ever, and the default stream would spoil a
+// capture. So the free gets a stream of its own, if one can be made.
+Result<> free_after_queued_work(CUdeviceptr address) {
+  HITCH_TRY(wait_for_queued_work());
+  CUstream stream = nullptr;
+  if (HITCH_RAW(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) stream = nullptr;
+  Result<> freed = HITCH_DRIVER(cuMemFreeAsync, address, stream);
+  if (freed) freed = HITCH_DRIVER(cuStreamSynchronize, stream);
+  if (stream == nullptr) return freed;
+  const Result<> destroyed = HITCH_DRIVER(cuStreamDestroy, stream);
+  return freed ? destroyed : freed;
+}
+
+class PoolBuffer final : public Buffer {
+ public:
+  using Buffer::Buffer;
+
+  Result<> allocate(CUmemoryPool pool, CUstream stream) {
+    if (extent.size == 0) return {};
+    backing = Backing::pool;
+    capacity = extent.size;
+    pool_ = pool;
+    // Only another device's kernels make it matter which pool that is.
+    HITCH_LET(count, device_count());
+    if (pool == nullptr && count > 1) {
+      HITCH_TRY(HITCH_DRIVER(cuDeviceGetMemPool, &pool_, context().device));
+    }
+    CUdeviceptr* address = &extent.device_address;
+    HITCH_TRY(pool != nullptr
+                  ? HITCH_DRIVER(cuMemAllocFromPoolAsync, address, extent.size, pool, stream)
+                  : HITCH_DRIVER(cuMemAllocAsync, address, extent.size, stream));
+    auto facts = describe_address(*address);
+    if (facts) {
+      allocation_id_ = facts->allocation_id;
+      return {};
+    }
+    static_cast<void>(HITCH_RAW(cuMemFreeAsync, *address, stream));
+    return std::move(facts).failure();
+  }
+
+  Result<> free_on_stream(cuhitch_stream stream) override {
+    StreamUse use;
+    if (stream != 0) {
+      HITCH_LET(held, lease<Stream>(stream));
+      use.stream = std::move(held);
+    }
+    // Of two threads that destroy it at once, only one may write the stream.
+    if (!frees_on_stream_.exchange(true)) free_stream_ = std::move(use);
+    return {};
+  }
+
+  // If the stream cannot take the free, the blocking one still gives the memory back.
+  Result<> release() override {
+    if (frees_on_stream_ && extent.size != 0 && queue_free()) return {};
+    return Buffer::release();
+  }
+
+  // The stream that was chosen for the free knows nothing of a graph or a call that came later.
+  void discard(std::unique_ptr<Object> self) override {
+    free_stream_ = {};
+    frees_on_stream_ = false;
+    discard_owner(std::move(self));
+  }
+
+  // Peer access does not cover a pool.
+  [[nodiscard]] Result<bool> is_reachable_from(std::int32_t device) const override {
+    CUmemLocation location{};
+    location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+    location.id = device;
+    CUmemAccess_flags access = CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    HITCH_TRY(HITCH_DRIVER(cuMemPoolGetAccess, &access, pool_, &location));
+    return access != CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  }
+
+ private:
+  [[nodiscard]] bool queue_free() const {
+    const auto scope = free_stream_.stream ? free_stream_.stream->enter() : enter();
+    if (!scope) return false;
+    const auto hold = scope->also_hold(context());
+    if (!hold) return false;
+    // A graph can free only what a graph allocated.
+    const Result<bool> capturing = is_capturing(free_stream_.native());
+    if (!capturing || *capturing) return false;
+    const RelaxedCapture relaxed;
+    if (!HITCH_DRIVER(cuMemFreeAsync, extent.device_address, free_stream_.native())) return false;
+    note_work(queue_of(*scope, free_stream_), Work::free);
+    return true;
+  }
+
+  Result<> release_native() override {
+    if (extent.size == 0) return {};
+    return free_after_queued_work(extent.device_address);
+  }
+
+  void release_orphan() override {
+    if (allocation_id_ == 0) return;
+    add_orphan(context().device,
+               [address = extent.device_address, id = allocation_id_]() -> Result<> {
+                 // Should the reset have freed it after all, the address may be another's by now.
+                 HITCH_LET(facts, describe_address(address));
+                 return facts.allocation_id == id ? free_after_queued_work(address) : Result<>();
+               });
+  }
+
+  CUmemoryPool pool_ = nullptr;
+  unsigned long long allocation_id_ = 0;
+  std::atomic<bool> frees_on_stream_{false};
+  StreamUse free_stream_;
+};
+
+// The driver would give an address that has no memory until the graph runs, and then refuse the
+// graph's second launch.
+Result<> require_no_capture(CUstream stream) {
+  HITCH_LET(capturing, is_capturing(stream));
+  if (!capturing) return {};
+  return fail(CUHITCH_ERROR_INVALID_STATE,
+              "a pool cannot allocate during a capture of the stream; allocate before the capture, "
+              "or without a pool and a stream");
+}
+
+// Pool 0 is the current one of the stream's device.
+Result<Lease<Pool>> lease_pool(cuhitch_pool pool) {
+  if (pool == 0) return Lease<Pool>();
+  return lease<Pool>(pool);
+}
+
+}  // namespace
+
+Result<> Pool::release_native() {
+  if (!is_owned) return {};
+  HITCH_TRY(retire_pool(context().device, native));
+  observe_frees(context());
+  return {};
+}
+
+void Pool::release_orphan() {
+  if (!is_owned) return;
+  const std::int32_t device = context().device;
+  add_orphan(device, [device, pool = native] { return retire_pool(device, pool); });
+}
+
+Result<> create_pool_buffer(cuhitch_pool pool, std::uint64_t size, cuhitch_stream stream,
+                            cuhitch_buffer* output) {
+  HITCH_TRY(require_allocatable(size));
+  HITCH_LET(source, lease_pool(pool));
+  HITCH_LET(entered, enter_stream(stream, source ? &source->context() : nullptr));
+  // The memory lies on the pool's device, wherever the stream is.
+  const Context& here = entered.scope.context();
+  const Context& home =
+      source && source->context().device != here.device ? source->context() : here;
+  const auto hold = entered.scope.also_hold(source ? source->context() : here);
+  if (!hold) return hold.failure();
+  HITCH_TRY(require_no_capture(entered.native()));
+  release_orphans();
+  auto buffer = std::make_unique<PoolBuffer>(home, Extent{.size = size});
+  limit_garbage(here);
+  const auto allocated = allocate_with_retry(
+      here, [&] { return buffer->allocate(source ? source->native : nullptr, entered.native()); });
+  if (!allocated) return explain_allocation(allocated.failure(), size, home);
+  (home == here ? buffer->was_queued : buffer->is_exposed) = true;
+  note_work(queue_of(entered), Work::with_buffers);
+  return publish(std::move(buffer), output);
+}
+
+}  // namespace hitch::device

@@ -1,0 +1,5 @@
+hot_sources += files(
+  'event_exports.cpp',
+  'stream.cpp',
+  'stream_exports.cpp',
+)
