@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from generator import tables
 from generator.emitters import (
     adapters,
     earlier_sizes,
@@ -40,6 +41,7 @@ EMITTERS: dict[str, Callable[[Plan], str]] = {
     "cuhitch.def": export_lists.emit_module_definition,
     "cuhitch.map": export_lists.emit_version_script,
     "earlier_sizes.inc": earlier_sizes.emit,
+    "element_rows.inc": tables.emit_elements,
     "error_names.inc": error_names.emit,
     "flat.rb": ruby.emit_flat,
     "library_tables.hpp": library_tables.emit,
@@ -50,6 +52,7 @@ EMITTERS: dict[str, Callable[[Plan], str]] = {
     "slot_stubs.cpp": slots.emit_stubs,
     "slot_tables.cpp": slots.emit_tables,
     "toolkit_tables.inc": toolkit.emit,
+    "status_classes.inc": tables.emit_status_classes,
 }
 
 

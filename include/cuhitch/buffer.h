@@ -18,6 +18,15 @@ enum {
   CUHITCH_PINNED_WRITE_COMBINED = 4
 };
 
+/** Flags for an export through DLPack. */
+enum {
+  CUHITCH_DLPACK_READ_ONLY = 1,
+  /** Gives a DLManagedTensor, for a consumer from before DLPack 1.0. */
+  CUHITCH_DLPACK_UNVERSIONED = 2,
+  /** Calls pinned or managed memory the CPU's. */
+  CUHITCH_DLPACK_CPU = 4
+};
+
 /** What a buffer is, and where. */
 typedef struct cuhitch_buffer_info {
   uint32_t struct_size;
@@ -58,6 +67,24 @@ CUHITCH_API cuhitch_status cuhitch_buffer_wrap(void* address, uint64_t size,
 CUHITCH_API cuhitch_status cuhitch_buffer_view(cuhitch_buffer buffer, uint64_t offset,
                                                uint64_t size, cuhitch_buffer* view);
 
+/** Makes a second handle that keeps the memory alive, even after the buffer is destroyed, for as
+ * long as something else uses its address. While a loan of pinned or managed memory lives,
+ * cuhitch_device_reset is refused. Never blocks. */
+CUHITCH_API cuhitch_status cuhitch_buffer_lend(cuhitch_buffer buffer, cuhitch_buffer* loan);
+
+/** Gives a DLManagedTensorVersioned of CUHITCH_ELEMENT_ elements in C order, which must cover the
+ * buffer. It is a loan that ends when the consumer calls its deleter. Waiting for queued work is
+ * left to the caller. Never blocks. */
+CUHITCH_API cuhitch_status cuhitch_buffer_export_dlpack(cuhitch_buffer buffer, int32_t element_type,
+                                                        const int64_t* shape, uint32_t rank,
+                                                        uint32_t flags, void** tensor);
+
+/** For Python, where such a tensor travels in a capsule. Given the addresses of PyCapsule_IsValid
+ * and PyCapsule_GetPointer, gives a destructor that deletes a tensor which nobody has taken. Never
+ * blocks. */
+CUHITCH_API cuhitch_status cuhitch_dlpack_get_capsule_destructor(void* is_valid, void* get_pointer,
+                                                                 void** destructor);
+
 /** Frees or unregisters the memory, if the buffer owns it. Unless it is a view or a module's
  * global, waits until the work queued in its context is done, without spoiling a capture. Memory
  * that a graph uses stays until the graph goes. cuhitch_drop does not wait. May block. */
@@ -80,7 +107,7 @@ CUHITCH_API cuhitch_status cuhitch_buffer_get_info(cuhitch_buffer buffer,
 CUHITCH_API cuhitch_status cuhitch_buffer_describe(cuhitch_buffer buffer,
                                                    cuhitch_buffer_info* info);
 
-/** Waits until all work in the buffer's context is done. Blocks. */
+/** Waits until all work in the buffer's context is done, without spoiling a capture. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_synchronize(cuhitch_buffer buffer);
 
 /** Copies host memory into the buffer, after the work on its default stream, and waits until that

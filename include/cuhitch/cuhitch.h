@@ -16,7 +16,8 @@
  *   cuhitch_last_error() alone, so that a finalizer can call it. The handle ends even if the driver
  *   refuses the release.
  * - New objects belong to the thread's current CUDA context or, if it has none, to the primary
- *   context of the thread's device. An object remembers its context and works from any thread.
+ *   context of the thread's device. The _on functions name the device instead. An object remembers
+ *   its context and works from any thread.
  * - A function that needs the GPU loads and initialises the driver, and may create a context, so
  *   the first one blocks. It fails with CUHITCH_ERROR_LIBRARY_NOT_FOUND if there is no driver, with
  *   CUHITCH_ERROR_FORKED in the child of a process that had used the GPU, with
@@ -41,6 +42,7 @@
 #include <cuhitch/linker.h>
 #include <cuhitch/memory.h>
 #include <cuhitch/module.h>
+#include <cuhitch/on_device.h>
 #include <cuhitch/pool.h>
 #include <cuhitch/program.h>
 #include <cuhitch/report.h>

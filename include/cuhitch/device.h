@@ -88,8 +88,9 @@ CUHITCH_API cuhitch_status cuhitch_device_set_flags(int32_t device, uint32_t fla
 CUHITCH_API cuhitch_status cuhitch_device_get_memory(int32_t device, uint64_t* free_size,
                                                      uint64_t* total_size);
 
-/** The bytes of dropped buffers that have not gone back to the driver. Like the next two, it is
- * about the current context if that is on this device, otherwise the primary one. Never blocks. */
+/** The memory that dropped objects still hold, in the driver's whole pages. Like the next two, it
+ * is about the current context if that is on this device, otherwise the primary one. Never
+ * blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_get_held_memory(int32_t device, uint64_t* size);
 
 /** Gives those back, and the pinned memory through which large copies go. Waits for the work that
@@ -102,7 +103,7 @@ CUHITCH_API cuhitch_status cuhitch_device_synchronize(int32_t device);
 
 /** Frees everything in the primary context, other libraries' objects too. Handles into it then fail
  * with CUHITCH_ERROR_CONTEXT_LOST, and can still be destroyed. Fails if a kernel's fault outlasts
- * it. Blocks. */
+ * it. CUHITCH_ERROR_INVALID_STATE while pinned or managed memory is on loan. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_device_reset(int32_t device);
 
 /** Writes 1 if kernels on the device can be given access to the peer's memory, otherwise 0. Never

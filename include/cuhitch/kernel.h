@@ -76,7 +76,9 @@ enum CUHITCH_INT32 {
   CUHITCH_ELEMENT_COMPLEX64 = 15,
   CUHITCH_ELEMENT_COMPLEX128 = 16,
   CUHITCH_ELEMENT_FLOAT8_E4M3 = 17,
-  CUHITCH_ELEMENT_FLOAT8_E5M2 = 18
+  CUHITCH_ELEMENT_FLOAT8_E5M2 = 18,
+  /** Of an array: numbers, but of none of these types. */
+  CUHITCH_ELEMENT_OTHER = 19
 };
 
 /** What a kernel may do through a pointer. */

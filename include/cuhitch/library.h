@@ -27,7 +27,7 @@ enum CUHITCH_INT32 {
 };
 
 /** What to print to standard error. */
-enum { CUHITCH_LOG_SEARCH = 1, CUHITCH_LOG_CALLS = 2 };
+enum { CUHITCH_LOG_SEARCH = 1, CUHITCH_LOG_CALLS = 2, CUHITCH_LOG_MEMORY = 4 };
 
 /** Which file of a library is loaded. */
 typedef struct cuhitch_library_info {

@@ -15,9 +15,13 @@ CUHITCH_BEGIN_DECLARATIONS
 /** Ends a handle of any kind, as its _destroy function does, but leaves what it stood for to be
  * reused or released once no work and no graph needs it. The memory of a wrapped or registered
  * buffer must outlive that: see cuhitch_keep_for_buffer. Accepts 0, and leaves cuhitch_last_error()
- * alone. It waits for queued work only if garbage would otherwise hold more than an eighth of the
- * device's memory. May block. */
+ * alone. It waits for queued work only to unpin a registered buffer, or if garbage would otherwise
+ * hold more than an eighth of the device's memory. May block. */
 CUHITCH_API cuhitch_status cuhitch_drop(uint64_t handle);
+
+/** As cuhitch_drop, for a caller that holds an interpreter's lock. Where that might wait, this does
+ * nothing and returns CUHITCH_ERROR_WOULD_BLOCK. Never blocks. */
+CUHITCH_API cuhitch_status cuhitch_try_drop(uint64_t handle);
 
 /** Keeps the token until the work now queued on the stream is done. If the stream is capturing,
  * keeps it for as long as the graph lives, whoever captures it. The subject is the kernel or buffer
@@ -36,6 +40,12 @@ CUHITCH_API cuhitch_status cuhitch_keep_for_buffer(cuhitch_buffer buffer, uint64
  * no capture, and leaves cuhitch_last_error() alone. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_collect(uint64_t keeper, uint64_t* tokens, uint64_t capacity,
                                            uint64_t* count);
+
+/** Waits until cuhitch_collect has a token for the keeper and writes 1, or writes 0 when the time
+ * is up. With this, a thread of the caller's lets go of things as soon as their work is done.
+ * Blocks. */
+CUHITCH_API cuhitch_status cuhitch_wait_for_tokens(uint64_t keeper, uint32_t milliseconds,
+                                                   int32_t* done);
 
 CUHITCH_END_DECLARATIONS
 

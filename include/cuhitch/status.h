@@ -37,7 +37,28 @@ enum CUHITCH_INT32 {
   CUHITCH_ERROR_UNSUPPORTED_ARCH = 0x01000011,
   CUHITCH_ERROR_TOO_LARGE = 0x01000012,
   CUHITCH_ERROR_FILE = 0x01000013,
-  CUHITCH_ERROR_INTERNAL = 0x01000014
+  CUHITCH_ERROR_INTERNAL = 0x01000014,
+  CUHITCH_ERROR_WOULD_BLOCK = 0x01000015
+};
+
+/** What kind of failure a status is, whichever library it is from. A binding has an exception or an
+ * error type for each. */
+enum CUHITCH_INT32 {
+  /** Success, and any failure that is none of the others. */
+  CUHITCH_CLASS_OTHER = 0,
+  CUHITCH_CLASS_ARGUMENT = 1,
+  CUHITCH_CLASS_RANGE = 2,
+  CUHITCH_CLASS_TYPE = 3,
+  /** The source or the options were refused. */
+  CUHITCH_CLASS_COMPILE = 4,
+  CUHITCH_CLASS_OUT_OF_MEMORY = 5,
+  /** This machine lacks the library, the function or the device. */
+  CUHITCH_CLASS_NOT_AVAILABLE = 6,
+  /** The object was destroyed, or its context is gone. */
+  CUHITCH_CLASS_CLOSED = 7,
+  CUHITCH_CLASS_FORKED = 8,
+  CUHITCH_CLASS_NAME_NOT_FOUND = 9,
+  CUHITCH_CLASS_FILE = 10
 };
 
 /** The status for a code of the given domain. Code 0 gives CUHITCH_OK in every domain. An unknown
@@ -49,6 +70,9 @@ CUHITCH_API int32_t cuhitch_status_domain(cuhitch_status status);
 
 /** The status's code within its domain; 0 for CUHITCH_OK. Never blocks. */
 CUHITCH_API int32_t cuhitch_status_code(cuhitch_status status);
+
+/** The status's CUHITCH_CLASS_. Never blocks. */
+CUHITCH_API int32_t cuhitch_status_class(cuhitch_status status);
 
 /** The constant's name, such as "cudaErrorMemoryAllocation". Never null; never freed. Never
  * blocks. */

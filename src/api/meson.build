@@ -32,6 +32,13 @@ else
 endif
 shared_link_depends += [generated_api[6], generated_api[7]]
 
+generated_headers += custom_target(
+  'tables',
+  output: ['element_rows.inc', 'status_classes.inc'],
+  command: generate,
+  depfile: 'tables.d',
+)
+
 configure_file(
   output: 'abi_version.hpp',
   configuration: {'HITCH_ABI_VERSION': import('fs').read('abi_version.txt').strip()},

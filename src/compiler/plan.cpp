@@ -4,7 +4,7 @@
 #include "cache/settings.hpp"
 #include "compiler/compile_thread.hpp"
 #include "compiler/nvrtc.hpp"
-#include "context/driver.hpp"
+#include "context/context_registry.hpp"
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
 #include "status/log.hpp"

@@ -1,6 +1,5 @@
 #include "context/context.hpp"
 
-#include "context/context_registry.hpp"
 #include "context/driver.hpp"
 #include "context/lock_order.hpp"
 #include "dispatch/calls.hpp"
@@ -169,11 +168,23 @@ RelaxedCapture::~RelaxedCapture() {
   if (is_swapped_) static_cast<void>(HITCH_RAW(cuThreadExchangeStreamCaptureMode, &other_));
 }
 
+// `work` may wait for a reset, so it cannot run under a hold.
+Result<> as_thread_of(std::int32_t device, const std::function<Result<>()>& work) {
+  CUcontext native = nullptr;
+  {
+    HITCH_LET(scope, ContextScope::enter_on(device));
+    HITCH_TRY(HITCH_DRIVER(cuCtxGetCurrent, &native));
+  }
+  HITCH_TRY(HITCH_DRIVER(cuCtxPushCurrent, native));
+  const auto pop = [](CUcontext popped) { static_cast<void>(HITCH_RAW(cuCtxPopCurrent, &popped)); };
+  const std::unique_ptr<std::remove_pointer_t<CUcontext>, decltype(pop)> pushed(native, pop);
+  return work();
+}
+
 Result<> ContextObject::release() {
   Result<> released = [&]() -> Result<> {
     const auto scope = ContextScope::enter_whole(context_);
     if (!scope) return scope.failure();
-    const RelaxedCapture relaxed;
     return release_native();
   }();
   if (released) return released;

@@ -6,45 +6,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <utility>
 
+#include "context/context_registry.hpp"
 #include "handles/handles.hpp"
 #include "status/result.hpp"
 
 namespace hitch::device {
-
-struct Ledger;
-
-// What is known of the contexts at one address. Never freed.
-struct alignas(64) ContextRecord {
-  CUcontext native = nullptr;
-  ContextRecord* next = nullptr;
-  Ledger* ledger = nullptr;
-  // Odd while a context lives there.
-  std::atomic<std::uint32_t> epoch{0};
-  // The number of calls that a teardown must wait for, and two bits: one waits for them, and one is
-  // in the driver.
-  static constexpr std::uint32_t draining = 1U << 30U;
-  static constexpr std::uint32_t closed = 1U << 31U;
-  std::atomic<std::uint32_t> holds{0};
-  std::atomic<std::uint64_t> id{0};
-  std::atomic<std::int32_t> device{0};
-  std::atomic<bool> is_primary{false};
-};
-
-// One life of a context: after a reset the same address is another Context. A plain value.
-struct Context {
-  ContextRecord* record = nullptr;
-  // The driver's own number for this life, or 0 if it is too old to have one.
-  std::uint64_t id = 0;
-  std::uint32_t epoch = 0;
-  std::int32_t device = 0;
-
-  [[nodiscard]] CUcontext native() const { return record->native; }
-  bool operator==(const Context& other) const {
-    return record == other.record && epoch == other.epoch;
-  }
-};
 
 // Makes a reset through cuhitch wait. For the length of one call only.
 class ContextHold {
@@ -80,7 +49,25 @@ class ContextHold {
   ContextRecord* record_ = nullptr;
 };
 
-// Holds a context and makes it current; the caller's is current again afterwards.
+// By default, many calls on any thread spoil every stream capture in the process, among them a
+// query, a wait, an allocation and a free. Not during this.
+class RelaxedCapture {
+ public:
+  RelaxedCapture();
+  RelaxedCapture(RelaxedCapture&& other) noexcept
+      : other_(other.other_), is_swapped_(std::exchange(other.is_swapped_, false)) {}
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(RelaxedCapture&&) = delete;
+  ~RelaxedCapture();
+
+ private:
+  CUstreamCaptureMode other_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  bool is_swapped_ = false;
+};
+
+// Holds a context and makes it current; the caller's is current again afterwards. It has a
+// RelaxedCapture, so that no call of cuhitch's spoils another library's capture by its mode.
 //
 // A green context is its device's primary context with fewer resources: memory, code and events are
 // the primary one's. So it has no Context of its own, and stays current in the primary one's scope.
@@ -106,6 +93,7 @@ class ContextScope {
   ContextScope(ContextScope&& other) noexcept
       : context_(other.context_),
         hold_(std::move(other.hold_)),
+        relaxed_(std::move(other.relaxed_)),
         entry_(std::exchange(other.entry_, Entry::as_found)) {}
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
@@ -137,22 +125,12 @@ class ContextScope {
 
   Context context_;
   ContextHold hold_;
+  RelaxedCapture relaxed_;
   Entry entry_;
 };
 
-// By default, an allocation or a free on any thread spoils every stream capture in the process. Not
-// during this.
-class RelaxedCapture {
- public:
-  RelaxedCapture();
-  RelaxedCapture(const RelaxedCapture&) = delete;
-  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
-  ~RelaxedCapture();
-
- private:
-  CUstreamCaptureMode other_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-  bool is_swapped_ = false;
-};
+// Runs `work` as a thread of this device would, and leaves the calling thread as it was.
+Result<> as_thread_of(std::int32_t device, const std::function<Result<>()>& work);
 
 // The base of every object that the driver made in a context.
 class ContextObject : public Object {
@@ -167,7 +145,7 @@ class ContextObject : public Object {
   Result<> release() override;
 
  protected:
-  // Runs with the context current, and in a mode in which it cannot spoil a stream capture.
+  // Runs in a scope of the context.
   virtual Result<> release_native() = 0;
 
   // Runs if that could not be done, for what would not go with the context.

@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "context/driver.hpp"
+#include "context/lock_order.hpp"
 #include "dispatch/calls.hpp"
-#include "lifetime/ledger.hpp"
 #include "platform/immortal.hpp"
 #include "platform/threads.hpp"
 
@@ -64,7 +64,7 @@ Result<Context> open_record(CUcontext native, std::int32_t device, bool is_prima
   HITCH_TRY(dispatch::check_driver("cuCtxGetId", probe_context(native, id)));
   ContextRecord* record = record_at(native);
   if (record == nullptr) {
-    record = new ContextRecord{.native = native, .next = records, .ledger = new_ledger()};
+    record = new ContextRecord{.native = native, .next = records};
     records = record;
   }
   if (const auto context = living(record)) return *context;
@@ -169,14 +169,6 @@ bool has_outlived(const Context& context, bool succeeded) {
   return is_active != 0 && probe_context(context.native(), id) == CUDA_SUCCESS && id == context.id;
 }
 
-bool has_faulted(std::int32_t device) {
-  const auto context = living(primary_record(device));
-  if (!context) return false;
-  const auto scope = ContextScope::enter_whole(*context);
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return scope && dispatch::is_fault(HITCH_RAW(cuStreamIsCapturing, nullptr, &status));
-}
-
 }  // namespace
 
 CUresult probe_context(CUcontext native, std::uint64_t& id) {
@@ -246,6 +238,22 @@ Result<std::int32_t> device_of_current(CUcontext current) {
   return destroyed_context();
 }
 
+Result<std::int32_t> current_device() {
+  HITCH_TRY(initialise());
+  CUcontext current = nullptr;
+  HITCH_TRY(HITCH_DRIVER(cuCtxGetCurrent, &current));
+  return current != nullptr ? device_of_current(current) : 0;
+}
+
+Result<std::int32_t> current_compute_capability() {
+  HITCH_LET(device, current_device());
+  return compute_capability(device);
+}
+
+std::optional<Context> living_primary(std::int32_t device) {
+  return living(primary_record(device));
+}
+
 void before_teardown(const Teardown& teardown) noexcept {
   // cuhitch has a reference of its own, so a matched release ends nothing and need not wait.
   if (driver_state != DriverState::ready || teardown.kind == Teardown::Kind::primary_release) {
@@ -276,24 +284,6 @@ void after_teardown(const Teardown& teardown, bool succeeded) noexcept {
     closed->record->holds &= ~(ContextRecord::draining | ContextRecord::closed);
   }
   registry().mutex.unlock();
-}
-
-Result<> reset_primary_context(std::int32_t device) {
-  HITCH_TRY(require_device(device));
-  const bool was_faulty = has_faulted(device);
-  const Teardown teardown{Teardown::Kind::primary_reset, device, nullptr};
-  before_teardown(teardown);
-  const CUresult code = HITCH_RAW(cuDevicePrimaryCtxReset, device);
-  after_teardown(teardown, code == CUDA_SUCCESS);
-  HITCH_TRY(dispatch::check_driver("cuDevicePrimaryCtxReset", code));
-  if (!was_faulty) return {};
-  const Result<Context> again = primary_context(device);
-  if (again) return {};
-  return fail(again.failure().status(), "the reset did not help: ", again.failure().message());
-}
-
-void prepare_for_teardown() {
-  static_cast<void>(registry());
 }
 
 }  // namespace hitch::device

@@ -2,13 +2,10 @@
 
 #include <bit>
 
-#include "context/context_registry.hpp"
+#include "context/context.hpp"
 #include "context/device_info.hpp"
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
-#include "lifetime/garbage.hpp"
-#include "lifetime/orphans.hpp"
-#include "memory/staging.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
 
@@ -48,7 +45,7 @@ Result<std::uint32_t> primary_flags(std::int32_t device) {
   return flags;
 }
 
-Result<hitch::device::Context> living_primary(std::int32_t device) {
+Result<hitch::device::Context> primary_to_use(std::int32_t device) {
   HITCH_LET(scope, ContextScope::enter_primary(device));
   return scope.context();
 }
@@ -68,7 +65,7 @@ Result<> set_peer_access(std::int32_t device, std::int32_t peer, bool enabled) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "device ", device, " cannot have device ", peer,
                 " as a peer; ask cuhitch_device_can_access_peer first, and copy if it says no");
   }
-  HITCH_LET(other, living_primary(peer));
+  HITCH_LET(other, primary_to_use(peer));
   HITCH_LET(scope, ContextScope::enter_primary(device));
   const auto hold = scope.also_hold(other);
   if (!hold) return hold.failure();
@@ -80,6 +77,33 @@ Result<> set_peer_access(std::int32_t device, std::int32_t peer, bool enabled) {
   }
   return hitch::dispatch::check_driver(enabled ? "cuCtxEnablePeerAccess" : "cuCtxDisablePeerAccess",
                                        code);
+}
+
+bool has_faulted(const hitch::device::Context& context) {
+  const auto scope = ContextScope::enter_whole(context);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return scope && hitch::dispatch::is_fault(HITCH_RAW(cuStreamIsCapturing, nullptr, &status));
+}
+
+Result<> reset_primary_context(std::int32_t device) {
+  using hitch::device::Teardown;
+  HITCH_TRY(require_device(device));
+  const auto before = hitch::device::living_primary(device);
+  if (before && before->record->host_loans != 0) {
+    return fail(CUHITCH_ERROR_INVALID_STATE, "device ", device,
+                " cannot be reset while the host has a view of its pinned or managed memory, such "
+                "as a NumPy array, which would then crash the process; let go of those first");
+  }
+  const bool was_faulty = before && has_faulted(*before);
+  const Teardown teardown{Teardown::Kind::primary_reset, device, nullptr};
+  before_teardown(teardown);
+  const CUresult code = HITCH_RAW(cuDevicePrimaryCtxReset, device);
+  after_teardown(teardown, code == CUDA_SUCCESS);
+  HITCH_TRY(hitch::dispatch::check_driver("cuDevicePrimaryCtxReset", code));
+  if (!was_faulty) return {};
+  const auto again = hitch::device::primary_context(device);
+  if (again) return {};
+  return fail(again.failure().status(), "the reset did not help: ", again.failure().message());
 }
 
 }  // namespace
@@ -94,7 +118,7 @@ cuhitch_status cuhitch_device_get_current(int32_t* device) {
 
 cuhitch_status cuhitch_device_set_current(int32_t device) {
   return guard(__func__, [&]() -> Result<> {
-    HITCH_LET(context, living_primary(device));
+    HITCH_LET(context, primary_to_use(device));
     return HITCH_DRIVER(cuCtxSetCurrent, context.native());
   });
 }
@@ -145,47 +169,8 @@ cuhitch_status cuhitch_device_set_flags(int32_t device, uint32_t flags) {
   });
 }
 
-cuhitch_status cuhitch_device_get_memory(int32_t device, uint64_t* free_size,
-                                         uint64_t* total_size) {
-  return guard(__func__, [&]() -> Result<> {
-    HITCH_TRY(clear_output(free_size, "free_size"));
-    HITCH_TRY(clear_output(total_size, "total_size"));
-    const auto scope = ContextScope::enter_on(device);
-    if (!scope) return scope.failure();
-    hitch::device::release_orphans();
-    hitch::device::give_back_idle_memory(scope->context());
-    return HITCH_DRIVER(cuMemGetInfo, free_size, total_size);
-  });
-}
-
-cuhitch_status cuhitch_device_get_held_memory(int32_t device, uint64_t* size) {
-  return guard(__func__, [&]() -> Result<> {
-    HITCH_TRY(clear_output(size, "size"));
-    HITCH_LET(scope, ContextScope::enter_on(device));
-    *size = hitch::device::garbage_size(scope.context());
-    return {};
-  });
-}
-
-cuhitch_status cuhitch_device_trim(int32_t device) {
-  return guard(__func__, [&]() -> Result<> {
-    HITCH_LET(scope, ContextScope::enter_on(device));
-    hitch::device::release_orphans();
-    hitch::device::give_back_garbage(scope.context());
-    return hitch::device::release_staging();
-  });
-}
-
-cuhitch_status cuhitch_device_synchronize(int32_t device) {
-  return guard(__func__, [&]() -> Result<> {
-    const auto scope = ContextScope::enter_on(device);
-    if (!scope) return scope.failure();
-    return hitch::device::synchronize(scope->context());
-  });
-}
-
 cuhitch_status cuhitch_device_reset(int32_t device) {
-  return guard(__func__, [&] { return hitch::device::reset_primary_context(device); });
+  return guard(__func__, [&] { return reset_primary_context(device); });
 }
 
 cuhitch_status cuhitch_device_can_access_peer(int32_t device, int32_t peer, int32_t* possible) {

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "context/context_registry.hpp"
 #include "dispatch/calls.hpp"
 #include "platform/process.hpp"
 
@@ -64,7 +63,6 @@ Result<> start_driver() {
     change_state(DriverState::starting, DriverState::unused);
     return asked;
   }
-  prepare_for_teardown();
   if (change_state(DriverState::starting, DriverState::ready) ||
       change_state(DriverState::unused, DriverState::ready)) {
     // Registered after the driver's own handlers, so it runs before them.
@@ -115,22 +113,10 @@ bool has_pools(std::int32_t device) {
   return answer && *answer != 0;
 }
 
-Result<std::int32_t> current_device() {
-  HITCH_TRY(initialise());
-  CUcontext current = nullptr;
-  HITCH_TRY(HITCH_DRIVER(cuCtxGetCurrent, &current));
-  return current != nullptr ? device_of_current(current) : 0;
-}
-
 Result<std::int32_t> compute_capability(std::int32_t device) {
   HITCH_LET(major, device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
   HITCH_LET(minor, device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
   return (major * 10) + minor;
-}
-
-Result<std::int32_t> current_compute_capability() {
-  HITCH_LET(device, current_device());
-  return compute_capability(device);
 }
 
 }  // namespace hitch::device

@@ -31,12 +31,8 @@ Result<std::int32_t> device_attribute(std::int32_t device, std::int32_t attribut
 // Whether the driver and the device can allocate and free in a stream's order.
 bool has_pools(std::int32_t device);
 
-// The device of the thread's current context, or 0 if it has none.
-Result<std::int32_t> current_device();
-
 // Ten times the major and the minor: 90 for sm_90.
 Result<std::int32_t> compute_capability(std::int32_t device);
-Result<std::int32_t> current_compute_capability();
 
 // The newest CUDA that the driver supports, such as 12040. Only after initialise() has succeeded.
 std::int32_t driver_version();

@@ -1,4 +1,4 @@
-// The locks of this folder and the order in which a thread may take them, which a debug build
+// The locks around devices, and the order in which a thread may take them, which a debug build
 // and one with sanitizers check. docs/concurrency.md gives the reasons.
 #pragma once
 

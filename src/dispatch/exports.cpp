@@ -48,7 +48,7 @@ cuhitch_status cuhitch_library_get_symbol(int32_t library, const char* symbol, v
 
 cuhitch_status cuhitch_log_set(uint32_t flags) {
   return hitch::guard(__func__, [&]() -> Result<> {
-    HITCH_TRY(hitch::require_known_flags(flags, CUHITCH_LOG_SEARCH | CUHITCH_LOG_CALLS));
+    HITCH_TRY(hitch::require_known_flags(flags, hitch::all_log_topics));
     hitch::set_logging(flags);
     hitch::dispatch::restart_slots();
     return {};

@@ -210,6 +210,15 @@ Result<> drop(std::uint64_t handle) {
   return {};
 }
 
+bool drop_may_wait(std::uint64_t handle) {
+  Object* object = nullptr;
+  Slot* slot = acquire(handle, kind_of(handle), object);
+  if (slot == nullptr) return false;
+  const bool may_wait = object->discard_may_wait();
+  end_lease(slot);
+  return may_wait;
+}
+
 Result<> erase_and_wait(std::uint64_t handle, HandleKind kind, bool (*may_wait)(const Object&)) {
   std::uint64_t state = 0;
   // With a lease of its own, so that no other thread is the last.

@@ -36,9 +36,12 @@ class Object {
   // the handle, unless the object is leased then.
   virtual Result<> release() { return {}; }
 
-  // Runs instead for garbage, and when the last lease of a destroyed object ends. It must not wait,
-  // so it may put `self` aside to be released later.
+  // Runs instead for garbage, and when the last lease of a destroyed object ends. So as not to
+  // wait, it may put `self` aside to be released later.
   virtual void discard(std::unique_ptr<Object> self) { static_cast<void>(self->release()); }
+
+  // Whether discard() could wait for queued work after all, if it ran now.
+  [[nodiscard]] virtual bool discard_may_wait() const { return false; }
 };
 
 namespace handles {
@@ -59,6 +62,8 @@ Result<std::uint64_t> insert(HandleKind kind, std::unique_ptr<Object> object);
 Result<> erase(std::uint64_t handle, HandleKind kind);
 // Like erase, for a handle of any kind, whose object is discarded.
 Result<> drop(std::uint64_t handle);
+// False for a handle that is not live.
+bool drop_may_wait(std::uint64_t handle);
 // Like erase, but waits for every lease to end and then releases, for as long as `may_wait` allows.
 Result<> erase_and_wait(std::uint64_t handle, HandleKind kind, bool (*may_wait)(const Object&));
 

@@ -5,14 +5,14 @@
 namespace hitch {
 namespace {
 
-struct ElementRow {
+struct Family {
   const char* name;
   // Types of one family suit each other: they differ in sign, or one is a pair of the other.
   std::int32_t family;
 };
 
 // By CUHITCH_ELEMENT_ number.
-constexpr std::array<ElementRow, 19> element_rows{{
+constexpr std::array<Family, 20> element_rows{{
     {"unknown", CUHITCH_ELEMENT_UNKNOWN},
     {"bool", CUHITCH_ELEMENT_BOOL},
     {"int8", CUHITCH_ELEMENT_INT8},
@@ -32,9 +32,10 @@ constexpr std::array<ElementRow, 19> element_rows{{
     {"complex128", CUHITCH_ELEMENT_FLOAT64},
     {"float8_e4m3", CUHITCH_ELEMENT_FLOAT8_E4M3},
     {"float8_e5m2", CUHITCH_ELEMENT_FLOAT8_E5M2},
+    {"other", CUHITCH_ELEMENT_OTHER},
 }};
 
-const ElementRow& element_row(std::int32_t element_type) {
+const Family& element_row(std::int32_t element_type) {
   return element_rows[static_cast<std::size_t>(element_type)];
 }
 

@@ -1,7 +1,6 @@
 #include "kernel/graph.hpp"
 
 #include "dispatch/calls.hpp"
-#include "lifetime/garbage.hpp"
 #include "stream/stream.hpp"
 
 namespace hitch {
@@ -21,7 +20,7 @@ Result<> Graph::release_native() {
 
 Result<> Graph::destroy_native() {
   Result<> released = ContextObject::release();
-  for (device::Token& token : kept.tokens) device::finish_after_work(context(), std::move(token));
+  for (device::Token& token : kept.tokens) let_go(context(), std::move(token));
   return released;
 }
 
@@ -31,8 +30,8 @@ Result<> Graph::release() {
 }
 
 void Graph::discard(std::unique_ptr<Object> self) {
-  if (is_exposed)
-    return device::discard_at_next_wait(device::Context(context()), std::move(self), 0);
+  // Another library may have launched it on a stream that cuhitch cannot see.
+  if (is_exposed) return Block::discard(std::move(self));
   static_cast<void>(destroy_native());
 }
 
@@ -43,9 +42,8 @@ Result<> launch_graph(const Lease<Graph>& graph, cuhitch_stream stream) {
     const std::scoped_lock lock(graph->mutex);
     HITCH_TRY(HITCH_DRIVER(cuGraphLaunch, graph->native, use.native()));
   }
-  if (note_work(queue_of(scope, use), device::Work::with_buffers)) {
-    keep_for_capture(scope.context(), use.native(), graph.share());
-  }
+  device::use(queue_of(scope, use), device::Work::with_blocks,
+              [&](device::Kept& kept, device::Span /*span*/) { kept.add(graph.share()); });
   return {};
 }
 
@@ -60,7 +58,7 @@ Result<> begin_capture(cuhitch_stream stream) {
     return fail(CUHITCH_ERROR_INVALID_STATE,
                 "the stream is being captured already; end that capture first");
   }
-  prepare_for_capture(queue_of(scope));
+  prepare_for_capture(scope);
   // The other modes forbid allocations and frees meanwhile, which a finalizer may make at any time,
   // and tie the capture to this thread.
   HITCH_TRY(HITCH_DRIVER(cuStreamBeginCapture, scope.native(), CU_STREAM_CAPTURE_MODE_RELAXED));

@@ -6,23 +6,23 @@
 #include <memory>
 
 #include "context/lock_order.hpp"
+#include "lifetime/block.hpp"
 #include "lifetime/capture.hpp"
 
 namespace hitch {
 
-class Graph final : public device::ContextObject {
+class Graph final : public device::Block {
  public:
   static constexpr HandleKind kind = HandleKind::graph;
 
-  using ContextObject::ContextObject;
+  using Block::Block;
 
   Result<> release() override;
   void discard(std::unique_ptr<Object> self) override;
+  [[nodiscard]] bool discard_may_wait() const override { return true; }
 
   CUgraphExec native = nullptr;
   device::Kept kept;
-  // Another library may have launched it on a stream that cuhitch cannot see.
-  std::atomic<bool> is_exposed{false};
   // The driver's graphs are not safe to use from two threads at once.
   device::OrderedMutex mutex{device::LockRank::graph};
 

@@ -23,6 +23,7 @@ class Kernel final : public Object {
 
   Result<> release() override { return module.release(); }
   void discard(std::unique_ptr<Object> /*self*/) override {}
+  [[nodiscard]] bool discard_may_wait() const override { return module->discard_may_wait(); }
 
   // These need the context current.
   [[nodiscard]] Result<std::int32_t> attribute(std::int32_t attribute) const;

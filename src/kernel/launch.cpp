@@ -65,9 +65,9 @@ class HeldBuffers {
 
   [[nodiscard]] bool is_empty() const { return count_ == 0; }
 
-  void keep_for_graph(const device::Queue& queue) {
+  void gather(device::Kept& kept, device::Span span) {
     for (std::size_t index = 0; index < count_; ++index) {
-      std::launder(static_cast<device::BufferUse*>(place(index)))->keep_for_graph(queue);
+      std::launder(static_cast<device::BufferUse*>(place(index)))->gather(kept, span);
     }
   }
 
@@ -163,12 +163,6 @@ Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
   return recover(kernel, config, stream, values, code);
 }
 
-[[gnu::cold, gnu::noinline]] void keep_for_graph(const device::Queue& queue, const Kernel& kernel,
-                                                 HeldBuffers& buffers) {
-  keep_for_capture(queue.context, queue.native(), kernel.module.share());
-  buffers.keep_for_graph(queue);
-}
-
 // With the kernel's context current, or a green one of it, as for the next two.
 Result<> queue(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config& config,
                void** values, HeldBuffers& buffers) {
@@ -188,12 +182,13 @@ Result<> queue(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config
       [[unlikely]] {
     HITCH_TRY(recover(*kernel, config, stream.native(), values, code));
   }
-  const device::Queue queue{kernel->context(), stream.stream ? &*stream.stream : nullptr, is_green};
   using device::Work;
-  if (note_work(queue, buffers.is_empty() ? Work::without_buffers : Work::with_buffers))
-      [[unlikely]] {
-    keep_for_graph(queue, *kernel, buffers);
-  }
+  use(queue_of(kernel->context(), is_green, stream),
+      buffers.is_empty() ? Work::without_blocks : Work::with_blocks,
+      [&](device::Kept& kept, device::Span span) {
+        kept.add(kernel->module.share());
+        buffers.gather(kept, span);
+      });
   return {};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "context/context_registry.hpp"
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
 #include "status/arguments.hpp"
@@ -220,12 +221,8 @@ Result<> LaunchAttributes::explain(const Kernel& kernel, const cuhitch_launch_co
   }
   const CUlaunchConfig extended = native(config, nullptr);
   if (product(cluster) != 0) {
-    // A launch with no attribute keeps the driver's status.
-    if (const Result<> divides = check_division(kernel, config, cluster); !divides) {
-      return fail(dispatch::driver_failure("cuLaunchKernel", code).status(),
-                  divides.failure().message());
-    }
-    if (count_ != 0) HITCH_TRY(check_cluster_size(kernel, extended, cluster));
+    HITCH_TRY(check_division(kernel, config, cluster));
+    HITCH_TRY(check_cluster_size(kernel, extended, cluster));
   }
   if (!is_too_large) return {};
   HITCH_LET(most, resident_blocks(kernel, extended, cluster));

@@ -4,7 +4,6 @@
 #include "image/elf.hpp"
 #include "kernel/jit.hpp"
 #include "kernel/linker.hpp"
-#include "lifetime/garbage.hpp"
 #include "memory/buffer.hpp"
 #include "status/codes.hpp"
 
@@ -19,15 +18,22 @@ Result<> load_into(Module& module, const std::string& image, std::string_view na
                 ", which it does not define; link it with the code that does");
   }
   // The driver's load waits for the whole context anyway.
-  device::settle_garbage(module.context());
-  return device::allocate_with_retry(module.context(), [&]() -> Result<> {
+  HITCH_TRY(device::collect(module.context(), device::Effort::aside));
+  HITCH_TRY(device::obtain(module.context(), {}, [&]() -> Result<> {
     JitLog log;
     const CUresult code = HITCH_RAW(cuModuleLoadDataEx, &module.native, image.c_str(),
                                     JitLog::option_count, log.options(), log.values());
     if (code == CUDA_SUCCESS) return {};
     return jit_failure({concat("load ", name), "cuModuleLoadDataEx", image}, code, log,
                        module.context());
-  });
+  }));
+  module.capacity = image.size();
+  for (const std::string& global : module.catalogue.contents.globals) {
+    std::size_t size = 0;
+    static_cast<void>(HITCH_RAW(cuModuleGetGlobal, nullptr, &size, module.native, global.c_str()));
+    module.capacity += size;
+  }
+  return {};
 }
 
 // An older driver takes a newer cubin but not newer PTX. PTX serves a device that the cubin is not
@@ -78,10 +84,6 @@ bool is_not_found(CUresult code, const std::string& symbol) {
 Result<> Module::release_native() {
   HITCH_TRY(device::wait_for_queued_work());
   return HITCH_DRIVER(cuModuleUnload, native);
-}
-
-void Module::discard(std::unique_ptr<Object> self) {
-  device::discard_at_next_wait(device::Context(context()), std::move(self), 0);
 }
 
 Result<std::unique_ptr<Module>> load_module(const Program& program) {

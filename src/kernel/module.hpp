@@ -5,22 +5,20 @@
 
 #include <memory>
 
-#include "context/context.hpp"
 #include "image/image.hpp"
 #include "kernel/catalogue.hpp"
+#include "lifetime/block.hpp"
 
 namespace hitch {
 
-class Module final : public device::ContextObject {
+class Module final : public device::Block {
  public:
   static constexpr HandleKind kind = HandleKind::module;
 
-  using ContextObject::ContextObject;
+  using Block::Block;
 
   CUmodule native = nullptr;
   Catalogue catalogue;
-
-  void discard(std::unique_ptr<Object> self) override;
 
  private:
   Result<> release_native() override;

@@ -6,6 +6,7 @@
 #include "context/driver.hpp"
 #include "context/lock_order.hpp"
 #include "dispatch/calls.hpp"
+#include "lifetime/reaper.hpp"
 #include "platform/immortal.hpp"
 
 namespace hitch::device {
@@ -39,11 +40,20 @@ const void* identity_of(CUstream stream) {
 
 constinit std::atomic<bool> has_ended_capture{false};
 
+constinit Chore capture_chore{[] {
+  release_ended_captures();
+  return false;
+}};
+
 // The driver runs this on a thread of its own, once the graph, its copies and its instances are
 // destroyed and their launches are done. It allows no CUDA call there.
-void CUDA_CB note_end_of_graph(void* flag) {
-  **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true;
+void CUDA_CB note_end_of_graph(void* given) {
+  const std::unique_ptr<Flag> flag(static_cast<Flag*>(given));
+  // A graph of cuhitch's has taken over what was kept.
+  if (flag->use_count() == 1) return;
+  **flag = true;
   has_ended_capture = true;
+  ask_reaper(capture_chore);
 }
 
 // Should this fail, what another library's graph needs is kept until the context ends.
@@ -106,15 +116,28 @@ Result<> Kept::release() {
   return released;
 }
 
-void keep_for_capture(const Context& context, CUstream stream, Lease<Object> lease) {
-  static_cast<void>(edit_capture(context, stream, [&](Capture& capture) {
-    capture.kept.leases.try_emplace(&*lease, std::move(lease));
-  }));
+Result<bool> is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult code = HITCH_RAW(cuStreamIsCapturing, stream, &status);
+  // The default stream, while one that it waits for is being captured.
+  if (code == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+  HITCH_TRY(dispatch::check_driver("cuStreamIsCapturing", code));
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-void keep_for_capture(const Context& context, CUstream stream, Token token) {
-  static_cast<void>(edit_capture(
-      context, stream, [&](Capture& capture) { capture.kept.tokens.push_back(std::move(token)); }));
+bool is_own_capture(CUstream stream) {
+  const Result<CaptureState> state = capture_state(stream);
+  auto& [mutex, list] = platform::immortal<Captures>();
+  const std::scoped_lock lock(mutex);
+  const auto found = state ? std::ranges::find(list, state->id, &Capture::id) : list.end();
+  return found != list.end() && found->origin != nullptr;
+}
+
+void keep_for_capture(const Context& context, CUstream stream, Kept& kept) {
+  static_cast<void>(edit_capture(context, stream, [&](Capture& capture) {
+    capture.kept.leases.merge(kept.leases);
+    for (Token& token : kept.tokens) capture.kept.tokens.push_back(std::move(token));
+  }));
 }
 
 Result<> remember_capture(const Context& context, CUstream origin) {

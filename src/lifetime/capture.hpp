@@ -13,8 +13,11 @@
 namespace hitch::device {
 
 struct Kept {
-  std::unordered_map<const Object*, Lease<Object>> leases;
+  // In this order, so that whoever gets a token back finds the leases ended.
   std::vector<Token> tokens;
+  std::unordered_map<const Object*, Lease<Object>> leases;
+
+  void add(Lease<Object> lease) { leases.try_emplace(&*lease, std::move(lease)); }
 
   // Ends the leases, in a call that may wait.
   Result<> release();
@@ -31,9 +34,13 @@ struct CaptureState {
 
 Result<CaptureState> capture_state(CUstream stream);
 
-// Each does nothing unless the stream is being captured.
-void keep_for_capture(const Context& context, CUstream stream, Lease<Object> lease);
-void keep_for_capture(const Context& context, CUstream stream, Token token);
+// Whether work queued there would be recorded into a graph, or spoil such a recording.
+Result<bool> is_capturing(CUstream stream);
+// Whether it is in a capture that cuhitch began.
+bool is_own_capture(CUstream stream);
+
+// Takes what the capture does not have yet. Does nothing unless the stream is being captured.
+void keep_for_capture(const Context& context, CUstream stream, Kept& kept);
 
 // For a capture that cuhitch has just begun.
 Result<> remember_capture(const Context& context, CUstream origin);

@@ -1,342 +1,265 @@
-#include "lifetime/garbage.hpp"
-
+// Three of the verbs: obtain, let_go and collect.
 #include <algorithm>
 
-#include "context/context_registry.hpp"
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
-#include "lifetime/capture.hpp"
-#include "lifetime/ledger.hpp"
+#include "lifetime/lifetime.hpp"
 #include "lifetime/orphans.hpp"
+#include "lifetime/reaper.hpp"
+#include "lifetime/states.hpp"
+#include "platform/threads.hpp"
 #include "status/codes.hpp"
 
 namespace hitch::device {
 namespace {
 
-constexpr std::size_t most_objects = 1024;
-
-// The memory that may be kept for reuse, and again that which may wait for a harmless moment.
-std::uint64_t usual_limit(const Ledger& ledger) {
-  return std::min(ledger.garbage.device_size / 64, std::uint64_t{1} << 30U);
-}
-
-// Beyond this, other libraries could go short, which is worse than a wait.
-std::uint64_t hard_limit(const Ledger& ledger) {
-  return ledger.garbage.device_size / 8;
-}
-
-void note_garbage(Ledger& ledger) {
-  ledger.has_garbage = true;
-  if (ledger.garbage.device_size != 0) return;
-  std::size_t size = 0;
-  static_cast<void>(HITCH_RAW(cuDeviceTotalMem, &size, ledger.life.device));
-  ledger.garbage.device_size = size;
-}
-
-void put_aside(Garbage& garbage, std::unique_ptr<Object> object, std::uint64_t size) {
-  garbage.unsettled.push_back(std::move(object));
-  garbage.unsettled_size += size;
-}
-
-bool queue_free(Ledger& ledger, const HeldMemory& held) {
-  Garbage& garbage = ledger.garbage;
-  if (!has_pools(ledger.life.device)) return false;
-  if (garbage.free_stream == nullptr &&
-      HITCH_RAW(cuStreamCreate, &garbage.free_stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) {
-    return false;
-  }
-  if (!ledger.timeline.has_reached(held.number) && held.number > garbage.free_stream_number) {
-    if (!ledger.timeline.put_behind_marks(garbage.free_stream)) return false;
-    garbage.free_stream_number = held.number;
-  }
-  return HITCH_RAW(cuMemFreeAsync, held.buffer->extent.device_address, garbage.free_stream) ==
-         CUDA_SUCCESS;
-}
-
-// This free takes cuMemAlloc's memory too, and neither waits nor stalls anyone.
-void free_in_order(Ledger& ledger, HeldMemory held) {
-  if (!queue_free(ledger, held))
-    return put_aside(ledger.garbage, std::move(held.buffer), held.size);
-  ledger.garbage.unmarked_size += held.size;
-  ledger.garbage.leaving_size += held.size;
-}
-
-void free_oldest_idle(Ledger& ledger) {
-  Garbage& garbage = ledger.garbage;
-  garbage.reusable_size -= garbage.idle.front().size;
-  free_in_order(ledger, std::move(garbage.idle.front()));
-  garbage.idle.pop_front();
-}
-
-// The driver gives freed memory back only when the host has waited for the free. That takes time,
-// and empties pools, so it is done for `least` bytes or more.
-void see_frees(Ledger& ledger, std::uint64_t least) {
-  Garbage& garbage = ledger.garbage;
-  const bool is_behind_work = !ledger.timeline.has_reached(garbage.free_stream_number);
-  if (garbage.unmarked_size > least) {
-    LeavingMemory leaving{nullptr, std::exchange(garbage.unmarked_size, 0)};
-    if (HITCH_RAW(cuEventCreate, &leaving.event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS) {
-      static_cast<void>(HITCH_RAW(cuEventRecord, leaving.event, garbage.free_stream));
-    }
-    garbage.leaving.push_back(leaving);
-  }
-  for (; !garbage.leaving.empty(); garbage.leaving.pop_front()) {
-    const auto [event, size] = garbage.leaving.front();
-    if (event != nullptr) {
-      if (is_behind_work && HITCH_RAW(cuEventQuery, event) == CUDA_ERROR_NOT_READY) return;
-      static_cast<void>(HITCH_RAW(cuEventSynchronize, event));
-      static_cast<void>(HITCH_RAW(cuEventDestroy, event));
-    }
-    garbage.leaving_size -= size;
-  }
-}
-
-void keep_idle(Ledger& ledger, HeldMemory held) {
-  if (held.buffer->backing == Backing::pool) {
-    ledger.garbage.reusable_size -= held.size;
-    return free_in_order(ledger, std::move(held));
-  }
-  ledger.garbage.idle.push_back(std::move(held));
-  if (ledger.garbage.idle.size() > most_objects) free_oldest_idle(ledger);
-}
-
-void advance_garbage(Ledger& ledger) {
-  auto& busy = ledger.garbage.busy;
-  ledger.timeline.advance();
-  for (; !busy.empty() && ledger.timeline.has_reached(busy.front().number); busy.pop_front()) {
-    keep_idle(ledger, std::move(busy.front()));
-  }
-  see_frees(ledger, usual_limit(ledger) / 16);
-}
-
-// A block may be an eighth too large. The latest is the likeliest to fit.
-std::unique_ptr<Buffer> take_idle(Garbage& garbage, std::uint64_t size) {
-  const auto fits = [&](const HeldMemory& held) { return held.size - size <= (size / 8) + 256; };
-  const auto found =
-      std::find_if(garbage.idle.rbegin(), garbage.idle.rend(),
-                   [&](const auto& held) { return held.size >= size && fits(held); });
-  if (found == garbage.idle.rend()) return nullptr;
-  std::unique_ptr<Buffer> buffer = std::move(found->buffer);
-  garbage.reusable_size -= found->size;
-  garbage.idle.erase(std::next(found).base());
-  return buffer;
-}
-
 // Runs `work` on the locked ledger, unless the context cannot be entered.
 template <class Work>
-bool with_ledger(const Context& context, const Work& work) {
-  const auto scope = ContextScope::enter_whole(context);
-  if (!scope) return false;
-  const RelaxedCapture relaxed;
-  work(*OpenLedger(context));
-  return true;
+void with_ledger(const Context& context, const Work& work) {
+  if (const auto scope = ContextScope::enter_whole(context)) work(*OpenLedger(context));
 }
+
+// The rest of these need a scope of the whole context.
 
 // Waits for the work that cuhitch has marked, which stalls nobody. A stream does the waiting, since
 // another thread may reuse an event at any time.
 void wait_for_marks(const Context& context) {
-  const auto scope = ContextScope::enter_whole(context);
-  const RelaxedCapture relaxed;
   CUstream stream = nullptr;
-  if (!scope || HITCH_RAW(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) return;
+  if (HITCH_RAW(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) return;
   OpenLedger(context)->timeline.put_behind_marks(stream);
   static_cast<void>(HITCH_RAW(cuStreamSynchronize, stream));
   static_cast<void>(HITCH_RAW(cuStreamDestroy, stream));
 }
 
-// Before a wait, so that the tokens of the work that it covers can be collected right after it.
-void mark_for_tokens(const Context& context) {
-  if (!context.record->ledger->has_tokens) return;
-  with_ledger(context, [](Ledger& ledger) { ledger.timeline.mark_what_is_awaited(); });
-}
-
-void free_all_in_order(Ledger& ledger) {
-  advance_garbage(ledger);
-  while (!ledger.garbage.idle.empty()) free_oldest_idle(ledger);
-  see_frees(ledger, 0);
-}
-
-}  // namespace
-
-void discard_memory(std::unique_ptr<Buffer> buffer) {
-  const Context context = buffer->context();
-  const std::uint64_t size = buffer->capacity;
-  bool is_too_much = false;
-  bool must_settle = false;
-  with_ledger(context, [&](Ledger& ledger) {
-    const bool was_queued = buffer->was_queued.load(std::memory_order_relaxed);
-    if (was_queued && !ledger.timeline.catch_up()) return;
-    note_garbage(ledger);
-    Garbage& garbage = ledger.garbage;
-    HeldMemory held{std::move(buffer), size, was_queued ? ledger.timeline.seal() : 0};
-    const std::uint64_t limit = usual_limit(ledger);
-    const auto has_room = [&] { return garbage.reusable_size + size <= limit; };
-    if (!has_room() || held.buffer->backing == Backing::pool) advance_garbage(ledger);
-    while (size <= limit && !has_room() && !garbage.idle.empty()) free_oldest_idle(ledger);
-    if (!has_room()) {
-      free_in_order(ledger, std::move(held));
-    } else {
-      garbage.reusable_size += size;
-      if (ledger.timeline.has_reached(held.number)) {
-        keep_idle(ledger, std::move(held));
-      } else {
-        garbage.busy.push_back(std::move(held));
-      }
-    }
-    see_frees(ledger, limit / 16);
-    is_too_much = garbage.leaving_size > hard_limit(ledger);
-    must_settle = garbage.unsettled_size > hard_limit(ledger);
-  });
-  if (buffer) discard_at_next_wait(context, std::move(buffer), size);
-  if (must_settle) settle_garbage(context);
-  if (!is_too_much) return;
-  wait_for_marks(context);
-  with_ledger(context, advance_garbage);
-}
-
-void discard_at_next_wait(const Context& context, std::unique_ptr<Object> object,
-                          std::uint64_t size) {
-  bool is_too_much = false;
-  with_ledger(context, [&](Ledger& ledger) {
-    note_garbage(ledger);
-    put_aside(ledger.garbage, std::move(object), size);
-    is_too_much = ledger.garbage.unsettled_size > hard_limit(ledger);
-  });
-  if (object) static_cast<void>(object->release());
-  if (is_too_much) settle_garbage(context);
-}
-
-void finish_after_work(const Context& context, Token token) {
-  struct Unmarked final : ContextObject {
-    using ContextObject::ContextObject;
-    Result<> release_native() override { return wait_for_queued_work(); }
-    Token token;
-  };
-  with_ledger(context, [&](Ledger& ledger) {
-    ledger.has_tokens = true;
-    if (ledger.timeline.catch_up()) return ledger.timeline.keep(std::move(token));
-    auto unmarked = std::make_unique<Unmarked>(context);
-    unmarked->token = std::move(token);
-    note_garbage(ledger);
-    put_aside(ledger.garbage, std::move(unmarked), 0);
-  });
-}
-
-std::unique_ptr<Buffer> reuse_memory(const Context& context, std::uint64_t size) {
-  {
-    const OpenLedger ledger(context);
-    auto buffer = take_idle(ledger->garbage, size);
-    if (buffer || ledger->garbage.busy.empty()) return buffer;
-  }
-  std::unique_ptr<Buffer> buffer;
-  with_ledger(context, [&](Ledger& ledger) {
-    advance_garbage(ledger);
-    buffer = take_idle(ledger.garbage, size);
-  });
-  return buffer;
-}
-
-void limit_garbage(const Context& context) {
-  release_ended_captures();
-  if (!context.record->ledger->has_garbage) return;
-  bool must_settle = false;
-  with_ledger(context, [&](Ledger& ledger) {
-    const Garbage& garbage = ledger.garbage;
-    if (!garbage.busy.empty() || !garbage.leaving.empty()) advance_garbage(ledger);
-    must_settle =
-        garbage.unsettled_size > usual_limit(ledger) || garbage.unsettled.size() > most_objects;
-  });
-  if (must_settle) settle_garbage(context);
-}
-
-void tidy_garbage(const Context& context) {
-  release_ended_captures();
-  if (context.record->ledger->has_garbage) with_ledger(context, advance_garbage);
-}
-
-void observe_frees(const Context& context) {
-  with_ledger(context, [](Ledger& ledger) {
-    ledger.timeline.mark_what_is_awaited();
-    advance_garbage(ledger);
-    see_frees(ledger, 0);
-  });
-}
-
-void give_back_idle_memory(const Context& context) {
-  release_ended_captures();
-  if (context.record->ledger->has_garbage) with_ledger(context, free_all_in_order);
-}
-
-void settle_garbage(const Context& context) {
-  release_ended_captures();
-  if (!context.record->ledger->has_garbage) return;
-  // Releasing one object may make garbage of another.
-  for (bool has_more = true; has_more;) {
-    std::vector<std::unique_ptr<Object>> unsettled;
-    with_ledger(context, [&](Ledger& ledger) {
-      unsettled.swap(ledger.garbage.unsettled);
-      ledger.garbage.unsettled_size = 0;
-    });
-    has_more = !unsettled.empty();
-    for (const auto& object : unsettled) static_cast<void>(object->release());
-  }
-}
-
-Result<> synchronize(const Context& context, CUstream stream) {
-  mark_for_tokens(context);
-  HITCH_TRY(HITCH_DRIVER(cuStreamSynchronize, stream));
-  tidy_garbage(context);
+// After a wait for the whole context, no earlier work is unseen any more. Each wait has a number of
+// its own, so that it clears no work that was queued meanwhile.
+template <class Wait>
+Result<> see_all_work(const Context& context, const Wait& wait) {
+  static constinit std::atomic<std::uint64_t> waits{1};
+  auto& unseen = ledger_of(context).unseen_work;
+  std::uint64_t number = ++waits;
+  if (unseen != 0) unseen = number;
+  HITCH_TRY(wait());
+  unseen.compare_exchange_strong(number, 0);
   return {};
 }
 
-Result<> synchronize(const Context& context) {
-  HITCH_LET(scope, ContextScope::enter_whole(context));
-  mark_for_tokens(context);
-  HITCH_TRY(HITCH_DRIVER(cuCtxSynchronize));
-  settle_garbage(context);
-  tidy_garbage(context);
+// Each release waits for the whole context. Releasing one block may put another aside.
+void release_aside(const Context& context) {
+  Ledger& ledger = ledger_of(context);
+  while (true) {
+    std::vector<std::unique_ptr<Block>> blocks;
+    {
+      const OpenLedger locked(context);
+      blocks.swap(ledger.garbage.aside);
+      ledger.garbage.aside_footprint = {};
+      if (blocks.empty()) return;
+      ++ledger.releasers;
+    }
+    const auto leave = [](Ledger* left) { --left->releasers; };
+    const std::unique_ptr<Ledger, decltype(leave)> releasing(&ledger, leave);
+    if (ledger.unseen_work != 0) static_cast<void>(see_all_work(context, wait_for_queued_work));
+    for (std::unique_ptr<Block>& block : blocks) {
+      log_block(*block, "is freed: the whole context is waited for");
+      static_cast<void>(std::exchange(block, nullptr)->release());
+    }
+  }
+}
+
+// For a call of the program's, which must see the outcome even if the reaper was quicker.
+void settle(const Context& context) {
+  release_aside(context);
+  while (ledger_of(context).releasers != 0) platform::pause();
+}
+
+void reap_garbage(const Context& context) {
+  {
+    const OpenLedger ledger(context);
+    const Garbage& garbage = ledger->garbage;
+    advance_garbage(*ledger);
+    see_frees(*ledger, 0);
+    ledger->is_over_bound = garbage.size() > ledger->bound();
+    if (!ledger->is_over_bound || garbage.leaving_size() != 0) return;
+    if (garbage.aside_footprint.size() <= ledger->bound()) return free_idle_to_bound(*ledger);
+    if (!ledger->timeline.has_reached(garbage.aside_number)) return;
+  }
+  release_aside(context);
+}
+
+constinit Chore garbage_chore{[] { return visit_ledgers(&Ledger::is_over_bound, reap_garbage); }};
+
+void give_back_everything(const Context& context) {
+  settle(context);
+  bool must_wait = false;
+  {
+    const OpenLedger ledger(context);
+    ledger->timeline.mark_frees();
+    must_wait = !ledger->garbage.busy.empty() || ledger->garbage.leaving_size() != 0 ||
+                ledger->timeline.has_unseen_frees();
+  }
+  if (must_wait) wait_for_marks(context);
+  {
+    const OpenLedger ledger(context);
+    Garbage& garbage = ledger->garbage;
+    free_idle(*ledger, false);
+    ledger->timeline.destroy_spare_events();
+    if (garbage.leaving_size() == 0 && garbage.free_stream != nullptr) {
+      static_cast<void>(HITCH_RAW(cuStreamDestroy, std::exchange(garbage.free_stream, {})));
+    }
+  }
+  settle(context);
+}
+
+// The free that waits for the context stalls other threads, so the marks are waited for first.
+Result<> wait_quietly(const Context& context) {
+  OpenLedger(context)->timeline.catch_up();
+  wait_for_marks(context);
+  return wait_for_queued_work();
+}
+
+Result<> wait_and_settle(const Context& context, Effort effort) {
+  HITCH_TRY(see_all_work(context, [&] {
+    return effort == Effort::synchronize ? HITCH_DRIVER(cuCtxSynchronize) : wait_quietly(context);
+  }));
+  settle(context);
+  advance_garbage(*OpenLedger(context));
   release_orphans();
   return {};
 }
 
-bool give_back_garbage(const Context& context) {
-  const bool had_any = garbage_size(context) != 0;
-  settle_garbage(context);
-  bool must_wait = false;
+std::unique_ptr<Block> reuse(const Context& context, const Want& want) {
+  {
+    const OpenLedger ledger(context);
+    auto block = take_idle(ledger->garbage, want.size, want.pool);
+    if (block || ledger->garbage.busy.empty()) return block;
+  }
+  std::unique_ptr<Block> block;
   with_ledger(context, [&](Ledger& ledger) {
-    ledger.timeline.mark_what_is_awaited();
-    must_wait = !ledger.garbage.busy.empty() || ledger.garbage.leaving_size != 0 ||
-                ledger.timeline.has_unseen_frees();
+    advance_garbage(ledger);
+    block = take_idle(ledger.garbage, want.size, want.pool);
   });
-  if (must_wait) wait_for_marks(context);
-  with_ledger(context, [](Ledger& ledger) {
-    free_all_in_order(ledger);
-    ledger.timeline.destroy_spare_events();
-    if (ledger.garbage.leaving_size == 0 && ledger.garbage.free_stream != nullptr) {
-      static_cast<void>(HITCH_RAW(cuStreamDestroy, std::exchange(ledger.garbage.free_stream, {})));
-    }
-  });
-  settle_garbage(context);
-  return had_any || must_wait;
+  return block;
 }
 
-std::uint64_t garbage_size(const Context& context) {
+void make_room(const Context& context) {
+  release_orphans();
   release_ended_captures();
-  const OpenLedger ledger(context);
-  const Garbage& garbage = ledger->garbage;
-  return garbage.reusable_size + garbage.leaving_size + garbage.unsettled_size;
+  if (!ledger_of(context).has_garbage) return;
+  bool is_too_much = false;
+  with_ledger(context, [&](Ledger& ledger) {
+    const Garbage& garbage = ledger.garbage;
+    if (!garbage.busy.empty() || !garbage.leaving.empty()) advance_garbage(ledger);
+    is_too_much =
+        garbage.aside_footprint.size() > ledger.bound() || garbage.aside.size() > most_blocks;
+  });
+  if (is_too_much) static_cast<void>(collect(context, Effort::aside));
 }
 
-Result<> allocate_with_retry(const Context& context, const std::function<Result<>()>& allocate) {
-  const RelaxedCapture relaxed;
+// Null if the marks tell when the block is no longer used.
+const char* why_aside(Ledger& ledger, const Block& block) {
+  if (block.is_exposed) return "is set aside: its address was given out";
+  if (block.backing == Backing::host || block.backing == Backing::other) {
+    return "is set aside: freeing it waits for the whole context";
+  }
+  if (!block.was_queued.load(std::memory_order_relaxed)) return nullptr;
+  if (ledger.unseen_work != 0) return "is set aside: a kernel ran on another library's stream";
+  return ledger.timeline.catch_up() ? nullptr : "is set aside: a stream is being captured";
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Block>> obtain(const Context& context, const Want& want,
+                                      const std::function<Result<>()>& allocate) {
+  if (want.size != 0) {
+    if (auto block = reuse(context, want)) return block;
+  }
+  make_room(context);
   Result<> allocated = allocate();
   const cuhitch_status is_full = make_status(CUHITCH_DOMAIN_DRIVER, CUDA_ERROR_OUT_OF_MEMORY);
-  if (allocated || allocated.failure().status() != is_full) return allocated;
-  bool had_any = give_back_garbage(context);
-  visit_ledgers(&Ledger::has_garbage, [&](const Context& other) {
-    if (other != context) had_any = give_back_garbage(other) || had_any;
-  });
-  return had_any ? allocate() : allocated;
+  if (!allocated && allocated.failure().status() == is_full) {
+    bool had_any = false;
+    const auto empty = [&](const Context& other) {
+      had_any = had_any || held_size(other) != 0 || ledger_of(other).releasers != 0;
+      static_cast<void>(collect(other, Effort::everything));
+    };
+    {
+      const OpenLedger ledger(context);
+      ledger->timeline.mark_frees();
+      had_any = ledger->timeline.has_unseen_frees();
+    }
+    empty(context);
+    visit_ledgers(&Ledger::has_garbage, empty);
+    if (had_any) allocated = allocate();
+  }
+  if (!allocated) return std::move(allocated).failure();
+  return nullptr;
+}
+
+void let_go(std::unique_ptr<Block> block) {
+  const Context context = block->context();
+  const auto scope = ContextScope::enter_whole(context);
+  if (!scope) return static_cast<void>(block->release());
+  bool is_leaving_too_much = false;
+  bool is_aside_too_much = false;
+  {
+    const OpenLedger ledger(context);
+    const Garbage& garbage = ledger->garbage;
+    ledger->has_garbage = true;
+    if (const char* reason = why_aside(*ledger, *block)) {
+      ledger->timeline.catch_up();
+      put_aside(*ledger, std::move(block), reason);
+    } else {
+      keep_or_free(*ledger, std::move(block));
+    }
+    if (garbage.size() <= ledger->bound()) return;
+    ledger->is_over_bound = true;
+    is_leaving_too_much = garbage.leaving_size() > ledger->most();
+    is_aside_too_much = garbage.aside_footprint.size() > ledger->most();
+  }
+  if (is_aside_too_much) release_aside(context);
+  if (is_leaving_too_much) {
+    wait_for_marks(context);
+    advance_garbage(*OpenLedger(context));
+  }
+  const OpenLedger ledger(context);
+  if (ledger->garbage.size() > ledger->bound()) ask_reaper(garbage_chore);
+}
+
+void Block::discard(std::unique_ptr<Object> self) {
+  let_go(std::unique_ptr<Block>(static_cast<Block*>(self.release())));
+}
+
+bool Block::discard_may_wait() const {
+  const auto scope = ContextScope::enter_whole(context());
+  if (!scope) return false;
+  const OpenLedger ledger(context());
+  return ledger->releasers != 0 || ledger->garbage.size() + Footprint::of(*this) > ledger->most();
+}
+
+Result<> collect(const Context& context, Effort effort) {
+  release_ended_captures();
+  const bool is_wait = effort == Effort::quiet_wait || effort == Effort::synchronize;
+  const bool is_for_garbage = effort == Effort::finished || effort == Effort::aside;
+  if (is_for_garbage && !ledger_of(context).has_garbage) return {};
+  const auto scope = ContextScope::enter_whole(context);
+  if (!scope) return is_wait ? Result<>(scope.failure()) : Result<>();
+  if (is_wait) return wait_and_settle(context, effort);
+  if (effort != Effort::finished) release_orphans();
+  if (effort == Effort::aside) {
+    settle(context);
+  } else if (effort == Effort::everything) {
+    give_back_everything(context);
+  } else if (effort == Effort::finished) {
+    advance_garbage(*OpenLedger(context));
+  } else {
+    free_idle(*OpenLedger(context), effort == Effort::pools);
+  }
+  return {};
+}
+
+std::uint64_t held_size(const Context& context) {
+  release_ended_captures();
+  return OpenLedger(context)->garbage.size();
 }
 
 }  // namespace hitch::device

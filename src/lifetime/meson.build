@@ -3,6 +3,9 @@ hot_sources += files(
   'garbage.cpp',
   'ledger.cpp',
   'orphans.cpp',
+  'reaper.cpp',
+  'states.cpp',
   'timeline.cpp',
   'tokens.cpp',
+  'use.cpp',
 )

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <utility>
 
-#include "context/context_registry.hpp"
+#include "context/context.hpp"
 
 namespace hitch::device {
 namespace {
@@ -27,7 +27,6 @@ bool try_to_release(const Orphan& orphan) {
   if (!context) return false;
   const auto scope = ContextScope::enter(*context);
   if (!scope) return false;
-  const RelaxedCapture relaxed;
   return static_cast<bool>(orphan.release());
 }
 

@@ -15,10 +15,6 @@ bool is_reached(const Mark& mark) {
   return code == CUDA_SUCCESS || has_ended_all_work(code);
 }
 
-void finish_tokens(std::deque<WaitingToken>& tokens, std::uint64_t reached) {
-  while (!tokens.empty() && tokens.front().number <= reached) tokens.pop_front();
-}
-
 void destroy_event(CUevent event) {
   if (event != nullptr) static_cast<void>(HITCH_RAW(cuEventDestroy, event));
 }
@@ -36,12 +32,16 @@ bool Timeline::any_lane(const Test& test) const {
 }
 
 std::shared_ptr<Lane> Timeline::open_lane(CUstream native, bool is_foreign) {
+  if (native == CU_STREAM_PER_THREAD) native = nullptr;
   const auto is_same = [&](const auto& lane) { return lane->is_foreign && lane->native == native; };
   auto found = is_foreign ? std::ranges::find_if(lanes_, is_same) : lanes_.end();
   if (found == lanes_.end()) {
     found = lanes_.insert(found, std::make_shared<Lane>());
     (*found)->native = native;
     (*found)->is_foreign = is_foreign;
+    (*found)->may_be_captured = is_foreign;
+    // For all we know, another library's queue is full.
+    (*found)->queued = is_foreign ? UINT32_MAX : 0;
   }
   // The address may be another stream's by now, so no mark of the old one may move.
   if ((*found)->users++ == 0) seal();
@@ -54,7 +54,6 @@ void Timeline::close_lane(Lane& lane) {
   advance(lane);
   if (!is_over(lane)) return;
   destroy_event(lane.spare);
-  lane.tokens.clear();
   std::erase_if(lanes_, [&](const auto& listed) { return listed.get() == &lane; });
 }
 
@@ -73,12 +72,13 @@ bool Timeline::mark(Lane& lane, CUstream stream) {
     code = HITCH_RAW(cuEventRecord, moves_last ? lane.marks.back().event : lane.spare, stream);
   }
   if (has_ended_all_work(code)) {
-    lane.tokens.clear();
+    finish_tokens(lane, UINT64_MAX);
     return true;
   }
   if (code != CUDA_SUCCESS) return false;
   if (!moves_last) lane.marks.push_back({std::exchange(lane.spare, nullptr)});
   lane.marks.back().number = ++issued_;
+  lane.marks.back().queued = lane.queued.load(std::memory_order_relaxed);
   lane.marks.back().follows_a_free |= follows_a_free;
   return true;
 }
@@ -103,10 +103,20 @@ bool Timeline::catch_up() {
 }
 
 void Timeline::keep(Lane& lane, Token token) {
-  if (lane.has_unmarked_work) {
-    lane.tokens.push_back({issued_ + 1, std::move(token)});
-  } else if (!lane.marks.empty()) {
-    lane.tokens.push_back({lane.marks.back().number, std::move(token)});
+  if (lane.marks.empty()) return;
+  if (tokens_by_array_[{token->address, token->size}]++ == 0) kept_size_ += token->size;
+  // Were the mark to move on, a large array would outlast its kernel by those that follow.
+  if (token->size != 0) seal();
+  lane.tokens.push_back({lane.marks.back().number, std::move(token)});
+}
+
+void Timeline::finish_tokens(Lane& lane, std::uint64_t reached) {
+  for (; !lane.tokens.empty() && lane.tokens.front().number <= reached; lane.tokens.pop_front()) {
+    const Token& token = lane.tokens.front().token;
+    const auto entry = tokens_by_array_.find({token->address, token->size});
+    if (--entry->second != 0) continue;
+    tokens_by_array_.erase(entry);
+    kept_size_ -= token->size;
   }
 }
 
@@ -126,7 +136,8 @@ bool Timeline::put_behind_marks(CUstream stream) {
 
 void Timeline::advance(Lane& lane) {
   for (; !lane.marks.empty() && is_reached(lane.marks.front()); lane.marks.pop_front()) {
-    finish_tokens(lane.tokens, lane.marks.front().number);
+    finish_tokens(lane, lane.marks.front().number);
+    lane.finished.store(lane.marks.front().queued, std::memory_order_relaxed);
     destroy_event(std::exchange(lane.spare, lane.marks.front().event));
   }
 }
@@ -143,12 +154,12 @@ void Timeline::advance() {
     if (is_over(*lane)) destroy_event(lane->spare);
   }
   std::erase_if(lanes_, [](const auto& lane) { return is_over(*lane); });
-  finish_tokens(tokens_, reached_);
+  while (!tokens_.empty() && tokens_.front().number <= reached_) tokens_.pop_front();
 }
 
-void Timeline::mark_what_is_awaited() {
+void Timeline::mark_frees() {
   const auto mark_if_awaited = [&](Lane& lane) {
-    if (!lane.tokens.empty() || lane.has_unmarked_free) catch_up(lane);
+    if (lane.has_unmarked_free) catch_up(lane);
   };
   mark_if_awaited(default_lane);
   for (const auto& lane : lanes_) mark_if_awaited(*lane);
@@ -182,6 +193,8 @@ void Timeline::forget() {
   for (const auto& lane : lanes_) lane->tokens.clear();
   lanes_.clear();
   tokens_.clear();
+  tokens_by_array_.clear();
+  kept_size_ = 0;
   default_lane.marks.clear();
   default_lane.tokens.clear();
   default_lane.spare = nullptr;

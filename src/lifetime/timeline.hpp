@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Mark {
   std::uint64_t number = 0;
   // The driver gives freed memory back only when the host has waited for the free.
   bool follows_a_free = false;
+  // The lane's count of work when it was made.
+  std::uint64_t queued = 0;
 };
 
 // A token that is kept until a mark of this number or a later one is reached.
@@ -34,6 +37,13 @@ struct Lane {
   // Work on a stream that cuhitch can reach at any time is marked only when that is needed.
   std::atomic<bool> has_unmarked_work{false};
   std::atomic<bool> has_unmarked_free{false};
+  // Once set it stays so. Until then a launch need not ask whether it is being recorded.
+  std::atomic<bool> may_be_captured{false};
+  // Counts of work: all of it, that which is known to be done, and that at the last look. A count
+  // that is lost in a race does no harm.
+  std::atomic<std::uint64_t> queued{0};
+  std::atomic<std::uint64_t> finished{0};
+  std::atomic<std::uint64_t> looked_at{0};
   CUstream native = nullptr;
   bool is_foreign = false;
   // The handles that it stands for.
@@ -41,13 +51,17 @@ struct Lane {
   std::deque<Mark> marks;
   std::deque<WaitingToken> tokens;
   CUevent spare = nullptr;
+
+  void count_work() {
+    queued.store(queued.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
 };
 
 class Timeline {
  public:
   Lane default_lane;
 
-  // Handles of one foreign stream share a lane. Null stands for all the streams that differ from
+  // Handles of one foreign stream share a lane, and so do all the streams whose name differs from
   // thread to thread.
   std::shared_ptr<Lane> open_lane(CUstream native, bool is_foreign);
   void close_lane(Lane& lane);
@@ -58,7 +72,7 @@ class Timeline {
   bool catch_up(Lane& lane);
   bool catch_up();
 
-  // Keeps the token until the lane's latest mark is reached or, if it has unmarked work, its next.
+  // Keeps the token until the lane's latest mark is reached.
   void keep(Lane& lane, Token token);
   // The same for the marks of all lanes.
   void keep(Token token);
@@ -72,13 +86,15 @@ class Timeline {
   // Asks how far the streams have got, and lets tokens go.
   void advance();
   void advance(Lane& lane);
-  // Marks the work that tokens wait for, and the frees.
-  void mark_what_is_awaited();
+  // Marks the frees.
+  void mark_frees();
 
   // Asking spoils a capture, as the wait for the whole context that follows would.
   [[nodiscard]] bool seems_idle() const;
   [[nodiscard]] bool has_tokens() const;
   [[nodiscard]] bool has_unseen_frees() const;
+  // The memory that the lanes' tokens stand for, each array counted once.
+  [[nodiscard]] std::uint64_t kept_size() const { return kept_size_; }
 
   void destroy_spare_events();
   // For a context that has ended, and its events with it.
@@ -88,6 +104,10 @@ class Timeline {
   template <class Test>
   [[nodiscard]] bool any_lane(const Test& test) const;
 
+  void finish_tokens(Lane& lane, std::uint64_t reached);
+
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> tokens_by_array_;
+  std::uint64_t kept_size_ = 0;
   std::vector<std::shared_ptr<Lane>> lanes_;
   std::deque<WaitingToken> tokens_;
   std::uint64_t issued_ = 0;

@@ -1,5 +1,6 @@
 #include "lifetime/tokens.hpp"
 
+#include <condition_variable>
 #include <utility>
 
 #include "context/driver.hpp"
@@ -16,6 +17,7 @@ struct LinkedToken : TokenValue {
 
 struct FinishedTokens {
   OrderedMutex mutex{LockRank::tokens};
+  std::condition_variable_any grown;
   LinkedToken* first = nullptr;
 };
 
@@ -28,11 +30,13 @@ void FinishToken::operator()(TokenValue* token) const noexcept {
   const std::scoped_lock lock(finished.mutex);
   auto* linked = static_cast<LinkedToken*>(token);
   linked->next = std::exchange(finished.first, linked);
+  finished.grown.notify_all();
 }
 
-Token make_token(std::uint64_t keeper, std::uint64_t value) {
+Token make_token(std::uint64_t keeper, std::uint64_t value, std::uint64_t address,
+                 std::uint64_t size) {
   platform::immortal<FinishedTokens>();
-  return Token(new LinkedToken{{keeper, value}});
+  return Token(new LinkedToken{{keeper, value, address, size}});
 }
 
 std::size_t take_finished_tokens(std::uint64_t keeper, std::span<std::uint64_t> values) {
@@ -48,6 +52,16 @@ std::size_t take_finished_tokens(std::uint64_t keeper, std::span<std::uint64_t> 
     values[count++] = token->value;
   }
   return count;
+}
+
+bool wait_for_finished_token(std::uint64_t keeper, std::chrono::milliseconds limit) {
+  auto& finished = platform::immortal<FinishedTokens>();
+  std::unique_lock lock(finished.mutex);
+  return finished.grown.wait_for(lock, limit, [&] {
+    const LinkedToken* token = finished.first;
+    while (token != nullptr && token->keeper != keeper) token = token->next;
+    return token != nullptr;
+  });
 }
 
 }  // namespace hitch::device

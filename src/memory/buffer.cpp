@@ -2,9 +2,6 @@
 
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
-#include "lifetime/capture.hpp"
-#include "lifetime/garbage.hpp"
-#include "lifetime/orphans.hpp"
 #include "memory/memory.hpp"
 #include "status/arguments.hpp"
 
@@ -19,8 +16,6 @@ constexpr std::uint32_t pinned_flags = register_flags | CUHITCH_PINNED_WRITE_COM
 class AllocatedBuffer final : public Buffer {
  public:
   using Buffer::Buffer;
-
-  void discard(std::unique_ptr<Object> self) override { discard_owner(std::move(self)); }
 
  private:
   Result<> release_native() override {
@@ -38,30 +33,36 @@ class BorrowedBuffer final : public Buffer {
   BorrowedBuffer(const Context& context, const Extent& memory, bool is_registered)
       : Buffer(context, memory), is_registered_(is_registered) {
     backing = Backing::borrowed;
+    capacity = extent.size;
   }
 
   Result<> keep(std::uint64_t keeper, std::uint64_t token) {
     if (has_token_.exchange(true)) {
       return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the buffer has a token already");
     }
-    token_ = make_token(keeper, token);
+    token_ = make_token(keeper, token, extent.device_address, extent.size);
     return {};
   }
 
-  void keep_for_graph(const Queue& queue, Lease<Object> self) override {
-    if (!has_token_) return;
-    is_in_graph_ = true;
-    Buffer::keep_for_graph(queue, std::move(self));
-  }
-  [[nodiscard]] bool is_in_graph() const { return is_in_graph_; }
+  bool prepare_to_be_kept() override { return has_token_ && (is_kept_ = true); }
+  [[nodiscard]] bool is_kept() const { return is_kept_; }
 
+  // While a part of an array is pinned, the driver refuses every copy of the whole, whoever makes
+  // it. So that cannot be put off.
   void discard(std::unique_ptr<Object> self) override {
-    if (is_registered_ || (token_ && is_exposed)) {
-      discard_at_next_wait(Context(context()), std::move(self), extent.size);
+    if (is_registered_) {
+      static_cast<void>(release());
+    } else if (token_ && is_exposed) {
+      Block::discard(std::move(self));
     } else if (token_ && was_queued) {
-      finish_after_work(context(), std::move(token_));
+      let_go(context(), std::move(token_));
     }
   }
+  [[nodiscard]] bool discard_may_wait() const override {
+    return is_registered_ || (has_token_ && Block::discard_may_wait());
+  }
+
+  [[nodiscard]] bool is_registered() const { return is_registered_; }
 
  private:
   Result<> release_native() override {
@@ -72,18 +73,34 @@ class BorrowedBuffer final : public Buffer {
 
   bool is_registered_;
   std::atomic<bool> has_token_{false};
-  std::atomic<bool> is_in_graph_{false};
+  std::atomic<bool> is_kept_{false};
   Token token_;
 };
 
+// Memory that another object keeps alive: a module's global, or a loan.
 class KeptBuffer final : public Buffer {
  public:
   using Buffer::Buffer;
+  KeptBuffer(const KeptBuffer&) = delete;
+  KeptBuffer& operator=(const KeptBuffer&) = delete;
+  ~KeptBuffer() override {
+    if (is_host_loan_) --context().record->host_loans;
+  }
 
   Result<> release() override { return keeper.release(); }
-  void discard(std::unique_ptr<Object> /*self*/) override {}
+  [[nodiscard]] bool discard_may_wait() const override {
+    return keeper && keeper->discard_may_wait();
+  }
+
+  void forbid_resets() {
+    is_host_loan_ = true;
+    ++context().record->host_loans;
+  }
 
   Lease<Object> keeper;
+
+ private:
+  bool is_host_loan_ = false;
 };
 
 Result<> allocate(Extent& extent, std::uint32_t flags) {
@@ -113,20 +130,6 @@ Result<> publish_owner(std::unique_ptr<Buffer> buffer, cuhitch_buffer* output) {
   return publish(std::move(buffer), output);
 }
 
-// Garbage may still have the memory pinned.
-Result<> pin(void* host, std::uint64_t size, std::uint32_t flags) {
-  const RelaxedCapture relaxed;
-  const auto settle_all = [] { visit_ledgers(&Ledger::has_garbage, settle_garbage); };
-  HITCH_LET(facts, describe_address(address_of(host)));
-  if (facts.info.kind != CUHITCH_MEMORY_HOST) settle_all();
-  const CUresult code = HITCH_RAW(cuMemHostRegister, host, size, flags);
-  if (code != CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED) {
-    return dispatch::check_driver("cuMemHostRegister", code);
-  }
-  settle_all();
-  return HITCH_DRIVER(cuMemHostRegister, host, size, flags);
-}
-
 Result<ContextScope> enter_owner(const AddressFacts& facts) {
   if (facts.context != nullptr) return ContextScope::enter_native(facts.context);
   return facts.info.device < 0 ? ContextScope::enter_current()
@@ -154,21 +157,29 @@ Result<> Buffer::free_on_stream(cuhitch_stream /*stream*/) {
               "the buffer is not from cuhitch_buffer_create_async; use cuhitch_buffer_destroy");
 }
 
-void Buffer::keep_for_graph(const Queue& queue, Lease<Object> self) {
-  keep_for_capture(queue.context, queue.native(), std::move(self));
-}
-
 Result<bool> Buffer::is_reachable_from(std::int32_t /*device*/) const {
   HITCH_LET(facts, describe_address(extent.device_address));
   return facts.info.device_address != nullptr;
 }
 
-void Buffer::discard_owner(std::unique_ptr<Object> self) {
-  if (extent.size == 0) return;
-  if (backing == Backing::other || is_exposed) {
-    return discard_at_next_wait(Context(context()), std::move(self), capacity);
-  }
-  discard_memory(std::unique_ptr<Buffer>(static_cast<Buffer*>(self.release())));
+Result<> lend_buffer(cuhitch_buffer handle, cuhitch_buffer* output) {
+  HITCH_LET(use, lease_buffer(handle));
+  HITCH_TRY(ContextHold::take(use.buffer->context()));
+  const Lease<Buffer>& owner = use.owner();
+  owner->is_exposed = true;
+  auto loan = std::make_unique<KeptBuffer>(owner->context(), use.extent());
+  if (owner->prepare_to_be_kept()) loan->keeper = owner.share();
+  const bool outlives_a_reset = owner->backing == Backing::borrowed &&
+                                static_cast<const BorrowedBuffer&>(*owner).is_registered();
+  if (use.extent().host_address != nullptr && !outlives_a_reset) loan->forbid_resets();
+  return publish(std::move(loan), output);
+}
+
+// Only buffers become idle.
+Result<> publish_reused(std::unique_ptr<Block> block, std::uint64_t size, cuhitch_buffer* output) {
+  std::unique_ptr<Buffer> buffer(static_cast<Buffer*>(block.release()));
+  buffer->extent.size = size;
+  return publish(std::move(buffer), output);
 }
 
 Result<> destroy_buffer(cuhitch_buffer handle) {
@@ -179,7 +190,7 @@ Result<> destroy_buffer(cuhitch_buffer handle) {
   // In a forked child, the thread that has a lease is gone.
   return handles::erase_and_wait(handle, Buffer::kind, [](const Object& buffer) {
     return driver_state == DriverState::ready &&
-           !static_cast<const BorrowedBuffer&>(buffer).is_in_graph();
+           !static_cast<const BorrowedBuffer&>(buffer).is_kept();
   });
 }
 
@@ -250,21 +261,17 @@ Result<> create_buffer(std::int32_t kind, std::uint64_t size, std::uint32_t flag
   HITCH_TRY(require_allocatable(size));
   HITCH_LET(scope, ContextScope::enter_current());
   const Context& context = scope.context();
-  if (kind == CUHITCH_MEMORY_DEVICE && size != 0) {
-    if (auto reused = reuse_memory(context, size)) {
-      reused->extent.size = size;
-      reused->was_queued.store(false, std::memory_order_relaxed);
-      return publish(std::move(reused), output);
-    }
-  }
-  release_orphans();
-  limit_garbage(context);
-  auto buffer = std::make_unique<AllocatedBuffer>(context, Extent{.kind = kind, .size = size});
+  const bool is_on_device = kind == CUHITCH_MEMORY_DEVICE;
+  Extent extent{.kind = kind, .size = size};
+  auto reused = obtain(context, {is_on_device ? size : 0},
+                       [&extent, flags] { return allocate(extent, flags); });
+  if (!reused) return explain_allocation(reused.failure(), size, context);
+  if (*reused) return publish_reused(std::move(*reused), size, output);
+  auto buffer = std::make_unique<AllocatedBuffer>(context, extent);
+  buffer->backing = is_on_device ? Backing::device : Backing::host;
+  buffer->start = is_on_device ? extent.device_address : address_of(extent.host_address);
   buffer->capacity = size;
-  if (kind == CUHITCH_MEMORY_DEVICE) buffer->backing = Backing::device;
-  const auto allocated =
-      allocate_with_retry(context, [&] { return allocate(buffer->extent, flags); });
-  if (!allocated) return explain_allocation(allocated.failure(), size, context);
+  if (size != 0) log_block(*buffer, "is new: no idle block fits");
   return publish_owner(std::move(buffer), output);
 }
 
@@ -286,11 +293,10 @@ Result<> register_buffer(void* host, std::uint64_t size, std::uint32_t flags,
   HITCH_TRY(require_range(host, size, "host"));
   HITCH_TRY(require_known_flags(flags, register_flags));
   HITCH_LET(scope, ContextScope::enter_current());
-  limit_garbage(scope.context());
   auto buffer = std::make_unique<BorrowedBuffer>(
       scope.context(), Extent{.kind = CUHITCH_MEMORY_PINNED, .host_address = host, .size = size},
       true);
-  if (size != 0) HITCH_TRY(pin(host, size, flags));
+  if (size != 0) HITCH_TRY(HITCH_DRIVER(cuMemHostRegister, host, size, flags));
   return publish_owner(std::move(buffer), output);
 }
 
@@ -306,7 +312,8 @@ Result<> wrap_buffer(void* address, std::uint64_t size, cuhitch_buffer* output) 
     extent = {found.info.kind, address_of(facts.info.device_address), facts.info.host_address,
               size};
   }
-  limit_garbage(scope.context());
+  // It allocates nothing, but wrapped memory can pile up as garbage too.
+  HITCH_TRY(obtain(scope.context(), {}, [] { return Result<>(); }));
   return publish(std::make_unique<BorrowedBuffer>(scope.context(), extent, false), output);
 }
 

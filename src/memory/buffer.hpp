@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <memory>
 
-#include "context/context.hpp"
-#include "lifetime/tokens.hpp"
 #include "stream/stream.hpp"
 
 namespace hitch::device {
@@ -20,31 +18,27 @@ struct Extent {
   std::uint64_t size = 0;
 };
 
-// Where the memory came from: cuMemAlloc, a pool, the caller, or elsewhere.
-enum class Backing : std::uint8_t { device, pool, borrowed, other };
-
 // As it stands, a buffer owns nothing; its subclasses do.
-class Buffer : public ContextObject {
+class Buffer : public Block {
  public:
   static constexpr HandleKind kind = HandleKind::buffer;
 
   explicit Buffer(const Context& context, const Extent& memory = {})
-      : ContextObject(context), extent(memory) {}
+      : Block(context), extent(memory) {}
 
   Extent extent;
-  // For a view, the buffer that it is a part of; otherwise 0.
+  // For a view, the buffer that it is a part of, whose Block alone counts; otherwise 0.
   cuhitch_buffer whole = 0;
 
-  // These two are set on the whole, never on a view. Has cuhitch queued work on the memory, and
-  // may there be work on it that cuhitch cannot see?
-  std::atomic<bool> was_queued{false};
-  std::atomic<bool> is_exposed{false};
-  Backing backing = Backing::other;
-  // The size of the allocation, which may have been made for a larger buffer.
-  std::uint64_t capacity = 0;
+  void discard(std::unique_ptr<Object> self) override {
+    if (capacity != 0) Block::discard(std::move(self));
+  }
+  [[nodiscard]] bool discard_may_wait() const override {
+    return capacity != 0 && Block::discard_may_wait();
+  }
 
-  // Gives the memory to the graph that the stream records, through a lease on this buffer.
-  virtual void keep_for_graph(const Queue& queue, Lease<Object> self);
+  // Before a graph or a loan takes a lease for long. False if that lease would keep nothing.
+  virtual bool prepare_to_be_kept() { return true; }
 
   // Whether a kernel of another device's context, which is current, can use the memory.
   [[nodiscard]] virtual Result<bool> is_reachable_from(std::int32_t device) const;
@@ -54,9 +48,6 @@ class Buffer : public ContextObject {
 
  protected:
   Result<> release_native() override { return {}; }
-
-  // The discard() of a buffer that owns its memory.
-  void discard_owner(std::unique_ptr<Object> self);
 };
 
 // Keeps a buffer's memory from being freed, for the length of one call.
@@ -72,7 +63,9 @@ struct BufferUse {
   void note_queued(const Context& context) const {
     (context == buffer->context() ? owner()->was_queued : owner()->is_exposed) = true;
   }
-  void keep_for_graph(const Queue& queue) const { owner()->keep_for_graph(queue, owner().share()); }
+  void gather(Kept& kept, Span span) const {
+    if (span != Span::until_done && owner()->prepare_to_be_kept()) kept.add(owner().share());
+  }
 };
 
 // Does not look at the buffer's context.
@@ -93,6 +86,12 @@ Result<> register_buffer(void* host, std::uint64_t size, std::uint32_t flags,
 Result<> wrap_buffer(void* address, std::uint64_t size, cuhitch_buffer* output);
 Result<> view_buffer(cuhitch_buffer handle, std::uint64_t offset, std::uint64_t size,
                      cuhitch_buffer* output);
+
+// What cuhitch_buffer_lend does.
+Result<> lend_buffer(cuhitch_buffer handle, cuhitch_buffer* output);
+
+// Gives an idle block a handle as a buffer of this size.
+Result<> publish_reused(std::unique_ptr<Block> block, std::uint64_t size, cuhitch_buffer* output);
 
 // What cuhitch_buffer_destroy does.
 Result<> destroy_buffer(cuhitch_buffer handle);

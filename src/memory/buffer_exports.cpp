@@ -1,7 +1,6 @@
 #include <cuhitch/buffer.h>
 
 #include "dispatch/calls.hpp"
-#include "lifetime/garbage.hpp"
 #include "memory/buffer.hpp"
 #include "memory/memory.hpp"
 #include "status/arguments.hpp"
@@ -32,9 +31,8 @@ CUdeviceptr copy_address(const Extent& extent) {
 
 void note_use(const hitch::device::BufferUse& use, const StreamScope& stream) {
   use.note_queued(stream.scope.context());
-  if (note_work(queue_of(stream), hitch::device::Work::with_buffers)) {
-    use.keep_for_graph(queue_of(stream));
-  }
+  hitch::device::use(queue_of(stream), hitch::device::Work::with_blocks,
+                     [&](auto& kept, auto span) { use.gather(kept, span); });
 }
 
 // Runs `work` on a part of a buffer, with the stream's context current.
@@ -149,6 +147,13 @@ cuhitch_status cuhitch_buffer_view(cuhitch_buffer buffer, uint64_t offset, uint6
   });
 }
 
+cuhitch_status cuhitch_buffer_lend(cuhitch_buffer buffer, cuhitch_buffer* loan) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_TRY(clear_output(loan, "loan"));
+    return hitch::device::lend_buffer(buffer, loan);
+  });
+}
+
 cuhitch_status cuhitch_buffer_destroy(cuhitch_buffer buffer) {
   return guard_release([&] { return hitch::device::destroy_buffer(buffer); });
 }
@@ -171,7 +176,7 @@ cuhitch_status cuhitch_buffer_describe(cuhitch_buffer buffer, cuhitch_buffer_inf
 cuhitch_status cuhitch_buffer_synchronize(cuhitch_buffer buffer) {
   return guard(__func__, [&]() -> Result<> {
     HITCH_LET(use, lease_buffer(buffer));
-    return hitch::device::synchronize(use.buffer->context());
+    return collect(use.buffer->context(), hitch::device::Effort::quiet_wait);
   });
 }
 

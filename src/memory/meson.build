@@ -1,6 +1,7 @@
 hot_sources += files(
   'buffer.cpp',
   'buffer_exports.cpp',
+  'held_exports.cpp',
   'memory.cpp',
   'memory_exports.cpp',
   'native_pools.cpp',
@@ -9,3 +10,4 @@ hot_sources += files(
   'staging.cpp',
   'wait_exports.cpp',
 )
+sources += files('dlpack_exports.cpp')

@@ -2,7 +2,6 @@
 
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
-#include "lifetime/garbage.hpp"
 #include "lifetime/orphans.hpp"
 #include "memory/buffer.hpp"
 #include "memory/memory.hpp"
@@ -28,20 +27,14 @@ class PoolBuffer final : public Buffer {
  public:
   using Buffer::Buffer;
 
-  Result<> allocate(CUmemoryPool pool, CUstream stream) {
-    if (extent.size == 0) return {};
-    backing = Backing::pool;
-    capacity = extent.size;
-    pool_ = pool;
-    // Only another device's kernels make it matter which pool that is.
-    HITCH_LET(count, device_count());
-    if (pool == nullptr && count > 1) {
-      HITCH_TRY(HITCH_DRIVER(cuDeviceGetMemPool, &pool_, context().device));
-    }
+  Result<> allocate(const Want& want, CUstream stream) {
+    if (want.size == 0) return {};
     CUdeviceptr* address = &extent.device_address;
-    HITCH_TRY(pool != nullptr
-                  ? HITCH_DRIVER(cuMemAllocFromPoolAsync, address, extent.size, pool, stream)
-                  : HITCH_DRIVER(cuMemAllocAsync, address, extent.size, stream));
+    HITCH_TRY(HITCH_DRIVER(cuMemAllocFromPoolAsync, address, want.size, want.pool, stream));
+    backing = Backing::pool;
+    start = *address;
+    capacity = want.size;
+    pool = want.pool;
     auto facts = describe_address(*address);
     if (facts) {
       allocation_id_ = facts->allocation_id;
@@ -72,7 +65,7 @@ class PoolBuffer final : public Buffer {
   void discard(std::unique_ptr<Object> self) override {
     free_stream_ = {};
     frees_on_stream_ = false;
-    discard_owner(std::move(self));
+    Buffer::discard(std::move(self));
   }
 
   // Peer access does not cover a pool.
@@ -81,7 +74,7 @@ class PoolBuffer final : public Buffer {
     location.type = CU_MEM_LOCATION_TYPE_DEVICE;
     location.id = device;
     CUmemAccess_flags access = CU_MEM_ACCESS_FLAGS_PROT_NONE;
-    HITCH_TRY(HITCH_DRIVER(cuMemPoolGetAccess, &access, pool_, &location));
+    HITCH_TRY(HITCH_DRIVER(cuMemPoolGetAccess, &access, pool, &location));
     return access != CU_MEM_ACCESS_FLAGS_PROT_NONE;
   }
 
@@ -94,9 +87,8 @@ class PoolBuffer final : public Buffer {
     // A graph can free only what a graph allocated.
     const Result<bool> capturing = is_capturing(free_stream_.native());
     if (!capturing || *capturing) return false;
-    const RelaxedCapture relaxed;
     if (!HITCH_DRIVER(cuMemFreeAsync, extent.device_address, free_stream_.native())) return false;
-    note_work(queue_of(*scope, free_stream_), Work::free);
+    use(queue_of(*scope, free_stream_), Work::free);
     return true;
   }
 
@@ -115,7 +107,6 @@ class PoolBuffer final : public Buffer {
                });
   }
 
-  CUmemoryPool pool_ = nullptr;
   unsigned long long allocation_id_ = 0;
   std::atomic<bool> frees_on_stream_{false};
   StreamUse free_stream_;
@@ -141,9 +132,8 @@ Result<Lease<Pool>> lease_pool(cuhitch_pool pool) {
 
 Result<> Pool::release_native() {
   if (!is_owned) return {};
-  HITCH_TRY(retire_pool(context().device, native));
-  observe_frees(context());
-  return {};
+  HITCH_TRY(collect(context(), Effort::pools));
+  return retire_pool(context().device, native);
 }
 
 void Pool::release_orphan() {
@@ -164,14 +154,19 @@ Result<> create_pool_buffer(cuhitch_pool pool, std::uint64_t size, cuhitch_strea
   const auto hold = entered.scope.also_hold(source ? source->context() : here);
   if (!hold) return hold.failure();
   HITCH_TRY(require_no_capture(entered.native()));
-  release_orphans();
-  auto buffer = std::make_unique<PoolBuffer>(home, Extent{.size = size});
-  limit_garbage(here);
-  const auto allocated = allocate_with_retry(
-      here, [&] { return buffer->allocate(source ? source->native : nullptr, entered.native()); });
-  if (!allocated) return explain_allocation(allocated.failure(), size, home);
+  Want want{size, source ? source->native : nullptr};
+  if (!source) HITCH_TRY(HITCH_DRIVER(cuDeviceGetMemPool, &want.pool, home.device));
+  std::unique_ptr<PoolBuffer> buffer;
+  const auto allocate = [&] {
+    buffer = std::make_unique<PoolBuffer>(home, Extent{.size = size});
+    return buffer->allocate(want, entered.native());
+  };
+  auto reused = obtain(here, home == here ? want : Want{}, std::cref(allocate));
+  if (!reused) return explain_allocation(reused.failure(), size, home);
+  if (*reused) return publish_reused(std::move(*reused), size, output);
+  if (size != 0) log_block(*buffer, "is new: no idle block fits");
   (home == here ? buffer->was_queued : buffer->is_exposed) = true;
-  note_work(queue_of(entered), Work::with_buffers);
+  use(queue_of(entered), Work::with_blocks);
   return publish(std::move(buffer), output);
 }
 

@@ -2,8 +2,7 @@
 #include <cuhitch/pool.h>
 
 #include "dispatch/calls.hpp"
-#include "lifetime/garbage.hpp"
-#include "lifetime/orphans.hpp"
+#include "lifetime/lifetime.hpp"
 #include "memory/native_pools.hpp"
 #include "memory/pool.hpp"
 #include "status/arguments.hpp"
@@ -13,8 +12,8 @@ using hitch::clear_output;
 using hitch::fail;
 using hitch::guard;
 using hitch::Result;
+using hitch::device::Effort;
 using hitch::device::Pool;
-using hitch::device::release_orphans;
 
 namespace {
 
@@ -23,9 +22,8 @@ template <class Obtain>
 Result<> publish_pool(std::int32_t device, cuhitch_pool* output, const Obtain& obtain) {
   HITCH_TRY(clear_output(output, "pool"));
   HITCH_LET(scope, hitch::device::ContextScope::enter_on(device));
-  release_orphans();
+  HITCH_TRY(collect(scope.context(), Effort::pools));
   auto pool = std::make_unique<Pool>(scope.context());
-  const hitch::device::RelaxedCapture relaxed;
   HITCH_TRY(obtain(*pool));
   return hitch::publish(std::move(pool), output);
 }
@@ -36,8 +34,7 @@ Result<> with_pool(cuhitch_pool handle, const Work& work) {
   const auto scope = pool->enter();
   if (!scope) return scope.failure();
   // Otherwise the pool would count garbage as used.
-  hitch::device::tidy_garbage(pool->context());
-  const hitch::device::RelaxedCapture relaxed;
+  HITCH_TRY(collect(pool->context(), Effort::pools));
   return work(*pool);
 }
 
@@ -65,7 +62,6 @@ Result<> require_settable(std::int32_t attribute, std::uint64_t value) {
 cuhitch_status cuhitch_pool_create(int32_t device, cuhitch_pool* pool) {
   return guard(__func__, [&] {
     return publish_pool(device, pool, [&](Pool& made) -> Result<> {
-      hitch::device::observe_frees(made.context());
       HITCH_LET(native, hitch::device::obtain_pool(device));
       made.native = native;
       made.is_owned = true;
@@ -129,8 +125,6 @@ cuhitch_status cuhitch_pool_set_attribute(cuhitch_pool pool, int32_t attribute, 
 cuhitch_status cuhitch_pool_trim(cuhitch_pool pool, uint64_t keep_size) {
   return guard(__func__, [&] {
     return with_pool(pool, [&](const Pool& held) {
-      release_orphans();
-      hitch::device::observe_frees(held.context());
       return HITCH_DRIVER(cuMemPoolTrimTo, held.native, keep_size);
     });
   });

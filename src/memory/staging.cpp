@@ -46,7 +46,7 @@ unsigned thread_limit() {
   const auto asked = platform::variable("CUHITCH_COPY_THREADS");
   const long number = asked ? std::strtol(asked->c_str(), nullptr, 10) : 0;
   if (number > 0) return static_cast<unsigned>(std::min<long>(number, most_threads));
-  const unsigned processors = platform::usable_processors();
+  const unsigned processors = platform::idle_processors();
   // With fewer, the gain is lost to the start of the threads and to the rest of the program.
   return processors >= 4 ? std::min(processors, usual_threads) : 1;
 }
@@ -62,7 +62,9 @@ bool shares_host_memory(std::int32_t device) {
       });
 }
 
-// One thread's part in a copy: it takes the next chunk until none is left.
+// One thread's part in a copy: it takes the next chunk until none is left. All use the default
+// stream, as the driver's copy does. Any other could share one of the device's few queues with an
+// unrelated stream, and wait for that.
 class Mover {
  public:
   Mover(const StagedCopy& copy, std::atomic<std::uint64_t>& next, char* memory)
@@ -70,17 +72,16 @@ class Mover {
   Mover(const Mover&) = delete;
   Mover& operator=(const Mover&) = delete;
   ~Mover() {
+    // After a failure, the device may still be at work on the chunks.
+    if (sides_[0].size + sides_[1].size != 0) {
+      static_cast<void>(HITCH_RAW(cuStreamSynchronize, nullptr));
+    }
     for (const Side& side : sides_) {
       if (side.event != nullptr) static_cast<void>(HITCH_RAW(cuEventDestroy, side.event));
     }
-    if (stream_ == nullptr) return;
-    // After a failure, the device may still be at work on the chunks.
-    static_cast<void>(HITCH_RAW(cuStreamSynchronize, stream_));
-    static_cast<void>(HITCH_RAW(cuStreamDestroy, stream_));
   }
 
   bool run() {
-    if (HITCH_RAW(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) return false;
     for (Side& side : sides_) {
       if (HITCH_RAW(cuEventCreate, &side.event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) {
         return false;
@@ -110,14 +111,14 @@ class Mover {
     const auto pinned = reinterpret_cast<CUdeviceptr>(side.memory);
     if (copy_.is_upload) std::memcpy(side.memory, copy_.host + side.offset, side.size);
     return HITCH_RAW(cuMemcpyAsync, copy_.is_upload ? device : pinned,
-                     copy_.is_upload ? pinned : device, side.size, stream_) == CUDA_SUCCESS &&
-           HITCH_RAW(cuEventRecord, side.event, stream_) == CUDA_SUCCESS;
+                     copy_.is_upload ? pinned : device, side.size, nullptr) == CUDA_SUCCESS &&
+           HITCH_RAW(cuEventRecord, side.event, nullptr) == CUDA_SUCCESS;
   }
 
   bool finish(Side& side) const {
-    const std::uint64_t size = std::exchange(side.size, 0);
-    if (size == 0) return true;
+    if (side.size == 0) return true;
     if (HITCH_RAW(cuEventSynchronize, side.event) != CUDA_SUCCESS) return false;
+    const std::uint64_t size = std::exchange(side.size, 0);
     if (!copy_.is_upload) std::memcpy(copy_.host + side.offset, side.memory, size);
     return true;
   }
@@ -125,7 +126,6 @@ class Mover {
   const StagedCopy& copy_;
   std::atomic<std::uint64_t>& next_;
   std::array<Side, 2> sides_;
-  CUstream stream_ = nullptr;
 };
 
 // Gives a hold on the context of the chunks.
@@ -162,7 +162,6 @@ bool copy_staged(const Context& context, const StagedCopy& copy) {
   if (!lock) return false;
   staging.bytes_seen += copy.size;
   if (staging.bytes_seen < bytes_before_staging) return false;
-  const RelaxedCapture relaxed;
   const ContextHold hold = hold_chunks(staging, context, limit);
   if (!hold) return false;
 
@@ -170,9 +169,11 @@ bool copy_staged(const Context& context, const StagedCopy& copy) {
       {limit, staging.chunks->thread_count, copy.size / (2 * chunk_bytes)}));
   std::atomic<std::uint64_t> next{0};
   std::atomic<bool> has_failed{false};
-  platform::run_in_parallel(count, [&](unsigned number) {
-    if (number != 0 && HITCH_RAW(cuCtxSetCurrent, context.native()) != CUDA_SUCCESS) return;
-    const RelaxedCapture relaxed_here;
+  CUcontext current = nullptr;
+  if (HITCH_RAW(cuCtxGetCurrent, &current) != CUDA_SUCCESS) return false;
+  platform::run_with_helpers(count, [&](unsigned number) {
+    if (number != 0 && HITCH_RAW(cuCtxSetCurrent, current) != CUDA_SUCCESS) return;
+    const RelaxedCapture relaxed;
     if (!Mover(copy, next, staging.chunks->memory + (2 * chunk_bytes * number)).run()) {
       has_failed = true;
     }

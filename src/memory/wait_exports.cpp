@@ -6,7 +6,6 @@
 #include <condition_variable>
 #include <list>
 
-#include "lifetime/garbage.hpp"
 #include "memory/buffer.hpp"
 #include "platform/immortal.hpp"
 #include "platform/threads.hpp"
@@ -40,7 +39,7 @@ struct Awaited {
   }
 
   [[nodiscard]] Result<> wait() const {
-    if (kind == Kind::context) return synchronize(context);
+    if (kind == Kind::context) return collect(context, Effort::synchronize);
     if (kind == Kind::event) return HITCH_DRIVER(cuEventSynchronize, static_cast<CUevent>(native));
     return synchronize(context, static_cast<CUstream>(native));
   }
@@ -57,7 +56,6 @@ void wait_for_another(std::list<Awaited>::iterator awaited, Lease<Object> lease)
   // The caller's own wait, which comes next, reports every failure.
   guard_release([&]() -> Result<> {
     HITCH_LET(scope, ContextScope::enter(awaited->context));
-    const RelaxedCapture relaxed;
     return awaited->wait();
   });
   lease = {};
@@ -112,7 +110,6 @@ Result<> wait_for_handle(std::uint64_t handle, std::uint32_t milliseconds, std::
   if (handles::kind_of(handle) == HandleKind::event) {
     HITCH_LET(event, lease<Event>(handle));
     HITCH_LET(scope, event->enter());
-    const RelaxedCapture relaxed;
     return wait_for(scope, {Kind::event, scope.context(), event->native}, event.share(),
                     milliseconds, done);
   }

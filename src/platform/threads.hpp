@@ -18,8 +18,18 @@ std::error_code run_with_stack(std::size_t stack_size, const std::function<void(
 // can be had. Waits for them all. `work` must not throw.
 void run_in_parallel(unsigned count, const std::function<void(unsigned)>& work);
 
+// The same for work that the threads share out as they go: one that has not started by the time
+// that number 0 has ended is left out, and not waited for.
+void run_with_helpers(unsigned count, const std::function<void(unsigned)>& work);
+
+// How many of the usable processors, the caller's included, have nothing else to do just now.
+unsigned idle_processors();
+
 // How many threads of this process can run at once, by its affinity and its quota.
 unsigned usable_processors();
+
+// For debuggers and profilers. At most 15 letters.
+void name_this_thread(const char* name) noexcept;
 
 // The short sleep between two looks at something that another thread or a device will change.
 inline void pause() {

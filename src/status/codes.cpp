@@ -34,6 +34,7 @@ constexpr std::array own_statuses{
     HITCH_STATUS(CUHITCH_ERROR_TOO_LARGE, "an input is past a size limit"),
     HITCH_STATUS(CUHITCH_ERROR_FILE, "a file could not be read, written or removed"),
     HITCH_STATUS(CUHITCH_ERROR_INTERNAL, "cuhitch met a fault that it did not expect"),
+    HITCH_STATUS(CUHITCH_ERROR_WOULD_BLOCK, "the call might have waited, and did nothing"),
 };
 #undef HITCH_STATUS
 // clang-format on

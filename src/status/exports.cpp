@@ -1,6 +1,9 @@
 #include <cuhitch/library.h>
 #include <cuhitch/status.h>
 
+#include <string_view>
+#include <utility>
+
 #include "status/codes.hpp"
 #include "status/last_error.hpp"
 
@@ -18,6 +21,17 @@ int32_t cuhitch_status_domain(cuhitch_status status) {
 
 int32_t cuhitch_status_code(cuhitch_status status) {
   return hitch::code_of(status);
+}
+
+int32_t cuhitch_status_class(cuhitch_status status) {
+  static constexpr std::pair<const char*, int32_t> classes[] = {
+#include "api/status_classes.inc"
+  };
+  const std::string_view name = hitch::describe_status(status).name;
+  for (const auto& [member, kind] : classes) {
+    if (name == member) return kind;
+  }
+  return CUHITCH_CLASS_OTHER;
 }
 
 const char* cuhitch_status_name(cuhitch_status status) {

@@ -16,8 +16,9 @@ constinit std::atomic<std::uint32_t> logged_topics{not_yet_read};
 std::uint32_t topics_of_word(std::string_view word) {
   if (word == "search") return CUHITCH_LOG_SEARCH;
   if (word == "calls") return CUHITCH_LOG_CALLS;
-  const bool is_all = word == "both" || word == "all" || word == "1";
-  return is_all ? CUHITCH_LOG_SEARCH | CUHITCH_LOG_CALLS : 0;
+  if (word == "memory") return CUHITCH_LOG_MEMORY;
+  if (word == "both") return CUHITCH_LOG_SEARCH | CUHITCH_LOG_CALLS;
+  return word == "all" || word == "1" ? all_log_topics : 0;
 }
 
 }  // namespace

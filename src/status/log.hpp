@@ -8,7 +8,10 @@
 
 namespace hitch {
 
-// `topic` is CUHITCH_LOG_SEARCH or CUHITCH_LOG_CALLS.
+inline constexpr std::uint32_t all_log_topics =
+    CUHITCH_LOG_SEARCH | CUHITCH_LOG_CALLS | CUHITCH_LOG_MEMORY;
+
+// `topic` is one of those.
 bool is_logging(std::uint32_t topic);
 void set_logging(std::uint32_t topics);
 

@@ -30,7 +30,7 @@ constexpr std::int32_t nvrtc = CUHITCH_DOMAIN_NVRTC;
 constexpr Message messages[] = {
     {both, 0, "no error"},
     {both, 1, "an argument is not valid; check pointers, sizes and flags"},
-    {both, 2, "there is not enough memory; free some or ask for less, and see what else uses the GPU with nvidia-smi"},
+    {both, 2, "there is not enough memory; free some, empty the caches of other libraries in this process, or ask for less; nvidia-smi shows what other processes use"},
     {driver, 3, "the driver is not initialised; call cuInit first, and do not use CUDA in a child forked after it"},
     {both, 3, "CUDA could not start; run `cuhitch doctor`, and do not use CUDA in a child forked after its first use"},
     {both, 4, "CUDA is shutting down; make the call before the process starts to exit"},

@@ -47,7 +47,8 @@ Result<> queue_wait(const Event& event, cuhitch_stream stream, const Context* fa
   HITCH_LET(entered, hitch::device::enter_stream(stream, fallback));
   const auto hold = entered.scope.also_hold(event.context());
   if (!hold) return hold.failure();
-  if (event.may_be_captured) prepare_for_capture(queue_of(entered));
+  if (event.may_be_captured) prepare_for_capture(entered);
+  if (auto* lane = queue_of(entered).lane) lane->count_work();
   return HITCH_DRIVER(cuStreamWaitEvent, entered.native(), event.native, 0);
 }
 
@@ -86,11 +87,12 @@ cuhitch_status cuhitch_event_record(cuhitch_event event, cuhitch_stream stream) 
     HITCH_LET(held, lease<Event>(event));
     HITCH_LET(scope, held->enter());
     HITCH_LET(use, hitch::device::use_stream(scope, stream));
-    if (use.stream && use.stream->may_be_captured && !held->may_be_captured) {
+    if (use.stream && use.stream->may_be_captured() && !held->may_be_captured) {
       HITCH_LET(capturing, hitch::device::is_capturing(use.native()));
       if (capturing) held->may_be_captured = true;
     }
     HITCH_TRY(HITCH_DRIVER(cuEventRecord, held->native, use.native()));
+    if (auto* lane = queue_of(scope, use).lane) lane->count_work();
     held->was_recorded.store(true, std::memory_order_relaxed);
     return {};
   });
@@ -102,8 +104,6 @@ cuhitch_status cuhitch_event_query(cuhitch_event event, int32_t* done) {
     HITCH_LET(held, lease<Event>(event));
     const auto scope = held->enter();
     if (!scope) return scope.failure();
-    // Asking must not spoil another library's capture.
-    const hitch::device::RelaxedCapture relaxed;
     return hitch::device::write_progress("cuEventQuery", HITCH_RAW(cuEventQuery, held->native),
                                          done);
   });

@@ -1,36 +1,13 @@
 #include "stream/stream.hpp"
 
+#include "context/driver.hpp"
 #include "dispatch/calls.hpp"
-#include "lifetime/capture.hpp"
 
 namespace hitch::device {
-namespace {
-
-// Work on another library's stream is marked at once, since that stream may be gone later. So is
-// work on a stream that only this thread can name.
-bool mark_now(const Queue& queue, Work work, Token* token) {
-  const RelaxedCapture relaxed;
-  const OpenLedger ledger(queue.context);
-  Timeline& timeline = ledger->timeline;
-  const bool has_lane = queue.stream != nullptr && queue.stream->lane;
-  const auto lane = has_lane ? queue.stream->lane : timeline.open_lane(nullptr, true);
-  if (work == Work::free) lane->has_unmarked_free = true;
-  const bool is_marked = timeline.mark(*lane, queue.native());
-  if (is_marked && token != nullptr) {
-    timeline.keep(*lane, std::move(*token));
-    ledger->has_tokens = true;
-  }
-  if (!has_lane) timeline.close_lane(*lane);
-  return is_marked;
-}
-
-}  // namespace
 
 void Stream::open_lane() {
-  may_be_captured = !is_owned;
-  if (native == nullptr || native == CU_STREAM_LEGACY) return;
-  CUstream same_for_all = native == CU_STREAM_PER_THREAD ? nullptr : native;
-  lane = OpenLedger(context())->timeline.open_lane(same_for_all, !is_owned);
+  if (is_legacy_stream(native)) return;
+  lane = OpenLedger(context())->timeline.open_lane(native, !is_owned);
 }
 
 // Ends the capture that cuhitch began on this stream, if there is one.
@@ -53,7 +30,7 @@ void Stream::discard(std::unique_ptr<Object> /*self*/) {
 }
 
 Result<> Stream::release_native() {
-  if (is_owned && may_be_captured) abandon_capture();
+  if (is_owned && may_be_captured()) abandon_capture();
   if (lane) {
     if (!OpenLedger(context())->timeline.catch_up(*lane)) static_cast<void>(wait_for_queued_work());
     const OpenLedger ledger(context());
@@ -64,49 +41,53 @@ Result<> Stream::release_native() {
   return is_owned ? HITCH_DRIVER(cuStreamDestroy, native) : Result<>();
 }
 
-bool note_any_work(const Queue& queue, Work work, Token* token) {
-  const Stream* stream = queue.stream;
-  Lane* lane = stream != nullptr ? stream->lane.get() : nullptr;
-  if (lane != nullptr && stream->may_be_captured) {
-    const Result<bool> capturing = is_capturing(queue.native());
-    if (capturing && *capturing) return true;
-  }
-  if (lane != nullptr ? lane->is_foreign : queue.is_green) {
-    if (work != Work::without_buffers && !mark_now(queue, work, token)) {
-      const RelaxedCapture relaxed;
-      static_cast<void>(HITCH_RAW(cuStreamSynchronize, queue.native()));
-    }
-    return false;
-  }
-  if (lane == nullptr) lane = &queue.context.record->ledger->timeline.default_lane;
-  if (work == Work::free) lane->has_unmarked_free = true;
-  if (token == nullptr) {
-    lane->has_unmarked_work = true;
-    return false;
-  }
-  const OpenLedger ledger(queue.context);
-  lane->has_unmarked_work = true;
-  ledger->timeline.keep(*lane, std::move(*token));
-  ledger->has_tokens = true;
-  return false;
-}
-
-void keep_for_work(const Queue& queue, Token token) {
-  if (note_any_work(queue, Work::with_buffers, &token)) {
-    keep_for_capture(queue.context, queue.native(), std::move(token));
-  }
-}
-
-void prepare_for_capture(const Queue& queue) {
-  if (queue.stream == nullptr || !queue.stream->lane) return;
-  queue.stream->may_be_captured = true;
-  const bool ties_default = (queue.stream->flags & CU_STREAM_NON_BLOCKING) == 0;
-  const auto scope = ContextScope::enter_whole(queue.context);
+void prepare_for_capture(const StreamScope& entered) {
+  const Lease<Stream>& stream = entered.use.stream;
+  if (!stream || !stream->lane) return;
+  stream->lane->may_be_captured = true;
+  const auto scope = ContextScope::enter_whole(stream->context());
   if (!scope) return;
-  const RelaxedCapture relaxed;
-  const OpenLedger ledger(queue.context);
-  ledger->timeline.catch_up(*queue.stream->lane);
-  if (ties_default) ledger->timeline.catch_up(ledger->timeline.default_lane);
+  const OpenLedger ledger(stream->context());
+  ledger->timeline.catch_up(*stream->lane);
+  if ((stream->flags & CU_STREAM_NON_BLOCKING) == 0) {
+    ledger->timeline.catch_up(ledger->timeline.default_lane);
+  }
+}
+
+Result<> put_behind(CUstream waiting, CUstream awaited) {
+  HITCH_LET(is_awaited_recorded, is_capturing(awaited));
+  if (is_awaited_recorded && (is_legacy_stream(waiting) || is_legacy_stream(awaited))) return {};
+  if (!is_awaited_recorded) {
+    HITCH_LET(is_waiting_recorded, is_capturing(waiting));
+    if (is_waiting_recorded || HITCH_RAW(cuStreamQuery, awaited) == CUDA_SUCCESS) return {};
+  }
+  CUevent event = nullptr;
+  HITCH_TRY(HITCH_DRIVER(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
+  Result<> queued = HITCH_DRIVER(cuEventRecord, event, awaited);
+  if (queued) queued = HITCH_DRIVER(cuStreamWaitEvent, waiting, event, 0);
+  static_cast<void>(HITCH_RAW(cuEventDestroy, event));
+  return queued;
+}
+
+Result<> synchronize(const Context& context, CUstream stream) {
+  HITCH_TRY(HITCH_DRIVER(cuStreamSynchronize, stream));
+  return collect(context, Effort::finished);
+}
+
+Result<ContextScope> enter_context_of(CUstream native) {
+  // These stand for a stream of whichever context is current.
+  if (native == nullptr || native == CU_STREAM_LEGACY || native == CU_STREAM_PER_THREAD) {
+    return ContextScope::enter_current();
+  }
+  // No object lies in the first page; a number there is a slip such as a device's index.
+  if (const auto number = reinterpret_cast<std::uintptr_t>(native); number < 4096) {
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, number,
+                       " is not a native stream; pass a cudaStream_t or CUstream");
+  }
+  HITCH_TRY(initialise());
+  CUcontext context = nullptr;
+  HITCH_TRY(HITCH_DRIVER(cuStreamGetCtx, native, &context));
+  return ContextScope::enter_native(context);
 }
 
 Failure explain_unusable_stream(cuhitch_stream handle, const Context& context) {
@@ -129,15 +110,6 @@ Result<StreamScope> enter_stream(cuhitch_stream handle, const Context* fallback)
   HITCH_LET(scope,
             context != nullptr ? ContextScope::enter(*context) : ContextScope::enter_current());
   return StreamScope{std::move(use), std::move(scope)};
-}
-
-Result<bool> is_capturing(CUstream native) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  const CUresult code = HITCH_RAW(cuStreamIsCapturing, native, &status);
-  // The default stream, while one that it waits for is being captured.
-  if (code == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
-  HITCH_TRY(hitch::dispatch::check_driver("cuStreamIsCapturing", code));
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 Result<> write_progress(const char* function, CUresult code, std::int32_t* done) {

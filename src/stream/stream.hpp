@@ -3,9 +3,7 @@
 
 #include <cuhitch/types.h>
 
-#include "context/context.hpp"
-#include "lifetime/capture.hpp"
-#include "lifetime/ledger.hpp"
+#include "lifetime/lifetime.hpp"
 
 namespace hitch::device {
 
@@ -20,16 +18,17 @@ class Stream final : public ContextObject {
   // Of an owned stream. Asking the driver for them during a capture would spoil it.
   std::uint32_t flags = 0;
   std::int32_t priority = 0;
-  // Once set it stays so. Until then a launch need not ask whether it is being recorded.
-  std::atomic<bool> may_be_captured{false};
   // Null for a handle of the default stream.
   std::shared_ptr<Lane> lane;
 
   // With the context current, before the handle is published.
   void open_lane();
 
+  [[nodiscard]] bool may_be_captured() const { return lane && lane->may_be_captured; }
+
   Result<> release() override;
   void discard(std::unique_ptr<Object> self) override;
+  [[nodiscard]] bool discard_may_wait() const override { return is_owned && may_be_captured(); }
 
  private:
   Result<> release_native() override;
@@ -71,54 +70,42 @@ struct StreamScope {
 // of the thread's context, under the rule of ContextScope::enter_current.
 Result<StreamScope> enter_stream(cuhitch_stream handle, const Context* fallback = nullptr);
 
-// Where a call has queued work, in the context that is current.
-struct Queue {
-  const Context& context;
-  // Null for the default stream.
-  Stream* stream;
-  bool is_green;
+// The default stream, under any of its names, of the context that is current.
+inline Queue default_queue(const Context& context, bool is_green) {
+  return {context, nullptr, is_green ? nullptr : &ledger_of(context).timeline.default_lane};
+}
 
-  [[nodiscard]] CUstream native() const { return stream != nullptr ? stream->native : nullptr; }
-};
+inline Queue queue_of(const Context& context, bool is_green, const StreamUse& use) {
+  if (!use.stream || !use.stream->lane) return default_queue(context, is_green);
+  return {context, use.stream->native, use.stream->lane.get()};
+}
 
 inline Queue queue_of(const ContextScope& scope, const StreamUse& use) {
-  return {scope.context(), use.stream ? &*use.stream : nullptr, scope.is_green()};
+  return queue_of(scope.context(), scope.is_green(), use);
 }
 
 inline Queue queue_of(const StreamScope& stream) {
   return queue_of(stream.scope, stream.use);
 }
 
-// What has been queued, as far as the timeline cares.
-enum class Work : std::uint8_t { without_buffers, with_buffers, free };
-
-[[gnu::noinline]] bool note_any_work(const Queue& queue, Work work, Token* token = nullptr);
-
-// To be called after work is queued, while its buffers are still leased. True if it was recorded
-// into a graph instead, which must then be given what the work needs.
-inline bool note_work(const Queue& queue, Work work) {
-  const Stream* stream = queue.stream;
-  if (work == Work::free ||
-      (stream != nullptr ? stream->may_be_captured.load(std::memory_order_relaxed)
-                         : queue.is_green)) [[unlikely]] {
-    return note_any_work(queue, work);
-  }
-  Lane& lane =
-      stream != nullptr ? *stream->lane : queue.context.record->ledger->timeline.default_lane;
-  lane.has_unmarked_work.store(true, std::memory_order_release);
-  return false;
-}
-
-// Keeps the token until the work now queued is done, or for the life of the graph that records it.
-void keep_for_work(const Queue& queue, Token token);
-
 // Before a call that may start a capture on the stream, which can then be marked no more.
-void prepare_for_capture(const Queue& queue);
+void prepare_for_capture(const StreamScope& stream);
+
+// Makes later work on a stream wait for what is now queued on another, which is of the current
+// context. It does nothing where the wait would spoil a capture.
+Result<> put_behind(CUstream waiting, CUstream awaited);
+
+// Waits for a stream of the current context.
+Result<> synchronize(const Context& context, CUstream stream);
+
+// The context of another library's stream. The calling thread must have no scope.
+Result<ContextScope> enter_context_of(CUstream native);
+
+inline bool is_legacy_stream(CUstream native) {
+  return native == nullptr || native == CU_STREAM_LEGACY;
+}
 
 // The outcome of a query: leaves `done` as it is for "not yet", which is no failure.
 Result<> write_progress(const char* function, CUresult code, std::int32_t* done);
-
-// Whether work queued there would be recorded into a graph, or spoil such a recording.
-Result<bool> is_capturing(CUstream native);
 
 }  // namespace hitch::device

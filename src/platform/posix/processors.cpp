@@ -1,4 +1,5 @@
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <climits>
@@ -49,6 +50,15 @@ unsigned usable_processors() {
   const int count =
       sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
   return std::min(static_cast<unsigned>(count), by_quota);
+}
+
+// The fourth field of loadavg counts the threads that can run, in the whole machine.
+unsigned idle_processors() {
+  const std::string load = small_file("/proc/loadavg");
+  const std::size_t field = load.rfind(' ', load.find('/'));
+  const long running = field < load.size() ? std::strtol(&load[field], nullptr, 10) : 1;
+  const long idle = sysconf(_SC_NPROCESSORS_ONLN) - running + 1;
+  return static_cast<unsigned>(std::clamp<long>(idle, 1, usable_processors()));
 }
 
 }  // namespace hitch::platform

@@ -65,4 +65,8 @@ std::string* thread_text() noexcept {
   return nullptr;
 }
 
+void name_this_thread(const char* name) noexcept {
+  pthread_setname_np(pthread_self(), name);
+}
+
 }  // namespace hitch::platform

@@ -65,4 +65,11 @@ std::string* thread_text() noexcept {
   return nullptr;
 }
 
+// Windows tells only averages over time.
+unsigned idle_processors() {
+  return usable_processors();
+}
+
+void name_this_thread(const char* /*name*/) noexcept {}
+
 }  // namespace hitch::platform

@@ -1,7 +1,13 @@
 #include "state.hpp"
 
+#ifndef _WIN32
+#include <pthread.h>
+#endif
+
+#include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 #include <utility>
 
 #include "../controls.h"
@@ -13,6 +19,15 @@ int setting(const char* name, int otherwise) {
   const char* text = std::getenv(name);
   if (text == nullptr || *text == '\0') return otherwise;
   return static_cast<int>(std::strtol(text, nullptr, 10));
+}
+
+// Its calls come at any time, so they are neither counted nor made to fail.
+bool is_reaper() {
+  std::array<char, 16> name{};
+#ifndef _WIN32
+  pthread_getname_np(pthread_self(), name.data(), name.size());
+#endif
+  return std::string_view(name.data()) == "cuhitch-reaper";
 }
 
 bool should_fail(const char* function) {
@@ -48,8 +63,9 @@ void crash(const char* reason) {
 
 CUresult admit(const char* function, Needs needs) {
   State& fake = state();
-  ++fake.call_counts[function];
-  if (should_fail(function)) {
+  static thread_local const bool is_watched = !is_reaper();
+  if (is_watched) ++fake.call_counts[function];
+  if (is_watched && should_fail(function)) {
     fake.failed_call = function;
     return fake.failure;
   }

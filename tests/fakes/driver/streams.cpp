@@ -190,12 +190,14 @@ CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus* status) {
 CUresult cuStreamQuery(CUstream handle) {
   FAKE_CALL_IN_CONTEXT(cuStreamQuery);
   FAKE_TRY(refuse_if_capturing(handle));
+  FAKE_TRY(fake::check_unsafe_call());
   return std::ranges::any_of(state().queue, work_of(handle)) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream handle) {
   FAKE_CALL_IN_CONTEXT(cuStreamSynchronize);
   FAKE_TRY(refuse_if_capturing(handle));
+  FAKE_TRY(fake::check_unsafe_call());
   fake::finish_stream(handle);
   return CUDA_SUCCESS;
 }

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+from dataclasses import asdict
 from itertools import takewhile
 
+from generator import tables
 from generator.model import Api, Enum, Function, Param, Record
 from generator.plan import Plan
 
@@ -84,6 +86,8 @@ def emit_json(plan: Plan) -> str:
         "groups": [_group(api, enum) for enum in api.enums.values()],
         "structs": [_record(api, record) for record in api.records.values()],
         "functions": [_function(api, function) for function in api.functions.values()],
+        "elements": [asdict(element) for element in tables.elements(plan)],
+        "status_classes": tables.status_classes(plan),
     }
     return json.dumps(description, indent=1) + "\n"
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from generator.model import SCALAR_SIZES, Api, Record, Signature, Type, is_nested
 from generator.plan import Plan
+from generator.tables import elements
 
 # The flat API cannot restore a former context or pool, so the gem borrows these.
 _BORROWED = ("cuCtxGetCurrent", "cuCtxSetCurrent", "cuDeviceGetMemPool", "cuDeviceSetMemPool")
@@ -135,6 +136,7 @@ def emit_flat(plan: Plan) -> str:
         "STRUCTS": _structs(api),
         "CONSTANTS": _constants(api),
         "LIBRARIES": (f"{name}: {row.number}" for name, row in plan.rows.items()),
+        "ELEMENT_SIZES": (f"{row.name}: {row.size}" for row in elements(plan) if row.size),
     }
     return _file("Flat", tables, "    FOLDER = __dir__")
 
