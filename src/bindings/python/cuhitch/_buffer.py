@@ -6,12 +6,11 @@ import ctypes
 
 from cuhitch import _checks, _fast, _foreign, _host, _kept
 from cuhitch._checks import integer
-from cuhitch._dlpack import exports
 from cuhitch._flat import api, constants, create, error_for, get, unchecked, wait
-from cuhitch._layout import BYTE, READ_ONLY, Layout, dtype_named, fit_shape
+from cuhitch._layout import BYTE, Layout, dtype_named, fit_shape
 from cuhitch._memory import KINDS, Memory
 from cuhitch._resource import Resource
-from cuhitch._stream import as_stream
+from cuhitch._stream import Stream, as_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ def _adopt(handle: int, layout: Layout, source: object = None) -> Buffer:
 
 
 def _allocate(kind: str, size: int, flags: int = 0) -> int:
-    exports.sweep_some()
     return create(api.buffer_create, KINDS[kind], size, flags)
 
 
@@ -42,7 +40,6 @@ def _allocate_in_order(size: int, stream: StreamLike | None, pool: MemoryPool | 
         raise _checks.wrong_type("pool", "a cuhitch.MemoryPool", pool)
     handle = 0 if pool is None else pool._handle
     queue = as_stream(stream)
-    exports.sweep_some()
     return create(api.buffer_create_async, handle, size, queue._handle)
 
 
@@ -64,12 +61,13 @@ class Buffer(Memory):
     def __init__(
         self, size: int, *, stream: StreamLike | None = None, pool: MemoryPool | None = None
     ) -> None:
-        is_plain = stream is None and pool is None and not exports.has_any
-        if is_plain and (handle := _allocate_fast(size)):
+        queue = stream._handle if type(stream) is Stream else None
+        is_usual = pool is None and (stream is None or queue is not None)
+        if is_usual and (handle := _allocate_fast(size, queue)):
             # As _set_up does, in a third of its time.
             self._handle, self._owned, self._size = handle, [handle], size
             self._typed = self._parent = self._source = None
-            self._element, self._loans = 0, set()
+            self._element = 0
             return
         layout = Layout.of_bytes(size := integer(size, "size"))
         if stream is None and pool is None:
@@ -147,10 +145,10 @@ class Buffer(Memory):
     def _wait_for_default_stream(self) -> None:
         # A copy would too, but cannot be interrupted. It is left to refuse a closed buffer.
         if not self.closed:
-            wait(unchecked.wait_for, self._handle, "cuhitch_buffer_read")
+            wait(api.wait_for, self._handle)
 
     def _require_writable(self) -> None:
-        if self._element & READ_ONLY:
+        if self._element < 0:
             raise ValueError("the buffer wraps an array that is read-only")
 
     def _queue_host_copy(
@@ -275,8 +273,8 @@ class Buffer(Memory):
 
         With a stream, memory from a pool is freed in that stream's order, without waiting.
         """
-        if stream is None or self._loans or self.closed:
-            self._close_or_wait_for_loans()
+        if stream is None or self.closed:
+            self._release()
         else:
             queue = as_stream(stream)
             # A release leaves the last error as it was.

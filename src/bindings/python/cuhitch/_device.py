@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ctypes
 
+import cuhitch
 from cuhitch import _checks, _kept
 from cuhitch._context import DeviceScope, context_on, current_device
-from cuhitch._flat import api, constants, create, decode, get, get_struct, unchecked, wait
+from cuhitch._errors import Error
+from cuhitch._flat import api, collect_garbage, constants, create, decode, get, get_struct, wait
 from cuhitch._resource import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from contextlib import AbstractContextManager
-
-    from cuhitch._pool import MemoryPool
 
 _FLAGS = constants("DEVICE")
 
@@ -130,7 +130,7 @@ class Device:
 
     @property
     def held_memory(self) -> int:
-        """The bytes of collected buffers that are kept for reuse, or are not yet safe to free."""
+        """The memory of collected objects that is kept for reuse, or not yet safe to free."""
         size: int = get(ctypes.c_uint64, api.device_get_held_memory, self._index)
         return size
 
@@ -157,19 +157,26 @@ class Device:
         api.device_set_flags(self._index, sum(bits))
 
     @property
-    def default_pool(self) -> MemoryPool:
-        from cuhitch._pool import MemoryPool
-
-        return MemoryPool._adopt(create(api.pool_get_default, self._index), self)
+    def default_pool(self) -> cuhitch.MemoryPool:
+        return cuhitch.MemoryPool._adopt(create(api.pool_get_default, self._index), self)
 
     def synchronize(self) -> None:
         """Waits for all work on the device, and raises if a kernel has faulted."""
-        wait(unchecked.wait_for_device, self._index, "cuhitch_device_synchronize")
+        wait(api.wait_for_device, self._index)
         _kept.collect()
 
     def reset(self) -> None:
-        """Frees everything in the primary context, other libraries' objects too."""
-        api.device_reset(self._index)
+        """Frees everything in the primary context, other libraries' objects too.
+
+        It is refused while a view of pinned or managed memory lives, since using that would crash.
+        """
+        try:
+            api.device_reset(self._index)
+        except Error as error:
+            if error.name != "CUHITCH_ERROR_INVALID_STATE":
+                raise
+            collect_garbage()
+            api.device_reset(self._index)
         _kept.collect()
 
     def can_access_peer(self, peer: Device | int) -> bool:
@@ -196,5 +203,5 @@ def index_of(device: Device | int) -> int:
 
 def synchronize() -> None:
     """Waits for all work on the current device, and raises if a kernel has faulted."""
-    wait(unchecked.wait_for_device, current_device(), "cuhitch_device_synchronize")
+    wait(api.wait_for_device, current_device())
     _kept.collect()

@@ -78,47 +78,16 @@ class ElementTypeWarning(UserWarning):
     __module__ = "cuhitch"
 
 
-_CLASSES: dict[type[Error], tuple[str, ...]] = {
-    CompileError: (
-        "CUHITCH_ERROR_INVALID_SOURCE",
-        "NVRTC_ERROR_COMPILATION",
-        "NVRTC_ERROR_INVALID_OPTION",
-    ),
-    OutOfMemoryError: (
-        "CUHITCH_ERROR_OUT_OF_HOST_MEMORY",
-        "CUDA_ERROR_OUT_OF_MEMORY",
-        "cudaErrorMemoryAllocation",
-        "NVRTC_ERROR_OUT_OF_MEMORY",
-        "CUBLAS_STATUS_ALLOC_FAILED",
-        "CUFFT_ALLOC_FAILED",
-        "CURAND_STATUS_ALLOCATION_FAILED",
-    ),
-    NotAvailableError: (
-        "CUHITCH_ERROR_LIBRARY_NOT_FOUND",
-        "CUHITCH_ERROR_FUNCTION_NOT_FOUND",
-        "CUHITCH_ERROR_UNSUPPORTED_ARCH",
-        "CUDA_ERROR_NO_DEVICE",
-        "CUDA_ERROR_STUB_LIBRARY",
-        "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
-        "CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE",
-        "CUDA_ERROR_SHARED_OBJECT_INIT_FAILED",
-        "CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND",
-        "cudaErrorSharedObjectInitFailed",
-        "cudaErrorSharedObjectSymbolNotFound",
-        "cudaErrorNoDevice",
-        "cudaErrorStubLibrary",
-        "cudaErrorInsufficientDriver",
-        "cudaErrorSystemDriverMismatch",
-        "cudaErrorCompatNotSupportedOnDevice",
-    ),
-    ClosedError: ("CUHITCH_ERROR_INVALID_HANDLE", "CUHITCH_ERROR_CONTEXT_LOST"),
-    ForkedError: ("CUHITCH_ERROR_FORKED",),
-    InvalidValueError: ("CUHITCH_ERROR_INVALID_ARGUMENT", "CUHITCH_ERROR_OUT_OF_RANGE"),
-    InvalidTypeError: ("CUHITCH_ERROR_WRONG_TYPE",),
-    NameNotFoundError: ("CUHITCH_ERROR_NAME_NOT_FOUND",),
-    FileError: ("CUHITCH_ERROR_FILE",),
+# By CUHITCH_CLASS_ name.
+CLASSES: dict[str, type[Error]] = {
+    "argument": InvalidValueError,
+    "range": InvalidValueError,
+    "type": InvalidTypeError,
+    "compile": CompileError,
+    "out_of_memory": OutOfMemoryError,
+    "not_available": NotAvailableError,
+    "closed": ClosedError,
+    "forked": ForkedError,
+    "name_not_found": NameNotFoundError,
+    "file": FileError,
 }
-
-
-def class_for(status_name: str) -> type[Error]:
-    return next((kind for kind, names in _CLASSES.items() if status_name in names), Error)

@@ -39,7 +39,8 @@ def blocking_copy(name: str, *, fills_host: bool) -> Callable[[int, int, object]
 
 
 # Gives a handle of device memory, or 0 for anything unusual.
-allocate: Callable[[object], int] = _declined
+allocate: Callable[[object, int | None], int] = _declined
 drop: Callable[[int], object] = unchecked.drop
 if extension is not None:
-    allocate, drop = extension.fast_handles(*map(function_address, ("buffer_create", "drop")))
+    _names = ("buffer_create", "buffer_create_async", "drop")
+    allocate, drop = extension.fast_handles(*map(function_address, _names))

@@ -11,7 +11,7 @@ import sys
 
 from cuhitch import _flat_declarations
 from cuhitch._declarations import Types
-from cuhitch._errors import Error, OutOfMemoryError, class_for
+from cuhitch._errors import CLASSES, Error, OutOfMemoryError
 from cuhitch._flat_declarations import CONSTANTS, FUNCTIONS, LIBRARIES, RECORDS
 
 TYPE_CHECKING = False
@@ -53,7 +53,8 @@ def error_for(
 ) -> Error:
     name = decode(unchecked.status_name(status))
     message = text or f"{operation}: {decode(unchecked.status_message(status))} ({name})"
-    error = (kind or class_for(name))(message)
+    kind = kind or CLASSES.get(name_of(unchecked.status_class(status), constants("CLASS")), Error)
+    error = kind(message)
     error.operation, error.name, error.message = operation, name, message
     error.domain = name_of(unchecked.status_domain(status), DOMAINS)
     error.code = unchecked.status_code(status)
@@ -113,14 +114,12 @@ def get(kind: Any, function: Any, *arguments: object) -> Any:
     return output.value
 
 
-def wait(function: Any, subject: int, operation: str) -> None:
-    """Waits in short turns, between which Python sees to its signals. It fails as `operation`."""
+def wait(function: Any, subject: int) -> None:
+    """Waits in short turns, between which Python sees to its signals."""
     done = ctypes.c_int32()
     output = ctypes.byref(done)
     while not done.value:
-        if status := function(subject, 20, output):
-            text = decode(unchecked.last_error()).replace(function.__name__, operation, 1)
-            raise error_for(status, operation, text)
+        function(subject, 20, output)
 
 
 def get_struct(name: str, function: Any, *arguments: object) -> Any:
@@ -137,25 +136,38 @@ def get_bytes(function: Any, *arguments: object) -> bytes:
     return output.raw[:size]
 
 
+# For each library that keeps freed memory for itself, the call that gives it back.
+_CACHE_CURES = {
+    "torch": "torch.cuda.empty_cache()",
+    "cupy": "cupy.get_default_memory_pool().free_all_blocks()",
+}
+
+
 def create(function: Any, *arguments: object) -> int:
     """Calls a function that gives a handle. Garbage may hold the memory that it lacks."""
     handle = ctypes.c_uint64()
     try:
         function(*arguments, ctypes.byref(handle))
     except OutOfMemoryError:
-        _collect_garbage()
+        collect_garbage()
     else:
         return handle.value
-    function(*arguments, ctypes.byref(handle))
+    try:
+        function(*arguments, ctypes.byref(handle))
+    except OutOfMemoryError as error:
+        if cures := [cure for name, cure in _CACHE_CURES.items() if name in sys.modules]:
+            error.message += f". Call {' and '.join(cures)}, and try again"
+            error.args = (error.message,)
+        raise
     return handle.value
 
 
-def _collect_garbage() -> None:
+def collect_garbage() -> None:
     import gc
 
+    gc.collect()
     for reclaim in reclaimers:
         reclaim()
-    gc.collect()
 
 
 def share_sys_path() -> None:

@@ -4,4 +4,6 @@ from cuhitch._declarations import Records, Signatures
 FUNCTIONS: Signatures
 RECORDS: Records
 CONSTANTS: dict[str, int]
+# The number, the size, the code in DLPack, and NumPy's kind.
+ELEMENTS: dict[str, tuple[int, int, int | None, str | None]]
 LIBRARIES: dict[str, int]

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from cuhitch import _checks
-from cuhitch._flat import constants
+from cuhitch import _checks, _flat_declarations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,9 +12,13 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-ELEMENTS = constants("ELEMENT")
-# With a CUHITCH_ELEMENT_ number, says that the array may not be written.
-READ_ONLY = 64
+ELEMENTS = {name: row[0] for name, row in _flat_declarations.ELEMENTS.items()}
+# The struct module's letter for each of NumPy's types.
+_FORMATS = {"b1": "?", "f2": "e", "f4": "f", "f8": "d", "c8": "Zf", "c16": "Zd"} | {
+    f"{kind}{2**power}": letter
+    for kind, letters in (("i", "bhiq"), ("u", "BHIQ"))
+    for power, letter in enumerate(letters)
+}
 
 
 class DType:
@@ -23,30 +26,15 @@ class DType:
 
     __slots__ = ("dlpack_code", "element", "format", "name", "size", "typestr")
 
-    def __init__(self, name: str, typestr: str, struct_format: str, dlpack_code: int) -> None:
-        self.name, self.typestr = name, typestr
-        self.format, self.dlpack_code = struct_format, dlpack_code
-        self.size, self.element = int(typestr[2:]), ELEMENTS[name]
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.element, self.size, self.dlpack_code, kind = _flat_declarations.ELEMENTS[name]
+        # NumPy's interfaces can only call a type that it lacks opaque bytes.
+        self.typestr = f"{'<' if kind and self.size > 1 else '|'}{kind or 'V'}{self.size}"
+        self.format = _FORMATS.get(self.typestr[1:], "")
 
 
-DTYPES = (
-    DType("bool", "|b1", "?", 6),
-    DType("int8", "|i1", "b", 0),
-    DType("int16", "<i2", "h", 0),
-    DType("int32", "<i4", "i", 0),
-    DType("int64", "<i8", "q", 0),
-    DType("uint8", "|u1", "B", 1),
-    DType("uint16", "<u2", "H", 1),
-    DType("uint32", "<u4", "I", 1),
-    DType("uint64", "<u8", "Q", 1),
-    DType("float16", "<f2", "e", 2),
-    DType("float32", "<f4", "f", 2),
-    DType("float64", "<f8", "d", 2),
-    # NumPy lacks this type, so its interfaces can only call it two opaque bytes.
-    DType("bfloat16", "|V2", "", 4),
-    DType("complex64", "<c8", "Zf", 5),
-    DType("complex128", "<c16", "Zd", 5),
-)
+DTYPES = [DType(name) for name, row in _flat_declarations.ELEMENTS.items() if row[1]]
 _BY_NAME = {dtype.name: dtype for dtype in DTYPES}
 BY_TYPESTR = {
     order + dtype.typestr[1:]: dtype for dtype in DTYPES if dtype.format for order in ("", *"<=|")
@@ -56,7 +44,12 @@ _BY_FORMAT = {dtype.format: dtype for dtype in DTYPES if dtype.format}
 _BY_FORMAT |= {"F": _BY_NAME["complex64"], "D": _BY_NAME["complex128"]}
 # The struct module's integers whose size depends on the platform.
 _KIND_OF_FORMAT = {"l": "i", "n": "i", "L": "u", "N": "u"}
-BYTE = _BY_NAME["uint8"]
+# Plain bytes. Other libraries are told that they are uint8, but a kernel may take them as anything.
+BYTE = DType("uint8")
+BYTE.element = ELEMENTS["unknown"]
+# Numbers of a type that has no name here.
+OTHER = DType("uint8")
+OTHER.element = ELEMENTS["other"]
 
 
 def dtype_named(dtype: object) -> DType:
@@ -119,23 +112,21 @@ class Layout:
 
     @staticmethod
     def of_view(view: memoryview) -> Layout:
-        dtype = dtype_of(view)
+        # Bytes, a bytearray and a mapped file have no element type. An array of uint8 has.
+        is_plain = view.format == "B" and not hasattr(view.obj, "dtype")
+        dtype = BYTE if is_plain else dtype_of(view)
         return Layout(dtype, view.shape or ()) if dtype else Layout.of_bytes(view.nbytes)
-
-    @property
-    def element(self) -> int:
-        return self.dtype.element | READ_ONLY * self.read_only
 
     @property
     def size(self) -> int:
         return element_count(self.shape) * self.dtype.size
 
-    def array_interface(self, address: int) -> dict[str, Any]:
+    def array_interface(self, data: object) -> dict[str, Any]:
         """What NumPy's array interface and CUDA's have in common."""
         return {
             "version": 3,
             "shape": self.shape,
             "typestr": self.dtype.typestr,
             "strides": None,
-            "data": (address, self.read_only),
+            "data": data,
         }

@@ -96,9 +96,9 @@ def set_cuda_version(version: str | None) -> None:
     api.search_set_cuda_version(_checks.optional_text(version, "version"))
 
 
-def set_log(*, search: bool = False, calls: bool = False) -> None:
+def set_log(*, search: bool = False, calls: bool = False, memory: bool = False) -> None:
     """Chooses what is printed to standard error."""
-    api.log_set(_checks.flags(constants("LOG"), search=search, calls=calls))
+    api.log_set(_checks.flags(constants("LOG"), search=search, calls=calls, memory=memory))
 
 
 def has_function(name: str) -> bool:

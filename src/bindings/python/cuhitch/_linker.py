@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cuhitch import _checks, _host
 from cuhitch._flat import api, constants, create, share_sys_path
-from cuhitch._program import Program, image_view
+from cuhitch._program import Program
 from cuhitch._resource import Resource
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ class Linker(Resource):
                 raise TypeError("kind and name are for images: a Program knows its own")
             api.linker_add_program(self._handle, image._handle)
         else:
-            view, number = image_view(image, "image"), _checks.choice(kind, "kind", _KINDS)
+            view, number = _host.image_view(image, "image"), _checks.choice(kind, "kind", _KINDS)
             label = _checks.optional_text(name, "name")
             api.linker_add_image(self._handle, number, _host.address_of(view), view.nbytes, label)
         self._input_count += 1

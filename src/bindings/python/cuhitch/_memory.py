@@ -5,7 +5,7 @@ from __future__ import annotations
 from cuhitch import _checks, _dlpack, _host, _kept
 from cuhitch._device import Device
 from cuhitch._fast import drop
-from cuhitch._flat import api, constants, get_struct, name_of
+from cuhitch._flat import api, constants, create, get_struct, name_of
 from cuhitch._layout import Layout
 from cuhitch._resource import Resource
 
@@ -17,44 +17,41 @@ KINDS = constants("MEMORY")
 _UNREACHABLE = "the host cannot reach device memory: use to_bytes or read_into"
 
 
-class Loan:
+class _Loan(Resource):
     """While one lives, closing a buffer does not free its memory."""
 
-    __slots__ = ("_owner",)
+    __slots__ = ()
+    _noun = "buffer"
 
-    def __init__(self, owner: Memory) -> None:
-        self._owner = owner
-        owner._loans.add(id(self))
-
-    def __del__(self) -> None:
-        owner = self._owner
-        owner._loans.discard(id(self))
-        if owner.closed and not owner._loans:
-            owner.__del__()
+    def __init__(self, buffer: Memory) -> None:
+        self._own(create(api.buffer_lend, buffer._handle))
 
 
 class Memory(Resource):
     """The part of Buffer that describes, lends and frees its memory."""
 
-    __slots__ = ("_element", "_loans", "_parent", "_size", "_source", "_typed")
+    __slots__ = ("_element", "_loan", "_parent", "_size", "_source", "_typed")
     _noun = "buffer"
 
     _size: int
     # None for plain bytes, which makes an allocation quicker.
     _typed: Layout | None
-    # That of the layout. The extension reads it.
+    # The CUHITCH_ELEMENT_ number, or its complement if it is read-only. A launch reads it.
     _element: int
     # For a view, the buffer that owns the memory.
     _parent: Memory | None
     # For wrapped or registered memory, a token and what keeps the memory alive.
     _source: tuple[int, object] | None
-    _loans: set[int]
+    # Set once __cuda_array_interface__ has given the memory out.
+    _loan: _Loan
 
     def _set_up(
         self, handle: int, layout: Layout, source: object = None, parent: Memory | None = None
     ) -> Self:
-        self._typed, self._size, self._element = layout, layout.size, layout.element
-        self._parent, self._loans = parent, set()
+        self._typed, self._size, self._element = layout, layout.size, layout.dtype.element
+        if layout.read_only:
+            self._element = ~self._element
+        self._parent = parent
         self._source = None if source is None else (next(_kept.tokens), source)
         self._own(handle)
         if self._source:
@@ -110,21 +107,13 @@ class Memory(Resource):
     @property
     def closed(self) -> bool:
         """Whether close() has been called, on this buffer or on the one that it is a view of."""
-        return not (self._owned and self._handle) or bool(self._parent and self._parent.closed)
-
-    def _close_or_wait_for_loans(self) -> None:
-        _dlpack.exports.sweep_some()
-        if self._loans:
-            # No buffer has this handle, so every later use is refused.
-            self._handle = 0
-        else:
-            self._release()
+        return not self._owned or bool(self._parent and self._parent.closed)
 
     def _hand_over_source(self) -> None:
         # Only now, so that a source which refers to this buffer can be garbage with it.
-        if source := self._source:
-            _kept.objects[source[0]] = source
-        self._source = None
+        source, self._source = self._source, None
+        if source:
+            _kept.keep(source[0], source)
 
     def _release(self) -> None:
         self._hand_over_source()
@@ -146,19 +135,19 @@ class Memory(Resource):
 
     def _describe(self) -> str:
         shape = ", ".join(map(str, self.shape))
-        where = f"{self.kind} memory at {self.address:#x} on device {self._info().device}"
+        where = f"{self.kind} memory on device {self._info().device}"
         return f"{self.dtype}[{shape}], {self._size} bytes of {where}"
 
     def _host_bytes(self) -> memoryview:
         address = self._addresses().host_address
         if not address and self._size:
             raise BufferError(_UNREACHABLE)
-        view = _host.view_at(address or 0, self._size, Loan(self._owner))
+        view = _host.view_at(address or 0, self._size, _Loan(self))
         return view.toreadonly() if self._layout.read_only else view
 
     @property
     def host(self) -> memoryview:
-        """Pinned or managed memory, in place, until a reset. Wait for the kernels that use it.
+        """Pinned or managed memory, in place. Wait for the kernels that use it.
 
         For managed memory on a device without concurrent managed access, wait for every kernel.
         """
@@ -175,21 +164,14 @@ class Memory(Resource):
 
     @property
     def __array_interface__(self) -> dict[str, Any]:
-        # NumPy before Python 3.12 cannot see __buffer__. It keeps this object, not the view.
+        # NumPy before Python 3.12 cannot see __buffer__.
         if self.kind == "device":
             raise AttributeError("device memory has no __array_interface__")
-        return self._layout.array_interface(self._lend_for_life(self._addresses().host_address))
+        return self._layout.array_interface(self._host_bytes())
 
     def __array__(self, *_arguments: object, **_keywords: object) -> NoReturn:
         # NumPy comes here only for device memory, and would otherwise make an array of objects.
         raise TypeError(_UNREACHABLE)
-
-    def _lend_for_life(self, address: int | None) -> int:
-        """For the protocols that never say when the consumer is done, but hold this object."""
-        # This loan never ends, so only the finalizers free the memory.
-        self._loans.add(0)
-        self._owner._loans.add(0)
-        return (address or 0) if self._size else 0
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -198,7 +180,10 @@ class Memory(Resource):
             raise AttributeError("the device cannot reach this buffer: pin it with mapped=True")
         # Any stream may have work queued on the memory, so there is no one stream to name.
         api.buffer_synchronize(self._handle)
-        return {**self._layout.array_interface(self._lend_for_life(address)), "stream": None}
+        # This protocol never says when the consumer is done, but that holds this object.
+        self._loan = _Loan(self)
+        data = (address if self._size else 0, self._layout.read_only)
+        return {**self._layout.array_interface(data), "stream": None}
 
     def __dlpack_device__(self) -> tuple[int, int]:
         kind = self.kind
@@ -212,14 +197,12 @@ class Memory(Resource):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        info, device = self._addresses(), self.__dlpack_device__()
-        if info.host_address and dl_device is not None and dl_device[0] == _dlpack.CPU:
-            device = (_dlpack.CPU, 0)
+        cpu = dl_device is not None and dl_device[0] == _dlpack.CPU and self.kind != "device"
+        device = (_dlpack.CPU, 0) if cpu else self.__dlpack_device__()
         if copy or (dl_device is not None and tuple(dl_device) != device):
             raise BufferError("a Buffer is exported only in place: use copy_from or read_into")
         # With -1 the consumer asks for no ordering.
         if stream is None or _checks.integer(stream, "stream", -1) != -1:
             api.buffer_synchronize(self._handle)
-        address = info.host_address or info.device_address or 0
         versioned = max_version is not None and max_version[0] >= _dlpack.VERSION[0]
-        return _dlpack.export(address, self._layout, device, Loan(self._owner), versioned=versioned)
+        return _dlpack.export(self._handle, self._layout, cpu=cpu, versioned=versioned)

@@ -3,28 +3,46 @@
 from __future__ import annotations
 
 import ctypes
+from _weakref import ref
 
 from cuhitch import _checks, _host, _kernel
 from cuhitch._buffer import Buffer
 from cuhitch._context import current_device
 from cuhitch._flat import api, create, get, get_struct
 from cuhitch._layout import Layout
-from cuhitch._program import Program, image_view
 from cuhitch._resource import Resource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, Self
+
+    import cuhitch
 
 
 class _Image:
-    """What a kernel is made from again. It does not keep the module from being unloaded."""
+    """What a module's kernels are made from again. Pickles hold this class's name.
 
-    __slots__ = ("_image",)
+    The kernels of one module share it, so their copies share one module too, and its variables.
+    """
 
-    def __init__(self, image: Program | bytes | None) -> None:
+    __slots__ = ("_image", "_modules")
+
+    def __init__(self, image: cuhitch.Program | bytes | None) -> None:
         self._image = image
+        # By device. The original is held weakly, so that it can be unloaded.
+        self._modules: dict[int, Callable[[], Module | None]] = {}
 
-    def kernel(self, name: str) -> _kernel.Kernel:
-        return Module(self.__reduce__()[1][0]).kernel(name)
+    def _kernel_on(self, device: int, name: str) -> _kernel.Kernel:
+        module = self._modules[device]() if device in self._modules else None
+        if module is None or module.closed:
+            loaded = module = Module.__new__(Module)._load(device, self.__reduce__()[1][0])
+            self._modules[device] = lambda: loaded
+        kernel = module.kernel(name)
+        kernel._source = self
+        return kernel
 
-    def __reduce__(self) -> tuple[type[_Image], tuple[Program | bytes]]:
+    def __reduce__(self) -> tuple[type[_Image], tuple[cuhitch.Program | bytes]]:
         if self._image is None:
             raise TypeError(
                 "a Kernel from a file cannot be copied or pickled: load the file's bytes"
@@ -39,34 +57,39 @@ class Module(Resource):
     """
 
     __module__ = "cuhitch"
-    __slots__ = ("_device", "_image")
+    __slots__ = ("_device", "_source")
     _noun = "module"
 
-    # From which to load it again, or None.
-    _image: Program | bytes | None
+    def __init__(self, image: cuhitch.Program | bytes | bytearray | memoryview | str) -> None:
+        self._load(None, image)
 
-    def __init__(self, image: Program | bytes | bytearray | memoryview | str) -> None:
-        if isinstance(image, Program):
-            self._own(create(api.module_load_program, image._handle))
-            self._image = image
+    def _load(self, device: int | None, image: object) -> Self:
+        arguments: tuple[object, ...]
+        if isinstance(image, Resource) and image._noun == "program":
+            name, arguments = "module_load_program", (image._handle,)
         else:
-            view = image_view(image, "image")
-            self._own(create(api.module_load_image, _host.address_of(view), view.nbytes))
-            self._image = image if isinstance(image, bytes) else bytes(view)
-        self._device = current_device()
+            view = _host.image_view(image, "image")
+            name, arguments = "module_load_image", (_host.address_of(view), view.nbytes)
+            image = image if isinstance(image, bytes) else bytes(view)
+        if device is None:
+            return self._set_up(create(getattr(api, name), *arguments), current_device(), image)
+        return self._set_up(create(getattr(api, f"{name}_on"), device, *arguments), device, image)
+
+    def _set_up(self, handle: int, device: int, image: Any) -> Self:
+        self._device, self._source = device, _Image(image)
+        self._source._modules[device] = ref(self)
+        return self._own(handle)
 
     @staticmethod
     def load_file(path: _checks.Path) -> Module:
         """Loads a cubin, PTX or a fatbinary from a file."""
         handle = create(api.module_load_file, _checks.path(path, "path"))
-        module = Module.__new__(Module)._own(handle)
-        module._device, module._image = current_device(), None
-        return module
+        return Module.__new__(Module)._set_up(handle, current_device(), None)
 
     def kernel(self, name: str) -> _kernel.Kernel:
         """A kernel, by its symbol or by one of the program's `names`."""
         handle = create(api.module_get_kernel, self._handle, _checks.text(name, "name"))
-        return _kernel.adopt(handle, name, self._device, _Image(self._image))
+        return _kernel.adopt(handle, name, self._device, self._source)
 
     def global_variable(self, name: str) -> Buffer:
         """A __device__ or __constant__ variable, to read and write."""

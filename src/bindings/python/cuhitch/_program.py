@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from _thread import RLock
 
-from cuhitch import _checks, _host
+from cuhitch import _checks
 from cuhitch._context import context_on, current_device
 from cuhitch._errors import ClosedError
 from cuhitch._flat import (
@@ -18,6 +18,7 @@ from cuhitch._flat import (
     share_sys_path,
     struct,
 )
+from cuhitch._module import Module
 from cuhitch._resource import Resource
 
 TYPE_CHECKING = False
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
     from cuhitch._buffer import Buffer
     from cuhitch._kernel import Kernel
-    from cuhitch._module import Module
 
     T = TypeVar("T")
 
@@ -89,21 +89,22 @@ class Program(Resource):
 
     def kernel(self, name: str) -> Kernel:
         """A kernel, by its symbol or by one of `names`. Loads the code once for each context."""
-        kernel = self._ask_module(lambda module: module.kernel(name))
+        return self._kernel_on(current_device(), name)
+
+    def _kernel_on(self, device: int, name: str) -> Kernel:
+        kernel = self._ask_module(device, lambda module: module.kernel(name))
         kernel._source = self
         return kernel
 
     def global_variable(self, name: str) -> Buffer:
         """A __device__ or __constant__ variable, as the kernels of kernel() see it."""
-        return self._ask_module(lambda module: module.global_variable(name))
+        return self._ask_module(current_device(), lambda module: module.global_variable(name))
 
     def __reduce__(self) -> Any:
         return _restore, (get_bytes(api.program_save, self._handle),)
 
-    def _ask_module(self, question: Callable[[Module], T]) -> T:
-        from cuhitch._module import Module
-
-        context = context_on(current_device())
+    def _ask_module(self, device: int, question: Callable[[Module], T]) -> T:
+        context = context_on(device)
         with self._loading:
             if context in self._modules:
                 try:
@@ -111,9 +112,9 @@ class Program(Resource):
                 except ClosedError:
                     # The device was reset, and its new context has the old one's address.
                     del self._modules[context]
-            module = self._modules[context] = Module(self)
+            module = self._modules[context] = Module.__new__(Module)._load(device, self)
             # That would be a cycle, which only the collector could free.
-            module._image = None
+            module._source._image = None
             return question(module)
 
     def _release(self) -> None:
@@ -182,8 +183,3 @@ def compile(  # noqa: A001
     share_sys_path()
     arguments = (content, len(content), ctypes.byref(settings))
     return Program._adopt(create(api.program_compile, *arguments))
-
-
-def image_view(image: object, name: str) -> memoryview:
-    """Device code in memory. PTX may be given as text."""
-    return _host.view_of(_content(image, name) if isinstance(image, str) else image, name)

@@ -8,7 +8,7 @@ import sys
 from cuhitch import _checks, _kept
 from cuhitch._device import Device
 from cuhitch._errors import Error
-from cuhitch._flat import api, constants, create, error_for, get, get_struct, unchecked, wait
+from cuhitch._flat import api, constants, create, error_for, get, get_struct, wait
 from cuhitch._resource import Resource
 
 TYPE_CHECKING = False
@@ -132,7 +132,7 @@ class Stream(Resource):
 
     def synchronize(self) -> None:
         """Waits for all queued work, and raises if a kernel has faulted."""
-        wait(unchecked.wait_for, self._handle, "cuhitch_stream_synchronize")
+        wait(api.wait_for, self._handle)
         _kept.collect()
 
     def wait(self, event: Event) -> None:
@@ -202,7 +202,7 @@ class Event(Resource):
 
     def synchronize(self) -> None:
         """Waits for the marked work, and raises if a kernel has faulted."""
-        wait(unchecked.wait_for, self._handle, "cuhitch_event_synchronize")
+        wait(api.wait_for, self._handle)
         _kept.collect()
 
     def elapsed_time(self, later: Event) -> float:
