@@ -38,7 +38,42 @@ enum CUHITCH_INT32 {
   /** as_buffer */
   CUHITCH_ARGUMENT_BUFFER = 6,
   /** as_pointer: size bytes on the host, passed as they are */
-  CUHITCH_ARGUMENT_BYTES = 7
+  CUHITCH_ARGUMENT_BYTES = 7,
+  /** as_pointer: a cuhitch_array, whose is_kept the launch writes */
+  CUHITCH_ARGUMENT_ARRAY = 8
+};
+
+/** Flags for an array. */
+enum {
+  CUHITCH_ARRAY_READ_ONLY = 1,
+  /** Its elements do not lie one after another in C order. */
+  CUHITCH_ARRAY_STRIDED = 2
+};
+
+/** What an array's home stream means. */
+enum CUHITCH_INT32 {
+  /** It has none: the caller has seen to the order. The array is kept until the kernel is done. */
+  CUHITCH_HOME_NONE = 0,
+  /** Its library works on it there. The array is kept until the kernel is done. */
+  CUHITCH_HOME_STREAM = 1,
+  /** Its library also reuses freed memory in that stream's order, as PyTorch and CuPy do. The array
+   * is kept only if that stream does not wait for the kernel. */
+  CUHITCH_HOME_FRAMEWORK = 2
+};
+
+/** Flags for a launch. */
+enum {
+  /** The stream is one as NVIDIA's libraries know it, and no handle. With this flag, 0 names the
+   * default stream and leaves the launch no choice. */
+  CUHITCH_CONFIG_NATIVE_STREAM = 1,
+  /** Arrays may be strided. */
+  CUHITCH_CONFIG_STRIDED = 2,
+  /** The caller's numbers have no declared type, so one for a parameter of unknown kind is refused.
+   * A typed one comes as bytes. */
+  CUHITCH_CONFIG_BARE_NUMBERS = 4,
+  /** For a caller that holds an interpreter's lock. Where the launch might wait, it does nothing
+   * and returns CUHITCH_ERROR_WOULD_BLOCK. */
+  CUHITCH_CONFIG_NO_WAIT = 8
 };
 
 /** Attributes, by NVIDIA's numbers; those not named here work too. */
@@ -136,6 +171,30 @@ typedef struct cuhitch_argument {
   uint64_t size;
 } cuhitch_argument;
 
+/** An array as an argument: a buffer that has an element type, or another library's memory. */
+typedef struct cuhitch_array {
+  uint32_t struct_size;
+  /** A CUHITCH_ELEMENT_ constant. */
+  int32_t element_type;
+  /** CUHITCH_ARRAY_ flags. */
+  uint32_t flags;
+  /** The device that has the memory, or -1 to have the driver asked. */
+  int32_t device;
+  /** If this is not 0, it stands in for the device and for all that follows. */
+  cuhitch_buffer buffer;
+  const void* address;
+  /** In bytes. */
+  uint64_t size;
+  /** A stream of its device, as NVIDIA's libraries know it. */
+  void* home;
+  /** A token for whatever keeps the memory alive, or 0 if the caller sees to that. */
+  uint64_t owner;
+  /** A CUHITCH_HOME_ constant. */
+  int32_t home_kind;
+  /** The launch writes 1 if it keeps the token, which cuhitch_collect then gives back. */
+  int32_t is_kept;
+} cuhitch_array;
+
 /** One attribute of a launch. */
 typedef struct cuhitch_launch_attribute {
   uint32_t struct_size;
@@ -148,16 +207,26 @@ typedef struct cuhitch_launch_attribute {
 /** The shape of a launch, and its stream. */
 typedef struct cuhitch_launch_config {
   uint32_t struct_size;
-  /** Blocks, and threads in a block, along x, y and z. None may be 0. */
+  /** Blocks, and threads in a block, along x, y and z. None may be 0, but a grid of 0 with an
+   * empty array or buffer launches nothing and succeeds. */
   uint32_t grid[3];
   uint32_t block[3];
   /** Dynamic shared memory in bytes. The launch opts in to more than 48 KiB by itself. */
   uint32_t shared_memory;
+  /** With 0 the launch runs on its arrays' home stream, or else on the default one. */
   cuhitch_stream stream;
   /** Each id at most once; null if there are none. One that the driver is too old for is
    * CUHITCH_ERROR_FUNCTION_NOT_FOUND, and one that the GPU lacks CUHITCH_ERROR_UNSUPPORTED_ARCH. */
   const cuhitch_launch_attribute* attributes;
   uint64_t attribute_count;
+  /** CUHITCH_CONFIG_ flags. */
+  uint64_t flags;
+  /** The keeper of the arrays' tokens. */
+  uint64_t keeper;
+  /** The current streams of the frameworks that are in use, on the kernel's device. A bare address
+   * or a struct may point at their memory, so they are its homes beside the default stream. */
+  void* const* framework_streams;
+  uint64_t framework_stream_count;
 } cuhitch_launch_config;
 
 /** Launches already queued still run. This may unload code: see cuhitch_module_destroy. May
@@ -176,10 +245,9 @@ CUHITCH_API cuhitch_status cuhitch_kernel_get_parameter_count(cuhitch_kernel ker
 CUHITCH_API cuhitch_status cuhitch_kernel_get_parameter_info(cuhitch_kernel kernel, int32_t index,
                                                              cuhitch_parameter_info* info);
 
-/** Says whether an array of a CUHITCH_ELEMENT_ type suits a parameter, which a launch cannot tell.
+/** Says whether an array of a CUHITCH_ELEMENT_ type suits a parameter, as a launch would.
  * CUHITCH_ERROR_WRONG_TYPE if the parameter plainly means other elements, or if read_only is 1 and
- * it does not point to const. What is not known passes. A caller that keeps the
- * cuhitch_parameter_info needs this only for the message. Never blocks. */
+ * it does not point to const. What is not known passes. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_kernel_check_array(cuhitch_kernel kernel, int32_t index,
                                                       int32_t element_type, int32_t read_only);
 
@@ -204,7 +272,9 @@ CUHITCH_API cuhitch_status cuhitch_kernel_suggest_block_size(cuhitch_kernel kern
  * a wrong count (CUHITCH_ERROR_INVALID_ARGUMENT), a value of the wrong kind or size
  * (CUHITCH_ERROR_WRONG_TYPE) or one that does not fit, as with too large a grid or block
  * (CUHITCH_ERROR_OUT_OF_RANGE); nor if the parameters are not known (CUHITCH_ERROR_INVALID_STATE).
- * Does not wait for the kernel. Blocks only if the queue is full. */
+ * An array of other elements, or a read-only one for a pointer that is not to const, is of the wrong
+ * kind, as is host memory that the device cannot reach. A misaligned address does not fit. Does not
+ * wait for the kernel; arrays that are kept count as a queue. Blocks only if the queue is full. */
 CUHITCH_API cuhitch_status cuhitch_kernel_launch(cuhitch_kernel kernel,
                                                  const cuhitch_launch_config* config,
                                                  const cuhitch_argument* arguments,

@@ -34,6 +34,13 @@ CUHITCH_API cuhitch_status cuhitch_module_get_native(cuhitch_module module, void
 CUHITCH_API cuhitch_status cuhitch_module_get_kernel(cuhitch_module module, const char* name,
                                                      cuhitch_kernel* kernel);
 
+/** The same for a kernel whose image tells only its parameters' sizes. The signature declares them
+ * as C++ does, such as "const float* x, int n", and may be null. CUHITCH_ERROR_WRONG_TYPE if it is at odds with what
+ * the image tells. May block. */
+CUHITCH_API cuhitch_status cuhitch_module_get_kernel_as(cuhitch_module module, const char* name,
+                                                        const char* signature,
+                                                        cuhitch_kernel* kernel);
+
 /** A new buffer handle through which to read and write a __device__ or __constant__ variable.
  * CUHITCH_ERROR_NAME_NOT_FOUND if there is none of that name. May block. */
 CUHITCH_API cuhitch_status cuhitch_module_get_global(cuhitch_module module, const char* name,

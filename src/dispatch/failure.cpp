@@ -89,7 +89,8 @@ Failure driver_failure(const char* function, CUresult code) {
   const Failure failure = own ? library_failure(Component::driver, code) : own.failure();
   return fail(failure.status(), function, " ", failure.message(),
               is_fault(code) ? ". Earlier work on the device has faulted, and the process must "
-                               "restart before it can use the device again"
+                               "restart before it can use the device again. To have the guilty "
+                               "launch fail itself, run with CUDA_LAUNCH_BLOCKING=1"
                              : "");
 }
 

@@ -57,13 +57,24 @@ constexpr std::array<Spelling, 27> builtin_types{{
     {"z", CUHITCH_PARAMETER_UNKNOWN, 0},
 }};
 
-constexpr std::array<Spelling, 6> number_classes{{
+constexpr std::array<Spelling, 16> number_classes{{
     {"__half", CUHITCH_PARAMETER_FLOAT, 2, CUHITCH_ELEMENT_FLOAT16},
     {"__nv_bfloat16", CUHITCH_PARAMETER_BFLOAT16, 2, CUHITCH_ELEMENT_BFLOAT16},
     {"__half2", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT16, 2},
     {"__nv_bfloat162", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_BFLOAT16, 2},
     {"__nv_fp8_e4m3", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E4M3},
     {"__nv_fp8_e5m2", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E5M2},
+    {"__nv_fp8x4_e4m3", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E4M3, 4},
+    {"__nv_fp8x4_e5m2", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E5M2, 4},
+    // CUTLASS's, PyTorch's and Eigen's.
+    {"half_t", CUHITCH_PARAMETER_FLOAT, 2, CUHITCH_ELEMENT_FLOAT16},
+    {"bfloat16_t", CUHITCH_PARAMETER_BFLOAT16, 2, CUHITCH_ELEMENT_BFLOAT16},
+    {"float_e4m3_t", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E4M3},
+    {"float_e5m2_t", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E5M2},
+    {"tfloat32_t", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT32},
+    {"Half", CUHITCH_PARAMETER_FLOAT, 2, CUHITCH_ELEMENT_FLOAT16},
+    {"BFloat16", CUHITCH_PARAMETER_BFLOAT16, 2, CUHITCH_ELEMENT_BFLOAT16},
+    {"half", CUHITCH_PARAMETER_FLOAT, 2, CUHITCH_ELEMENT_FLOAT16},
 }};
 
 // With a digit from 1 to 4, each is one of CUDA's vector types.
@@ -111,9 +122,10 @@ Type spelled_type(const Spelling& spelling) {
 
 // `path` has the namespaces that the symbol spells out.
 Type class_type(std::string_view path) {
-  const auto* known = std::ranges::find(number_classes, path, &Spelling::code);
+  const std::string_view last = path.substr(path.rfind(':') + 1);
+  const auto* known = std::ranges::find(number_classes, last, &Spelling::code);
   if (known != number_classes.end()) return spelled_type(*known);
-  if (path == "complex" || path.ends_with("::complex")) return {Type::Form::complex_template};
+  if (last == "complex") return {Type::Form::complex_template};
   // CUDA 13 has double4_16a and double4_32a.
   if (path.ends_with("4_16a") || path.ends_with("4_32a")) path.remove_suffix(4);
   for (const auto& [stem, element_type] : vector_stems) {

@@ -28,6 +28,8 @@ std::string describe(const cuhitch_argument& argument) {
       return "a pointer";
     case CUHITCH_ARGUMENT_BUFFER:
       return "a buffer";
+    case CUHITCH_ARGUMENT_ARRAY:
+      return "an array";
     default:
       return concat(argument.size, argument.size == 1 ? " byte" : " bytes");
   }

@@ -16,7 +16,7 @@ namespace hitch {
 enum class Verdict : std::uint8_t {
   converted,  // the value is in the low bytes of `bits`
   in_place,   // the value is at the argument's pointer
-  buffer,     // the value is the address of the argument's buffer
+  buffer,     // the value is the address of the argument's buffer or array
   unknown_kind,
   wrong_kind,
   wrong_size,
@@ -42,18 +42,18 @@ namespace conversion {
 enum Rule : std::uint8_t { no, fits, exact, rounds, address, copy };
 
 // A row for each kind of parameter. docs/kernels.md has the same table.
-constexpr std::array<std::array<Rule, 7>, 9> rules{{
+constexpr std::array<std::array<Rule, 8>, 9> rules{{
     // clang-format off
-    //          signed unsigned bool  float   pointer  buffer   bytes
-    /* unknown  */ {fits,  fits,  fits, rounds, address, address, copy},
-    /* signed   */ {fits,  fits,  fits, no,     no,      no,      copy},
-    /* unsigned */ {fits,  fits,  fits, no,     no,      no,      copy},
-    /* integer  */ {fits,  fits,  fits, no,     address, address, copy},
-    /* bool     */ {fits,  fits,  fits, no,     no,      no,      copy},
-    /* float    */ {exact, exact, no,   rounds, no,      no,      copy},
-    /* bfloat16 */ {exact, exact, no,   rounds, no,      no,      copy},
-    /* pointer  */ {fits,  fits,  no,   no,     address, address, no},
-    /* struct   */ {no,    no,    no,   no,     no,      no,      copy},
+    //          signed unsigned bool  float   pointer  buffer   bytes array
+    /* unknown  */ {fits,  fits,  fits, rounds, address, address, copy, address},
+    /* signed   */ {fits,  fits,  fits, no,     no,      no,      copy, no},
+    /* unsigned */ {fits,  fits,  fits, no,     no,      no,      copy, no},
+    /* integer  */ {fits,  fits,  fits, no,     address, address, copy, address},
+    /* bool     */ {fits,  fits,  fits, no,     no,      no,      copy, no},
+    /* float    */ {exact, exact, no,   rounds, no,      no,      copy, no},
+    /* bfloat16 */ {exact, exact, no,   rounds, no,      no,      copy, no},
+    /* pointer  */ {fits,  fits,  no,   no,     address, address, no,   address},
+    /* struct   */ {no,    no,    no,   no,     no,      no,      copy, no},
     // clang-format on
 }};
 
@@ -129,6 +129,15 @@ inline Conversion to_exact_float(const Parameter& parameter, const cuhitch_argum
 
 }  // namespace conversion
 
+// A struct may hold one, and so may what is known only by its size.
+inline bool may_hold_address(const Parameter& parameter) {
+  return parameter.size >= sizeof(void*) &&
+         (parameter.kind == CUHITCH_PARAMETER_POINTER ||
+          parameter.kind == CUHITCH_PARAMETER_STRUCT ||
+          parameter.kind == CUHITCH_PARAMETER_INTEGER ||
+          parameter.kind == CUHITCH_PARAMETER_UNKNOWN);
+}
+
 inline Conversion convert(const Parameter& parameter, const cuhitch_argument& argument) {
   const auto& row = conversion::rules[static_cast<std::size_t>(parameter.kind)];
   const std::size_t column = static_cast<std::uint32_t>(argument.kind) - 1U;
@@ -142,7 +151,7 @@ inline Conversion convert(const Parameter& parameter, const cuhitch_argument& ar
       return conversion::to_float(parameter, argument.value.as_float);
     case conversion::address:
       if (parameter.size != sizeof(void*)) return {Verdict::wrong_kind};
-      if (argument.kind == CUHITCH_ARGUMENT_BUFFER) return {Verdict::buffer};
+      if (argument.kind != CUHITCH_ARGUMENT_POINTER) return {Verdict::buffer};
       return {Verdict::converted, argument.value.as_unsigned};
     case conversion::copy:
       if (argument.size != parameter.size) return {Verdict::wrong_size};

@@ -1,60 +1,48 @@
 #include "kernel/elements.hpp"
 
-#include <array>
+#include <algorithm>
+
+#include "api/elements.hpp"
 
 namespace hitch {
 namespace {
 
-struct Family {
-  const char* name;
-  // Types of one family suit each other: they differ in sign, or one is a pair of the other.
-  std::int32_t family;
-};
-
-// By CUHITCH_ELEMENT_ number.
-constexpr std::array<Family, 20> element_rows{{
-    {"unknown", CUHITCH_ELEMENT_UNKNOWN},
-    {"bool", CUHITCH_ELEMENT_BOOL},
-    {"int8", CUHITCH_ELEMENT_INT8},
-    {"int16", CUHITCH_ELEMENT_INT16},
-    {"int32", CUHITCH_ELEMENT_INT32},
-    {"int64", CUHITCH_ELEMENT_INT64},
-    {"uint8", CUHITCH_ELEMENT_INT8},
-    {"uint16", CUHITCH_ELEMENT_INT16},
-    {"uint32", CUHITCH_ELEMENT_INT32},
-    {"uint64", CUHITCH_ELEMENT_INT64},
-    {"float16", CUHITCH_ELEMENT_FLOAT16},
-    {"bfloat16", CUHITCH_ELEMENT_BFLOAT16},
-    {"float32", CUHITCH_ELEMENT_FLOAT32},
-    {"float64", CUHITCH_ELEMENT_FLOAT64},
-    {"complex32", CUHITCH_ELEMENT_FLOAT16},
-    {"complex64", CUHITCH_ELEMENT_FLOAT32},
-    {"complex128", CUHITCH_ELEMENT_FLOAT64},
-    {"float8_e4m3", CUHITCH_ELEMENT_FLOAT8_E4M3},
-    {"float8_e5m2", CUHITCH_ELEMENT_FLOAT8_E5M2},
-    {"other", CUHITCH_ELEMENT_OTHER},
-}};
-
-const Family& element_row(std::int32_t element_type) {
-  return element_rows[static_cast<std::size_t>(element_type)];
+// Types of one family suit each other: they differ in sign, or one is a pair of the other.
+std::int32_t family_of(std::int32_t type) {
+  if (type >= CUHITCH_ELEMENT_UINT8 && type <= CUHITCH_ELEMENT_UINT64) {
+    return type - CUHITCH_ELEMENT_UINT8 + CUHITCH_ELEMENT_INT8;
+  }
+  if (type == CUHITCH_ELEMENT_COMPLEX32) return CUHITCH_ELEMENT_FLOAT16;
+  if (type == CUHITCH_ELEMENT_COMPLEX64) return CUHITCH_ELEMENT_FLOAT32;
+  return type == CUHITCH_ELEMENT_COMPLEX128 ? CUHITCH_ELEMENT_FLOAT64 : type;
 }
 
-// Code that has no type for a half holds its bits in a 16-bit integer.
-bool holds_bits_of(std::int32_t family, std::int32_t half) {
-  return family == CUHITCH_ELEMENT_INT16 &&
-         (half == CUHITCH_ELEMENT_FLOAT16 || half == CUHITCH_ELEMENT_BFLOAT16);
+// Code that has no type for a small float, or for a bool, holds its bits in an integer.
+bool holds_bits_of(std::int32_t family, std::int32_t other) {
+  if (family == CUHITCH_ELEMENT_INT16) {
+    return other == CUHITCH_ELEMENT_FLOAT16 || other == CUHITCH_ELEMENT_BFLOAT16;
+  }
+  return family == CUHITCH_ELEMENT_INT8 && find_element(other)->size == 1;
+}
+
+// A pointer to bytes, or to what only a wide load is made of, such as uint4. An int2 is more often
+// a pair of indices.
+bool means_any_memory(const Pointee& pointee) {
+  const std::int32_t family = family_of(pointee.element_type);
+  if (family == CUHITCH_ELEMENT_UNKNOWN) return true;
+  if (family == CUHITCH_ELEMENT_INT8) return pointee.lanes == 1;
+  if (pointee.lanes == 1 || pointee.lanes == 3) return false;
+  return pointee.element_type == CUHITCH_ELEMENT_UINT32 || family == CUHITCH_ELEMENT_INT64 ||
+         (family == CUHITCH_ELEMENT_INT32 && pointee.lanes == 4);
 }
 
 bool suits(const Pointee& pointee, std::int32_t element_type) {
-  const std::int32_t wanted = element_row(pointee.element_type).family;
-  const std::int32_t given = element_row(element_type).family;
-  if (wanted == CUHITCH_ELEMENT_UNKNOWN || given == CUHITCH_ELEMENT_UNKNOWN) return true;
-  // Bytes stand for any memory, on either side. A uchar4 is a pixel, and does not.
-  if (given == CUHITCH_ELEMENT_INT8) return true;
-  if (wanted == CUHITCH_ELEMENT_INT8 && pointee.lanes == 1) return true;
-  // The bytes of a vector may come as one integer.
-  if (wanted == CUHITCH_ELEMENT_INT8) {
-    return given == CUHITCH_ELEMENT_BOOL || (pointee.lanes == 4 && given == CUHITCH_ELEMENT_INT32);
+  const std::int32_t wanted = family_of(pointee.element_type);
+  const std::int32_t given = family_of(element_type);
+  if (given == CUHITCH_ELEMENT_UNKNOWN || means_any_memory(pointee)) return true;
+  // The bytes of a pixel may come as one integer.
+  if (wanted == CUHITCH_ELEMENT_INT8 && pointee.lanes == 4 && given == CUHITCH_ELEMENT_INT32) {
+    return true;
   }
   return wanted == given || holds_bits_of(wanted, given) || holds_bits_of(given, wanted);
 }
@@ -63,24 +51,34 @@ bool suits(const Pointee& pointee, std::int32_t element_type) {
 
 std::uint64_t accepted_elements(const Pointee& pointee) {
   std::uint64_t accepted = ~std::uint64_t{0};
-  for (std::size_t type = 0; type < element_rows.size(); ++type) {
-    if (!suits(pointee, static_cast<std::int32_t>(type))) accepted &= ~(std::uint64_t{1} << type);
+  for (std::int32_t type = 0; find_element(type) != nullptr; ++type) {
+    if (!suits(pointee, type)) accepted &= ~(std::uint64_t{1} << static_cast<unsigned>(type));
   }
   return accepted;
 }
 
+std::uint32_t alignment_of(const Pointee& pointee) {
+  const std::uint32_t lanes = pointee.lanes == 3 ? 1 : pointee.lanes;
+  return std::clamp(find_element(pointee.element_type)->size * lanes, 1U, 16U);
+}
+
+std::string describe(const Pointee& pointee) {
+  return concat(pointee.lanes > 1 ? concat("vectors of ", pointee.lanes, " ") : "",
+                find_element(pointee.element_type)->name);
+}
+
 Result<> check_array(const Pointee& pointee, std::int32_t element_type, bool is_read_only,
                      std::string_view subject) {
-  if (static_cast<std::uint32_t>(element_type) >= element_rows.size()) {
-    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "element_type is ", element_type,
+  const ElementRow* given = find_element(element_type);
+  if (given == nullptr) {
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, subject, " has the element type ", element_type,
                 ", which is no CUHITCH_ELEMENT_ constant");
   }
   if (!suits(pointee, element_type)) {
-    const std::string vector = pointee.lanes > 1 ? concat("vectors of ", pointee.lanes, " ") : "";
     return fail(CUHITCH_ERROR_WRONG_TYPE, subject, " is an array of ",
-                element_row(element_type).name, ", but the parameter points to ", vector,
-                element_row(pointee.element_type).name,
-                "; convert the array, or change the parameter's type");
+                given->size != 0 ? given->name : "another type", ", but the parameter points to ",
+                describe(pointee),
+                "; convert the array, or view it as that type if its bits are meant");
   }
   if (is_read_only && pointee.access == CUHITCH_ACCESS_WRITABLE) {
     return fail(CUHITCH_ERROR_WRONG_TYPE, subject,

@@ -130,7 +130,17 @@ cuhitch_status cuhitch_module_get_kernel(cuhitch_module module, const char* name
     HITCH_TRY(clear_output(kernel, "kernel"));
     HITCH_TRY(require(name, "name"));
     HITCH_LET(held, lease<Module>(module));
-    return publish_made(hitch::find_kernel(std::move(held), name), kernel);
+    return publish_made(hitch::find_kernel(std::move(held), name, nullptr), kernel);
+  });
+}
+
+cuhitch_status cuhitch_module_get_kernel_as(cuhitch_module module, const char* name,
+                                            const char* signature, cuhitch_kernel* kernel) {
+  return guard(__func__, [&]() -> Result<> {
+    HITCH_TRY(clear_output(kernel, "kernel"));
+    HITCH_TRY(require(name, "name"));
+    HITCH_LET(held, lease<Module>(module));
+    return publish_made(hitch::find_kernel(std::move(held), name, signature), kernel);
   });
 }
 

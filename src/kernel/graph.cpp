@@ -58,7 +58,7 @@ Result<> begin_capture(cuhitch_stream stream) {
     return fail(CUHITCH_ERROR_INVALID_STATE,
                 "the stream is being captured already; end that capture first");
   }
-  prepare_for_capture(scope);
+  prepare_for_capture(scope.use);
   // The other modes forbid allocations and frees meanwhile, which a finalizer may make at any time,
   // and tie the capture to this thread.
   HITCH_TRY(HITCH_DRIVER(cuStreamBeginCapture, scope.native(), CU_STREAM_CAPTURE_MODE_RELAXED));

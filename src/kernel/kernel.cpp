@@ -4,6 +4,9 @@
 
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
+#include "kernel/declaration.hpp"
+#include "platform/process.hpp"
+#include "status/codes.hpp"
 
 namespace hitch {
 namespace {
@@ -57,6 +60,12 @@ Result<LaunchLimits> find_limits(const Kernel& kernel, std::int32_t device) {
   return limits;
 }
 
+// Such a failure must not name the kernel at hand, which need not be the guilty one.
+bool is_fault(const Failure& failure) {
+  return domain_of(failure.status()) == CUHITCH_DOMAIN_DRIVER &&
+         dispatch::is_fault(static_cast<CUresult>(code_of(failure.status())));
+}
+
 Result<> require_attribute(std::int32_t attribute) {
   if (attribute >= 0) return {};
   return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "attribute is ", attribute, "; none is negative");
@@ -81,6 +90,7 @@ Result<std::int32_t> Kernel::attribute(std::int32_t attribute) const {
   const Result<> asked = HITCH_DRIVER(cuFuncGetAttribute, &value,
                                       static_cast<CUfunction_attribute>(attribute), native);
   if (asked) return value;
+  if (is_fault(asked.failure())) return asked.failure();
   return fail(asked.failure().status(), "cannot read attribute ", attribute, " of ", name, ": ",
               asked.failure().message());
 }
@@ -93,6 +103,7 @@ Result<> Kernel::set_attribute(std::int32_t attribute, std::int32_t value) {
   if (const Result<> told = HITCH_DRIVER(cuFuncSetAttribute, native,
                                          static_cast<CUfunction_attribute>(attribute), value);
       !told) {
+    if (is_fault(told.failure())) return told;
     return fail(told.failure().status(), "cannot set attribute ", attribute, " of ", name, " to ",
                 value, ": ", told.failure().message());
   }
@@ -108,7 +119,8 @@ Result<> Kernel::opt_in(std::uint32_t size) {
                        static_cast<std::int32_t>(limits.dynamic_shared_memory()));
 }
 
-Result<std::unique_ptr<Kernel>> find_kernel(Lease<Module> module, std::string_view name) {
+Result<std::unique_ptr<Kernel>> find_kernel(Lease<Module> module, std::string_view name,
+                                            const char* declaration) {
   HITCH_LET(scope, module->enter());
   const std::string symbol = module->catalogue.symbol_for(name);
   HITCH_LET(function, find_function(*module, symbol, name));
@@ -121,9 +133,12 @@ Result<std::unique_ptr<Kernel>> find_kernel(Lease<Module> module, std::string_vi
   kernel->native = function;
   kernel->name = valid_utf8(name);
   kernel->signature = combine(sources);
-  if (const auto& signature = kernel->signature) {
+  if (auto& signature = kernel->signature) {
+    if (declaration != nullptr) HITCH_TRY(apply_declaration(declaration, kernel->name, *signature));
+    kernel->last_addresses = std::vector<std::atomic<std::uint64_t>>(signature->size());
     kernel->shortcuts = std::vector<Shortcut>(signature->begin(), signature->end());
   }
+  kernel->is_synchronous = platform::variable("CUDA_LAUNCH_BLOCKING") == "1";
   HITCH_LET(limits, find_limits(*kernel, scope.context().device));
   kernel->limits = limits;
   HITCH_LET(allowed, kernel->attribute(CUHITCH_KERNEL_MAX_DYNAMIC_SHARED_MEMORY));

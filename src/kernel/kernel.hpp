@@ -43,14 +43,22 @@ class Kernel final : public Object {
   std::optional<Signature> signature;
   // One for each parameter.
   std::vector<Shortcut> shortcuts;
+  // For each parameter, the last bare address that passed.
+  mutable std::vector<std::atomic<std::uint64_t>> last_addresses;
   LaunchLimits limits;
+  // Under CUDA_LAUNCH_BLOCKING a launch waits for its kernel, and so reports that one's fault.
+  bool is_synchronous = false;
+  // Until the first launch, and for good if launches are synchronous.
+  std::atomic<bool> needs_a_look{true};
   // As the driver had it when last asked or told.
   std::atomic<std::uint32_t> allowed_shared_memory{0};
   // As the user gave it.
   std::string name;
 };
 
-Result<std::unique_ptr<Kernel>> find_kernel(Lease<Module> module, std::string_view name);
+// The declaration, which may be null, is such as "float* x, int n".
+Result<std::unique_ptr<Kernel>> find_kernel(Lease<Module> module, std::string_view name,
+                                            const char* declaration);
 
 struct BlockSuggestion {
   std::uint32_t block_size;

@@ -1,34 +1,25 @@
+// The one launch. It checks the arguments (arguments.hpp), chooses the stream and orders the launch
+// (homes.hpp), queues it, and tells lifetime what it uses. A refusal launches nothing.
+//
 // The driver's launch runs enough code to empty the processor's first cache, so what a launch costs
 // here goes by the size of the code that it touches. The usual case is flattened into one short
 // function, and all else is kept out of it with noinline.
 #include "kernel/launch.hpp"
 
 #include <array>
-#include <memory>
-#include <new>
 #include <vector>
 
 #include "dispatch/calls.hpp"
-#include "kernel/conversion.hpp"
-#include "kernel/kernel.hpp"
+#include "kernel/arguments.hpp"
 #include "kernel/launch_attributes.hpp"
-#include "lifetime/capture.hpp"
-#include "memory/buffer.hpp"
 #include "status/arguments.hpp"
-#include "stream/stream.hpp"
+#include "status/codes.hpp"
 
 namespace hitch {
 namespace {
 
-// Counts from 1, as compilers do.
-[[gnu::cold, gnu::noinline]] std::string subject(const Kernel& kernel, std::size_t index) {
-  return concat("argument ", index + 1, " of ", kernel.name, describe(*kernel.signature));
-}
-
-[[gnu::cold, gnu::noinline]] Failure about_argument(const Kernel& kernel, std::size_t index,
-                                                    const Failure& why) {
-  return fail(why.status(), subject(kernel, index), ": ", why.message());
-}
+constexpr std::uint32_t config_flags = CUHITCH_CONFIG_NATIVE_STREAM | CUHITCH_CONFIG_STRIDED |
+                                       CUHITCH_CONFIG_BARE_NUMBERS | CUHITCH_CONFIG_NO_WAIT;
 
 [[gnu::cold, gnu::noinline]] Failure wrong_count(const Kernel& kernel, std::uint64_t count) {
   if (!kernel.signature) {
@@ -41,82 +32,6 @@ namespace {
               wanted, wanted == 1 ? " argument" : " arguments", ", not ", count);
 }
 
-// Room for one argument. Nothing in it is set until it is needed.
-struct ArgumentRoom {
-  std::uint64_t bits;
-  alignas(device::BufferUse) std::array<std::byte, sizeof(device::BufferUse)> use;
-};
-
-// Keeps the buffers of a launch alive until the driver has it.
-class HeldBuffers {
- public:
-  explicit HeldBuffers(ArgumentRoom* rooms) : rooms_(rooms) {}
-  HeldBuffers(const HeldBuffers&) = delete;
-  HeldBuffers& operator=(const HeldBuffers&) = delete;
-  ~HeldBuffers() {
-    while (count_ != 0)
-      std::destroy_at(std::launder(static_cast<device::BufferUse*>(place(--count_))));
-  }
-
-  // The lease is empty if the handle is not a live buffer.
-  device::BufferUse& add(cuhitch_buffer handle) {
-    return *new (place(count_++)) device::BufferUse{Lease<device::Buffer>(handle), {}, {}};
-  }
-
-  [[nodiscard]] bool is_empty() const { return count_ == 0; }
-
-  void gather(device::Kept& kept, device::Span span) {
-    for (std::size_t index = 0; index < count_; ++index) {
-      std::launder(static_cast<device::BufferUse*>(place(index)))->gather(kept, span);
-    }
-  }
-
- private:
-  void* place(std::size_t index) { return rooms_[index].use.data(); }
-
-  ArgumentRoom* rooms_;
-  std::size_t count_ = 0;
-};
-
-bool needs_only_its_lease(const device::BufferUse& use, const device::Context& context) {
-  return use.buffer && use.buffer->whole == 0 && use.buffer->context() == context &&
-         use.extent().device_address != 0 && use.buffer->was_queued.load(std::memory_order_relaxed);
-}
-
-// For any buffer: a new one, a view, one of another context, an empty one, or none at all.
-[[gnu::noinline]] Result<> hold_any(const Kernel& kernel, std::size_t index, cuhitch_buffer handle,
-                                    device::BufferUse& use) {
-  Result<device::BufferUse> found = device::use_buffer(kernel.context(), handle);
-  if (!found) return about_argument(kernel, index, found.failure());
-  use = std::move(*found);
-  use.note_queued(kernel.context());
-  if (use.extent().size == 0) return {};
-  if (use.extent().device_address == 0) {
-    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, subject(kernel, index),
-                ": the device cannot reach this buffer; pin it with CUHITCH_PINNED_MAPPED");
-  }
-  const std::int32_t here = kernel.context().device;
-  const std::int32_t there = use.buffer->context().device;
-  if (here == there || use.extent().kind != CUHITCH_MEMORY_DEVICE) return {};
-  HITCH_LET(is_reachable, use.owner()->is_reachable_from(here));
-  if (is_reachable) return {};
-  return fail(CUHITCH_ERROR_INVALID_ARGUMENT, subject(kernel, index), ": the buffer is on device ",
-              there, ", which device ", here,
-              " cannot reach; copy it, or allow peer access (to a pool with cuMemPoolSetAccess)");
-}
-
-// For an argument that has no shortcut, which a buffer in the right place always has.
-[[gnu::noinline]] Result<> convert_any(const Kernel& kernel, std::size_t index,
-                                       const cuhitch_argument& argument, std::uint64_t& bits,
-                                       void*& value) {
-  const Parameter& parameter = (*kernel.signature)[index];
-  const Conversion converted = convert(parameter, argument);
-  bits = converted.bits;
-  if (converted.verdict == Verdict::in_place) value = const_cast<void*>(argument.value.as_pointer);
-  if (converted.verdict == Verdict::in_place || converted.verdict == Verdict::converted) return {};
-  return explain_refusal(converted.verdict, parameter, argument, subject(kernel, index));
-}
-
 // For structs of any size. The copies have the present one.
 Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
                                                      const cuhitch_argument* given) {
@@ -125,7 +40,9 @@ Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
     cuhitch_argument& argument = arguments[index];
     const Result<> read = read_struct_bytes(item_of(given, index), &argument,
                                             sizes_of<cuhitch_argument>, "the argument");
-    if (!read) return about_argument(kernel, index, read.failure());
+    if (!read) {
+      return fail(read.failure().status(), subject(kernel, index), ": ", read.failure().message());
+    }
     if (argument.struct_size != struct_size_of(given)) {
       return fail(CUHITCH_ERROR_INVALID_ARGUMENT, subject(kernel, index),
                   ": its struct_size differs from that of the first");
@@ -138,6 +55,11 @@ Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
 // The opt-in belongs to the function, so another handle or the mirror may have taken it back.
 [[gnu::cold, gnu::noinline]] Result<> recover(Kernel& kernel, const cuhitch_launch_config& config,
                                               CUstream stream, void** values, CUresult code) {
+  if (dispatch::is_fault(code)) {
+    const Failure fault = dispatch::driver_failure("cuLaunchKernel", code);
+    if (!kernel.is_synchronous) return fault;
+    return fail(fault.status(), kernel.name, " has faulted: ", describe_status(fault.status()).message);
+  }
   HITCH_LET(attributes, LaunchAttributes::read(kernel, config));
   if (code == CUDA_ERROR_INVALID_VALUE && config.shared_memory != 0) {
     HITCH_LET(allowed, kernel.attribute(CUHITCH_KERNEL_MAX_DYNAMIC_SHARED_MEMORY));
@@ -163,58 +85,97 @@ Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
   return recover(kernel, config, stream, values, code);
 }
 
-// With the kernel's context current, or a green one of it, as for the next two.
-Result<> queue(Lease<Kernel>& kernel, bool is_green, const cuhitch_launch_config& config,
-               void** values, HeldBuffers& buffers) {
-  if (!has_valid_shape(config, kernel->limits)) [[unlikely]] {
-    return explain_shape(config, kernel->limits, kernel->name);
+[[gnu::cold, gnu::noinline]] Result<> refuse_shape(const Kernel& kernel,
+                                                   const cuhitch_launch_config& config,
+                                                   bool has_empty_array) {
+  cuhitch_launch_config least = config;
+  for (std::uint32_t& blocks : least.grid) blocks = std::max(blocks, 1U);
+  if (has_empty_array && has_valid_shape(least, kernel.limits)) return {};
+  return explain_shape(has_empty_array ? least : config, kernel.limits, kernel.name);
+}
+
+// For a kernel's first launch, in which the driver may load it, and for each that must not wait or
+// that waits for its kernel.
+[[gnu::noinline]] Result<> look_ahead(Kernel& kernel, const cuhitch_launch_config& config,
+                                      const device::Queue& queue, bool is_plain) {
+  if (config.flags > config_flags) {
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the config has unknown flags: ",
+                TextPart::hex(config.flags));
   }
-  const device::StreamUse stream{config.stream != 0 ? Lease<device::Stream>(config.stream)
-                                                    : Lease<device::Stream>()};
-  if (config.stream != 0 && (!stream.stream || stream.stream->context() != kernel->context()))
-      [[unlikely]] {
-    return device::explain_unusable_stream(config.stream, kernel->context());
+  const bool is_unusual = kernel.needs_a_look.load(std::memory_order_relaxed);
+  if ((config.flags & CUHITCH_CONFIG_NO_WAIT) != 0 &&
+      (is_unusual || !is_plain || !queue.has_room())) {
+    return fail(CUHITCH_ERROR_WOULD_BLOCK, "the launch might have to wait");
   }
-  HITCH_TRY(kernel->allow_shared_memory(config.shared_memory));
+  if (is_unusual) kernel.needs_a_look = kernel.is_synchronous;
+  // This fails after a fault, which is then not this kernel's.
+  if (kernel.is_synchronous) HITCH_TRY(device::is_capturing(queue.native));
+  return {};
+}
+
+Result<> enqueue(Kernel& kernel, const cuhitch_launch_config& config, CUstream stream,
+                 void** values) {
+  HITCH_TRY(kernel.allow_shared_memory(config.shared_memory));
   if (config.attribute_count != 0) [[unlikely]] {
-    HITCH_TRY(launch_with_attributes(*kernel, config, stream.native(), values));
-  } else if (const CUresult code = launch_plainly(*kernel, config, stream.native(), values))
-      [[unlikely]] {
-    HITCH_TRY(recover(*kernel, config, stream.native(), values, code));
+    return launch_with_attributes(kernel, config, stream, values);
   }
-  using device::Work;
-  use(queue_of(kernel->context(), is_green, stream),
-      buffers.is_empty() ? Work::without_blocks : Work::with_blocks,
-      [&](device::Kept& kept, device::Span span) {
-        kept.add(kernel->module.share());
-        buffers.gather(kept, span);
-      });
+  if (const CUresult code = launch_plainly(kernel, config, stream, values)) [[unlikely]] {
+    return recover(kernel, config, stream, values, code);
+  }
+  return {};
+}
+
+// With the kernel's context current, or a green one of it, as for the next two.
+Result<> queue(Kernel& kernel, bool is_green, const cuhitch_launch_config& config, void** values,
+               const Arguments& arguments) {
+  if (!has_valid_shape(config, kernel.limits)) [[unlikely]] {
+    return refuse_shape(kernel, config, arguments.has_empty_array());
+  }
+  const device::Context& context = kernel.context();
+  const bool is_native = (config.flags & CUHITCH_CONFIG_NATIVE_STREAM) != 0;
+  const bool has_handle = config.stream != 0 && !is_native;
+  const bool is_named = is_native || has_handle;
+  const device::StreamUse named{has_handle ? Lease<device::Stream>(config.stream)
+                                           : Lease<device::Stream>()};
+  if (has_handle && (!named.stream || named.stream->context() != context)) [[unlikely]] {
+    return device::explain_unusable_stream(config.stream, context);
+  }
+  CUstream native = is_native ? reinterpret_cast<CUstream>(config.stream) : nullptr;
+  if (is_native) HITCH_TRY(device::require_native(native));
+  if (!is_named) native = arguments.homes.choose();
+  const device::Queue queue = device::is_legacy_stream(native)
+                                  ? queue_of(context, is_green, named)
+                                  : device::Queue{context, native, nullptr};
+  const device::Work work = arguments.work(queue.native, is_named);
+  const bool is_alone = arguments.homes.need_no_order(queue.native, is_named);
+  if (config.flags >= CUHITCH_CONFIG_NO_WAIT ||
+      kernel.needs_a_look.load(std::memory_order_relaxed)) [[unlikely]] {
+    HITCH_TRY(look_ahead(kernel, config, queue, is_alone && work != device::Work::with_tokens));
+  }
+  if (!is_alone) [[unlikely]] {
+    HITCH_TRY(arguments.homes.put_before(queue, named, is_named));
+  }
+  HITCH_TRY(enqueue(kernel, config, queue.native, values));
+  use(queue, work, [&](device::Kept& kept, device::Span span) {
+    arguments.gather(kept, span, queue.native, is_named);
+  });
+  if (!is_alone && !is_named) [[unlikely]] {
+    arguments.homes.put_after(queue);
+  }
   return {};
 }
 
 // The three arrays have an item for each parameter.
 Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green,
-                           const cuhitch_launch_config& config, const cuhitch_argument* arguments,
+                           const cuhitch_launch_config& config, const cuhitch_argument* given,
                            ArgumentRoom* rooms, void** values) {
-  HeldBuffers buffers(rooms);
-  std::size_t index = 0;
-  for (const Shortcut& shortcut : kernel->shortcuts) {
+  Arguments arguments(*kernel, config, rooms);
+  const std::size_t count = kernel->shortcuts.size();
+  for (std::size_t index = 0; index < count; ++index) {
     cuhitch_argument room;  // NOLINT(*-member-init)
-    const cuhitch_argument& argument = widened(item_of(arguments, index), room);
-    std::uint64_t& bits = rooms[index].bits;
-    values[index] = &bits;
-    if (argument.kind == CUHITCH_ARGUMENT_BUFFER && shortcut.takes_buffer()) {
-      device::BufferUse& use = buffers.add(argument.value.as_buffer);
-      if (!needs_only_its_lease(use, kernel->context())) [[unlikely]] {
-        HITCH_TRY(hold_any(*kernel, index, argument.value.as_buffer, use));
-      }
-      bits = use.extent().device_address;
-    } else if (!shortcut.convert(argument, bits)) [[unlikely]] {
-      HITCH_TRY(convert_any(*kernel, index, argument, bits, values[index]));
-    }
-    ++index;
+    HITCH_TRY(arguments.add(index, widened(item_of(given, index), room), values[index]));
   }
-  return queue(kernel, is_green, config, index != 0 ? values : nullptr, buffers);
+  return queue(*kernel, is_green, config, count != 0 ? values : nullptr, arguments);
 }
 
 constexpr std::size_t most_on_stack = 32;
@@ -285,8 +246,8 @@ bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
   if (!kernel->shortcuts.empty()) HITCH_TRY(require(values, "values"));
   HITCH_LET(config, read_struct(given_config, "config"));
   HITCH_LET(scope, kernel->enter());
-  HeldBuffers none(nullptr);
-  return queue(kernel, scope.is_green(), config, const_cast<void**>(values), none);
+  const Arguments none(*kernel, config, nullptr);
+  return queue(*kernel, scope.is_green(), config, const_cast<void**>(values), none);
 }
 
 }  // namespace hitch

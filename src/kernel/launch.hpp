@@ -1,5 +1,5 @@
-// The two launches. On cuhitch's own streams they take no lock and, for up to 32 arguments,
-// allocate nothing.
+// The launch, with its checks and without. On cuhitch's own streams it takes no lock and, for
+// up to 32 arguments, allocates nothing.
 #pragma once
 
 #include <cuhitch/kernel.h>

@@ -7,7 +7,8 @@ Result<> check_extent(const char* what, std::size_t axis, std::uint32_t size, st
                       std::string_view kernel) {
   if (size >= 1 && size <= most) return {};
   return fail(CUHITCH_ERROR_OUT_OF_RANGE, "the ", what, " for ", kernel, " is ", size, " along ",
-              std::string_view("xyz").substr(axis, 1), "; the device takes 1 to ", most);
+              std::string_view("xyz").substr(axis, 1), "; the device takes 1 to ", most,
+              size == 0 ? ". A division that gives the size must round up" : "");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cfloat>
 
 #include "kernel/conversion.hpp"
+#include "kernel/elements.hpp"
 
 namespace hitch {
 
@@ -17,20 +18,34 @@ class Shortcut {
       return hitch::convert(parameter, zero).verdict <= Verdict::buffer;
     };
     takes_buffer_ = takes(CUHITCH_ARGUMENT_BUFFER);
+    misalignment_ = static_cast<std::uint8_t>(alignment_of(parameter.pointee) - 1);
+    const auto elements = static_cast<std::uint32_t>(accepted_elements(parameter.pointee));
+    const std::uint32_t known = (2U << unsigned{CUHITCH_ELEMENT_OTHER}) - 1;
+    accepted_ = {elements & known,
+                 parameter.pointee.access == CUHITCH_ACCESS_WRITABLE ? 0 : elements & known};
+    // Addresses need checks of their own, and a number for an unknown kind may be refused.
+    if (parameter.kind == CUHITCH_PARAMETER_POINTER) return;
+    if (parameter.kind == CUHITCH_PARAMETER_UNKNOWN) return;
     is_single_ = takes(CUHITCH_ARGUMENT_FLOAT) && parameter.size == 4;
     if (takes(CUHITCH_ARGUMENT_FLOAT) && parameter.size == 8)
       run(CUHITCH_ARGUMENT_FLOAT) = {0, UINT64_MAX};
-    if (takes(CUHITCH_ARGUMENT_POINTER)) run(CUHITCH_ARGUMENT_POINTER) = {0, UINT64_MAX};
-    if (takes(CUHITCH_ARGUMENT_BOOL)) run(CUHITCH_ARGUMENT_BOOL) = {0, 2};
-    const bool is_pointer = parameter.kind == CUHITCH_PARAMETER_POINTER;
-    // Of the parameters that take an integer as it is, only a pointer takes no bool.
-    if (!takes(CUHITCH_ARGUMENT_BOOL) && !is_pointer) return;
+    if (!takes(CUHITCH_ARGUMENT_BOOL)) return;
+    run(CUHITCH_ARGUMENT_BOOL) = {0, 2};
     const conversion::Range range = conversion::range_of(parameter);
-    const std::uint64_t least_natural = is_pointer ? conversion::least_address : 0;
-    const std::uint64_t least =
-        is_pointer ? least_natural : static_cast<std::uint64_t>(range.least);
-    run(CUHITCH_ARGUMENT_UNSIGNED) = {least_natural, range.most - least_natural};
-    run(CUHITCH_ARGUMENT_SIGNED) = {least, std::min<std::uint64_t>(range.most, INT64_MAX) - least};
+    // An integer of 8 bytes and unknown sign may be an address.
+    const std::uint64_t most = takes_buffer_ ? conversion::least_address : range.most;
+    const auto least = static_cast<std::uint64_t>(range.least);
+    run(CUHITCH_ARGUMENT_UNSIGNED) = {0, most};
+    run(CUHITCH_ARGUMENT_SIGNED) = {least, std::min<std::uint64_t>(most, INT64_MAX) - least};
+  }
+
+  [[nodiscard]] bool is_aligned(std::uint64_t address) const {
+    return (address & misalignment_) == 0;
+  }
+
+  [[nodiscard]] bool accepts(const cuhitch_array& array) const {
+    const auto type = static_cast<std::uint32_t>(array.element_type);
+    return type < 32 && ((accepted_[array.flags & CUHITCH_ARRAY_READ_ONLY] >> type) & 1U) != 0;
   }
 
   [[nodiscard]] bool takes_buffer() const { return takes_buffer_; }
@@ -58,7 +73,10 @@ class Shortcut {
 
   bool takes_buffer_ = false;
   bool is_single_ = false;
-  std::array<Run, CUHITCH_ARGUMENT_POINTER> runs_{};
+  std::uint8_t misalignment_ = 0;
+  // The element types of writable arrays, and of read-only ones.
+  std::array<std::uint32_t, 2> accepted_{};
+  std::array<Run, CUHITCH_ARGUMENT_FLOAT> runs_{};
 };
 
 }  // namespace hitch

@@ -21,6 +21,9 @@ bool is_root();
 // Whether the limits on this process leave room for so much more address space.
 bool has_room_for(std::size_t size);
 
+// Whether the host can read the byte at this address. False too if that cannot be told.
+bool is_readable(const void* address);
+
 // A variable that names paths: unset in a privileged process.
 inline std::optional<std::string> path_variable(const char* name) {
   return is_privileged() ? std::nullopt : variable(name);

@@ -47,7 +47,7 @@ Result<> queue_wait(const Event& event, cuhitch_stream stream, const Context* fa
   HITCH_LET(entered, hitch::device::enter_stream(stream, fallback));
   const auto hold = entered.scope.also_hold(event.context());
   if (!hold) return hold.failure();
-  if (event.may_be_captured) prepare_for_capture(entered);
+  if (event.may_be_captured) prepare_for_capture(entered.use);
   if (auto* lane = queue_of(entered).lane) lane->count_work();
   return HITCH_DRIVER(cuStreamWaitEvent, entered.native(), event.native, 0);
 }

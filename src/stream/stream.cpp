@@ -41,8 +41,8 @@ Result<> Stream::release_native() {
   return is_owned ? HITCH_DRIVER(cuStreamDestroy, native) : Result<>();
 }
 
-void prepare_for_capture(const StreamScope& entered) {
-  const Lease<Stream>& stream = entered.use.stream;
+void prepare_for_capture(const StreamUse& use) {
+  const Lease<Stream>& stream = use.stream;
   if (!stream || !stream->lane) return;
   stream->lane->may_be_captured = true;
   const auto scope = ContextScope::enter_whole(stream->context());
@@ -54,17 +54,22 @@ void prepare_for_capture(const StreamScope& entered) {
   }
 }
 
-Result<> put_behind(CUstream waiting, CUstream awaited) {
+Result<> put_behind(CUstream waiting, CUstream awaited, const Context* waiting_context) {
+  const auto as_waiter = [&](const auto& call) -> decltype(call()) {
+    if (waiting_context == nullptr) return call();
+    HITCH_LET(scope, ContextScope::enter(*waiting_context));
+    return call();
+  };
   HITCH_LET(is_awaited_recorded, is_capturing(awaited));
   if (is_awaited_recorded && (is_legacy_stream(waiting) || is_legacy_stream(awaited))) return {};
   if (!is_awaited_recorded) {
-    HITCH_LET(is_waiting_recorded, is_capturing(waiting));
+    HITCH_LET(is_waiting_recorded, as_waiter([&] { return is_capturing(waiting); }));
     if (is_waiting_recorded || HITCH_RAW(cuStreamQuery, awaited) == CUDA_SUCCESS) return {};
   }
   CUevent event = nullptr;
   HITCH_TRY(HITCH_DRIVER(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
   Result<> queued = HITCH_DRIVER(cuEventRecord, event, awaited);
-  if (queued) queued = HITCH_DRIVER(cuStreamWaitEvent, waiting, event, 0);
+  if (queued) queued = as_waiter([&] { return HITCH_DRIVER(cuStreamWaitEvent, waiting, event, 0); });
   static_cast<void>(HITCH_RAW(cuEventDestroy, event));
   return queued;
 }
@@ -74,16 +79,20 @@ Result<> synchronize(const Context& context, CUstream stream) {
   return collect(context, Effort::finished);
 }
 
+// No object lies in the first page; a number there is a slip such as a device's index.
+Result<> require_native(CUstream native) {
+  const auto number = reinterpret_cast<std::uintptr_t>(native);
+  if (number >= 4096 || is_legacy_stream(native) || native == CU_STREAM_PER_THREAD) return {};
+  return fail(CUHITCH_ERROR_INVALID_ARGUMENT, number,
+              " is not a native stream; pass a cudaStream_t or CUstream");
+}
+
 Result<ContextScope> enter_context_of(CUstream native) {
   // These stand for a stream of whichever context is current.
   if (native == nullptr || native == CU_STREAM_LEGACY || native == CU_STREAM_PER_THREAD) {
     return ContextScope::enter_current();
   }
-  // No object lies in the first page; a number there is a slip such as a device's index.
-  if (const auto number = reinterpret_cast<std::uintptr_t>(native); number < 4096) {
-    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, number,
-                       " is not a native stream; pass a cudaStream_t or CUstream");
-  }
+  HITCH_TRY(require_native(native));
   HITCH_TRY(initialise());
   CUcontext context = nullptr;
   HITCH_TRY(HITCH_DRIVER(cuStreamGetCtx, native, &context));

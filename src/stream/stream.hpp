@@ -89,11 +89,12 @@ inline Queue queue_of(const StreamScope& stream) {
 }
 
 // Before a call that may start a capture on the stream, which can then be marked no more.
-void prepare_for_capture(const StreamScope& stream);
+void prepare_for_capture(const StreamUse& use);
 
 // Makes later work on a stream wait for what is now queued on another, which is of the current
-// context. It does nothing where the wait would spoil a capture.
-Result<> put_behind(CUstream waiting, CUstream awaited);
+// context. It does nothing where the wait would spoil a capture. The default stream of another
+// context has no name here, so that context is given with it.
+Result<> put_behind(CUstream waiting, CUstream awaited, const Context* waiting_context = nullptr);
 
 // Waits for a stream of the current context.
 Result<> synchronize(const Context& context, CUstream stream);
@@ -104,6 +105,9 @@ Result<ContextScope> enter_context_of(CUstream native);
 inline bool is_legacy_stream(CUstream native) {
   return native == nullptr || native == CU_STREAM_LEGACY;
 }
+
+// Refuses what is plainly no stream. Nothing more can be checked.
+Result<> require_native(CUstream native);
 
 // The outcome of a query: leaves `done` as it is for "not yet", which is no failure.
 Result<> write_progress(const char* function, CUresult code, std::int32_t* done);

@@ -36,7 +36,7 @@ Result<> wait_for_stream(cuhitch_stream stream, cuhitch_stream other) {
   if (waits_by_itself(waiting, awaited)) return {};
   if (awaited.use.stream && awaited.use.stream->may_be_captured()) {
     HITCH_LET(joins_capture, is_capturing(awaited.native()));
-    if (joins_capture) prepare_for_capture(waiting);
+    if (joins_capture) prepare_for_capture(waiting.use);
   }
   return hitch::device::put_behind(waiting.native(), awaited.native());
 }

@@ -72,6 +72,9 @@ cuhitch_argument to_argument(const T& value) {
                   "pass the Buffer itself, not its address");
     argument.kind = CUHITCH_ARGUMENT_POINTER;
     argument.value.as_pointer = value;
+  } else if constexpr (std::is_same_v<T, cuhitch_array>) {
+    argument.kind = CUHITCH_ARGUMENT_ARRAY;
+    argument.value.as_pointer = &value;
   } else if constexpr (std::is_same_v<T, Buffer>) {
     argument.kind = CUHITCH_ARGUMENT_BUFFER;
     argument.value.as_buffer = value.handle();
@@ -110,7 +113,11 @@ class Kernel : public detail::Owner<Kernel, cuhitch_kernel_destroy> {
                                      config.shared_memory.value,
                                      config.stream.handle,
                                      count != 0 ? attributes.data() : nullptr,
-                                     count};
+                                     count,
+                                     0,
+                                     0,
+                                     nullptr,
+                                     0};
     const std::array<cuhitch_argument, sizeof...(Arguments)> list{
         detail::to_argument(arguments)...};
     check(cuhitch_kernel_launch(handle(), &flat, list.data(), list.size()));

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -78,6 +79,13 @@ void at_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
 
 void at_exit(void (*handler)()) {
   std::atexit(handler);
+}
+
+bool is_readable(const void* address) {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{const_cast<void*>(address), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
 }
 
 }  // namespace hitch::platform

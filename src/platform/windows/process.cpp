@@ -74,4 +74,9 @@ void at_fork(void (*)(), void (*)(), void (*)()) {}
 
 void at_exit(void (*)()) {}
 
+bool is_readable(const void* address) {
+  char byte = 0;
+  return ReadProcessMemory(GetCurrentProcess(), address, &byte, 1, nullptr) != 0;
+}
+
 }  // namespace hitch::platform

@@ -12,7 +12,6 @@ _NAMES_BY_MODULE = {
     "_errors": (
         "ClosedError",
         "CompileError",
-        "ElementTypeWarning",
         "Error",
         "FileError",
         "ForkedError",
@@ -20,7 +19,6 @@ _NAMES_BY_MODULE = {
         "NotAvailableError",
         "OutOfMemoryError",
     ),
-    "_frameworks": ("set_array_rule",),
     "_kernel": ("Kernel", "Parameter"),
     "_library": (
         "LibraryInfo",
@@ -54,14 +52,12 @@ if TYPE_CHECKING:
     from cuhitch._device import synchronize as synchronize
     from cuhitch._errors import ClosedError as ClosedError
     from cuhitch._errors import CompileError as CompileError
-    from cuhitch._errors import ElementTypeWarning as ElementTypeWarning
     from cuhitch._errors import Error as Error
     from cuhitch._errors import FileError as FileError
     from cuhitch._errors import ForkedError as ForkedError
     from cuhitch._errors import NameNotFoundError as NameNotFoundError
     from cuhitch._errors import NotAvailableError as NotAvailableError
     from cuhitch._errors import OutOfMemoryError as OutOfMemoryError
-    from cuhitch._frameworks import set_array_rule as set_array_rule
     from cuhitch._kernel import Kernel as Kernel
     from cuhitch._kernel import Parameter as Parameter
     from cuhitch._library import LibraryInfo as LibraryInfo

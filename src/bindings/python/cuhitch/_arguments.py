@@ -1,27 +1,34 @@
-"""Says what kind of value each argument of a launch is. The library converts and checks it."""
+"""Says what kind of value each argument of a launch is. The library converts and checks it.
+
+The extension reads the usual values itself, and comes here for each of the others.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import struct
 
-from cuhitch import _checks, _foreign, _host
+from cuhitch import _checks, _foreign, _frameworks, _host, _kept
+from cuhitch._array import Array, host_array_error
 from cuhitch._buffer import Buffer
 from cuhitch._flat import constants, types
 from cuhitch._layout import dtype_of
+from cuhitch._stream import Stream, native_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
+    from collections.abc import Iterable
+    from typing import Any, TypeAlias
 
-    from cuhitch._foreign import ForeignArray
-    from cuhitch._stream import Stream
+    from cuhitch._stream import StreamLike
+
+    # A cuhitch_argument, and what it points to.
+    Read: TypeAlias = tuple[bytes, object]
 
 PARAMETER_KINDS = constants("PARAMETER")
+CONFIG_FLAGS = constants("CONFIG")
 _UNKNOWN, _STRUCT, _POINTER = (PARAMETER_KINDS[name] for name in ("unknown", "struct", "pointer"))
 _KINDS = constants("ARGUMENT")
-_BUFFER, _FLOAT, _SIGNED = (_KINDS[name] for name in ("buffer", "float", "signed"))
 _SIZE = ctypes.sizeof(types["cuhitch_argument"])
 # A cuhitch_argument, with each member of its union that is needed.
 _pack_signed, _pack_unsigned, _pack_float = (struct.Struct(f"Ii{code}Q").pack for code in "qQd")
@@ -30,19 +37,47 @@ _pack_signed, _pack_unsigned, _pack_float = (struct.Struct(f"Ii{code}Q").pack fo
 scalar_types: dict[type, type] = {}
 
 
+def extents(value: Any, name: str) -> tuple[int, ...]:
+    if type(value) is int and 0 <= value <= _checks.UINT32_MAX:
+        return value, 1, 1
+    given = value if isinstance(value, (tuple, list)) else (value,)
+    if not 1 <= len(given) <= 3:
+        raise ValueError(f"{name} must have 1 to 3 extents, not {len(given)}")
+    return (*[count(extent, name) for extent in given], 1, 1)[:3]
+
+
+def count(value: object, name: str) -> int:
+    return _checks.integer(value, name, 0, _checks.UINT32_MAX)
+
+
+def switch(value: object, name: str) -> bool:
+    return _checks.instance(value, name, bool)
+
+
+def named_stream(stream: StreamLike) -> tuple[int, int]:
+    """The stream and the flags for a launch's config."""
+    if isinstance(stream, Stream):
+        return stream._handle, 0 if stream._handle else CONFIG_FLAGS["native_stream"]
+    return native_of(stream), CONFIG_FLAGS["native_stream"]
+
+
 def _unsigned(kind: str, value: int, size: int = 0) -> bytes:
     return _pack_unsigned(_SIZE, _KINDS[kind], value, size)
 
 
-def _number(value: Any, name: str) -> bytes:
+def _number(value: Any, name: str) -> Read:
     if isinstance(value, bool):
-        return _unsigned("bool", value)
+        return _unsigned("bool", value), None
     if isinstance(value, float):
-        return _pack_float(_SIZE, _FLOAT, value, 0)
+        return _pack_float(_SIZE, _KINDS["float"], value, 0), None
     number = _checks.integer(value, name, -(2**63))
     if number >= 2**63:
-        return _unsigned("unsigned", number)
-    return _pack_signed(_SIZE, _SIGNED, number, 0)
+        return _unsigned("unsigned", number), None
+    return _pack_signed(_SIZE, _KINDS["signed"], number, 0), None
+
+
+def _array(array: Array) -> Read:
+    return _unsigned("array", ctypes.addressof(array)), array
 
 
 def _scalar_in(view: memoryview, name: str) -> bool | int | float | None:
@@ -64,65 +99,50 @@ def _exported_view(value: Any) -> memoryview | None:
         return None
 
 
-class Arguments:
-    """An array of cuhitch_argument, and what must stay alive while it is used."""
+def _host_data(value: object, view: memoryview, name: str, parameter: int) -> Read:
+    # Where the kernel does not tell what it takes, the scalar's own type decides.
+    number = None if parameter in (_UNKNOWN, _STRUCT) else _scalar_in(view, name)
+    if number is not None:
+        if type(value).__module__ == "numpy" and not hasattr(value, "__len__"):
+            scalar_types[type(value)] = type(number)
+        return _number(number, name)
+    is_array = view.ndim > 0 and not isinstance(value, (bytes, bytearray))
+    if parameter == _POINTER or (is_array and parameter != _STRUCT):
+        raise host_array_error(name, value)
+    return _unsigned("bytes", _host.address_of(_host.view_of(view, name)), view.nbytes), view
 
-    __slots__ = ("_device", "_stream", "_views", "elements", "foreign", "packed")
 
-    def __init__(
-        self, values: Sequence[Any], parameter_kinds: bytes, stream: Stream, device: int
-    ) -> None:
-        self._stream, self._device = stream, device
-        self._views: list[memoryview] = []
-        # These two are by the argument's index.
-        self.foreign: dict[int, ForeignArray] = {}
-        self.elements: dict[int, int] = {}
-        self.packed = b""
-        for index, value in enumerate(values):
-            kind = type(value)
-            if isinstance(value, Buffer):
-                self.elements[index] = value._element
-                self.packed += _pack_unsigned(_SIZE, _BUFFER, value._handle, 0)
-            elif kind is float:
-                self.packed += _pack_float(_SIZE, _FLOAT, value, 0)
-            elif kind is int and -(2**63) <= value < 2**63:
-                self.packed += _pack_signed(_SIZE, _SIGNED, value, 0)
-            else:
-                parameter = parameter_kinds[index] if index < len(parameter_kinds) else _UNKNOWN
-                self.packed += self._pack(value, index, parameter)
+def read(value: Any, name: str, parameter: int, stream: StreamLike | None) -> Read:
+    """`parameter` is the kind that the kernel wants, and `stream` the one that was named."""
+    if type(value) in (int, float, bool):
+        return _number(value, name)
+    if isinstance(value, Buffer):
+        if value._element:
+            return _array(Array.of_buffer(value._handle, value._element))
+        return _unsigned("buffer", value._handle), None
+    if value is None or isinstance(value, ctypes.c_void_p):
+        return _unsigned("pointer", 0 if value is None else value.value or 0), None
+    array = _frameworks.read(value, name)
+    # Managed arrays may have the buffer protocol too, but are not host data.
+    is_on_device = array or hasattr(type(value), "__cuda_array_interface__")
+    if not is_on_device and (view := _exported_view(value)) is not None:
+        return _host_data(value, view, name, parameter)
+    if array := array or _foreign.read(value, name, stream):
+        return _array(array)
+    if isinstance(value, float) or hasattr(value, "__index__"):
+        return _number(value, name)
+    wanted = "a number, a Buffer, a device array, None, or the bytes of a struct"
+    raise _checks.wrong_type(name, wanted, value)
 
-    def _pack(self, value: Any, index: int, parameter: int) -> bytes:
-        name = f"argument {index + 1}"
-        if type(value) in (int, bool):
-            return _number(value, name)
-        if value is None:
-            return _unsigned("pointer", 0)
-        if isinstance(value, ctypes.c_void_p):
-            return _unsigned("pointer", value.value or 0)
-        # CuPy's managed arrays have the buffer protocol too, but are not host data.
-        is_on_device = hasattr(type(value), "__cuda_array_interface__")
-        if not is_on_device and (view := _exported_view(value)) is not None:
-            return self._pack_host(value, view, name, parameter)
-        return self._pack_other(value, index, name)
 
-    def _pack_host(self, value: object, view: memoryview, name: str, parameter: int) -> bytes:
-        # Where the kernel does not tell what it takes, the scalar's own type decides.
-        number = None if parameter in (_UNKNOWN, _STRUCT) else _scalar_in(view, name)
-        if number is not None:
-            if type(value).__module__ == "numpy" and not hasattr(value, "__len__"):
-                scalar_types[type(value)] = type(number)
-            return _number(number, name)
-        is_array = view.ndim > 0 and not isinstance(value, (bytes, bytearray))
-        if parameter == _POINTER or (is_array and parameter != _STRUCT):
-            raise _foreign.host_array_error(name, value)
-        self._views.append(_host.view_of(view, name))
-        return _unsigned("bytes", _host.address_of(view), view.nbytes)
-
-    def _pack_other(self, value: object, index: int, name: str) -> bytes:
-        if array := _foreign.borrow(value, name, self._stream, self._device):
-            self.foreign[index], self.elements[index] = array, array.found.element
-            return _unsigned("pointer", array.found.address if array.found.layout.size else 0)
-        if isinstance(value, float) or hasattr(value, "__index__"):
-            return _number(value, name)
-        wanted = "a number, a Buffer, a device array, None, or the bytes of a struct"
-        raise _checks.wrong_type(name, wanted, value)
+def finish(held: Iterable[object], writes: bytes) -> None:
+    """After a launch, with what `read` gave for each argument and whether the kernel may write it."""
+    written = []
+    for array, is_written in zip(held, writes, strict=True):
+        if type(array) is Array:
+            if array.is_kept:
+                _kept.keep(array.owner, array.owners)
+            if is_written and array.is_tensor:
+                written.append(array.owners[0])
+    if written:
+        _frameworks.version_raiser()(written)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 
 from cuhitch import _checks, _fast, _foreign, _host, _kept
+from cuhitch._array import HOMES, STRIDED
 from cuhitch._checks import integer
 from cuhitch._flat import api, constants, create, error_for, get, unchecked, wait
 from cuhitch._layout import BYTE, Layout, dtype_named, fit_shape
@@ -126,16 +127,18 @@ class Buffer(Memory):
             raise TypeError("an array knows its size: wrap it whole, and then take a view")
         if isinstance(foreign, Buffer):
             return foreign.view()
-        queue = as_stream(stream)
-        array = _foreign.borrow(foreign, "the array", queue)
+        array = _foreign.read(foreign, "the array", stream)
         if array is None:
             wanted = "an address, or an array with __dlpack__ or __cuda_array_interface__"
             raise _checks.wrong_type("foreign", wanted, foreign)
-        found = array.require_contiguous("the array")
-        if array.current is not None:
-            _foreign.order(as_stream(array.current), queue)
-        handle = create(api.buffer_wrap, found.address, found.layout.size)
-        return _adopt(handle, found.layout, array.owners)
+        if array.flags & STRIDED:
+            raise ValueError("the array must be contiguous, in C order: pass a contiguous copy")
+        array.layout.shape = tuple(array.layout.shape)
+        handle = create(api.buffer_wrap, array.address, array.size)
+        buffer = _adopt(handle, array.layout, array.owners)
+        if array.home_kind != HOMES["none"]:
+            as_stream(stream)._wait_for_native(buffer._info().device, array.home)
+        return buffer
 
     def _range(self, offset: int, size: int | None) -> tuple[int, int]:
         # The library refuses a range that does not fit.

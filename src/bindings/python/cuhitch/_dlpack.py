@@ -97,6 +97,13 @@ def read(capsule: object) -> tuple[int, Layout, bool]:
     return tensor.data + tensor.byte_offset if tensor.data else 0, layout, contiguous
 
 
+def table_of(kind: type) -> int:
+    """The address of the C exchange table, which a type offers from DLPack 1.3 on; or 0."""
+    capsule, name = getattr(kind, "__dlpack_c_exchange_api__", None), b"dlpack_exchange_api"
+    address: int = _capsule_pointer(capsule, name) if _is_capsule(capsule, name) else 0
+    return address if address and ctypes.c_uint32.from_address(address).value == VERSION[0] else 0
+
+
 def export(handle: int, layout: Layout, *, cpu: bool, versioned: bool) -> object:
     """A capsule whose consumer keeps the buffer's memory alive."""
     if layout.read_only and not versioned:

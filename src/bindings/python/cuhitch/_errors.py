@@ -72,12 +72,6 @@ class FileError(Error, OSError):
     __module__ = "cuhitch"
 
 
-class ElementTypeWarning(UserWarning):
-    """An array's elements are not what a kernel's pointer points to, or may not be written."""
-
-    __module__ = "cuhitch"
-
-
 # By CUHITCH_CLASS_ name.
 CLASSES: dict[str, type[Error]] = {
     "argument": InvalidValueError,

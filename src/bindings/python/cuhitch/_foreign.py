@@ -2,75 +2,44 @@
 
 from __future__ import annotations
 
-from cuhitch import _checks, _dlpack, _frameworks
-from cuhitch._context import DeviceScope
-from cuhitch._flat import api
-from cuhitch._layout import BY_TYPESTR, READ_ONLY, Layout, element_count, is_c_contiguous
-from cuhitch._stream import LEGACY_STREAM, Event
+from cuhitch import _dlpack, _frameworks
+from cuhitch._array import ANY_DEVICE, HOMES, Array, host_array_error
+from cuhitch._layout import BY_TYPESTR, BYTE, OTHER, Layout, element_count, is_c_contiguous
+from cuhitch._stream import LEGACY_STREAM, as_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cuhitch._stream import Stream
+    from cuhitch._stream import StreamLike
 
 
-class ForeignArray:
-    """Memory that stays valid for as long as its owners live, of which the array is the first."""
-
-    __slots__ = ("current", "found", "owners", "waits_in_turn")
-
-    def __init__(
-        self, owners: tuple[object, ...], found: _dlpack.Description, current: int | None = None
-    ) -> None:
-        self.owners, self.found = owners, found
-        # The native stream on which its library works on it, unless that has seen to the order.
-        self.current = 0 if current == LEGACY_STREAM else current
-        # Whether the protocol has that stream wait for our work, even on a stream that was named.
-        self.waits_in_turn = False
-
-    def require_contiguous(self, name: str, advice: str = "") -> _dlpack.Description:
-        if not self.found.is_contiguous:
-            raise ValueError(
-                f"{name} must be contiguous, in C order: pass a contiguous copy{advice}"
-            )
-        return self.found
-
-
-def host_array_error(name: str, value: object) -> TypeError:
-    return TypeError(
-        f"{name} is a {_checks.type_name(type(value))} in host memory, which a GPU cannot use: "
-        "copy it with Buffer.from_host, or pin it with Buffer.register"
-    )
-
-
-def order(first: Stream, second: Stream) -> None:
-    """Makes later work on the second stream wait for what is now queued on the first."""
-    api.stream_wait_stream(second._handle, first._handle)
-
-
-def _from_dlpack(array: Any, name: str, stream: Stream, current: int | None) -> ForeignArray:
-    device_type = array.__dlpack_device__()[0]
+def _from_dlpack(array: Any, name: str, stream: StreamLike | None) -> Array:
+    device_type, device = array.__dlpack_device__()
     if device_type not in _dlpack.DEVICE_TYPES.values():
         raise host_array_error(name, array)
-    # The producer makes this stream wait for its own, but for -1. Pinned memory has none.
-    native: int | None = None
-    if device_type != _dlpack.DEVICE_TYPES["pinned"]:
-        native = -1 if current is not None or stream.capturing else stream.native or LEGACY_STREAM
-    # PyTorch exports no tensor that records gradients, though it has the same memory.
-    exported = array.detach() if getattr(array, "requires_grad", False) else array
-    try:
-        capsule = exported.__dlpack__(stream=native, max_version=_dlpack.VERSION)
-    except TypeError:
-        capsule = exported.__dlpack__(stream=native)
-    found = _dlpack.read(capsule)
     # JAX's arrays never change, which its capsules do not say.
-    if type(array).__module__.startswith("jax"):
-        found.element |= READ_ONLY
-    return ForeignArray((array, capsule), found, current)
+    is_jax = type(array).__module__.startswith("jax")
+    # The producer makes this stream wait for its own. Recorded work can wait for nothing outside:
+    # -1 asks for no order, and JAX, which refuses that, waits on the host for None.
+    queue, native = as_stream(stream), None
+    if device_type == _dlpack.DEVICE_TYPES["pinned"]:
+        device = ANY_DEVICE
+    elif not queue.capturing:
+        native = queue.native or LEGACY_STREAM
+    elif not is_jax:
+        native = -1
+    try:
+        capsule = array.__dlpack__(stream=native, max_version=_dlpack.VERSION)
+    except TypeError:
+        capsule = array.__dlpack__(stream=native)
+    address, layout, is_contiguous = _dlpack.read(capsule)
+    layout.read_only |= is_jax
+    home = HOMES["stream" if stream is None else "none"], 0
+    return Array.foreign((array, capsule), layout, is_contiguous, (device, address), home)
 
 
-def _from_interface(array: object, interface: Any, name: str, current: int | None) -> ForeignArray:
+def _from_interface(array: object, interface: Any, name: str) -> Array:
     if interface.get("mask") is not None:
         raise ValueError(f"{name} has a mask, which would be ignored: pass its data")
     (address, read_only), typestr = interface["data"], interface["typestr"]
@@ -82,42 +51,27 @@ def _from_interface(array: object, interface: Any, name: str, current: int | Non
     if typestr in BY_TYPESTR:
         layout = Layout(BY_TYPESTR[typestr], shape, bool(read_only))
     else:
-        layout = Layout.of_bytes(element_count(shape) * item_size, bool(read_only))
-    contiguous = strides is None or is_c_contiguous(shape, strides, item_size)
+        size = element_count(shape) * item_size
+        layout = Layout(BYTE if typestr[1] == "V" else OTHER, (size,), bool(read_only))
+    is_contiguous = strides is None or is_c_contiguous(shape, strides, item_size)
     if (producer := interface.get("stream")) == 0:
         raise ValueError(f"{name} names stream 0, which __cuda_array_interface__ forbids")
-    found = _dlpack.Description(address or 0, layout, contiguous)
-    foreign = ForeignArray((array,), found, current if producer is None else producer)
-    foreign.waits_in_turn = producer is not None
-    return foreign
+    home = HOMES["stream"], producer or 0
+    return Array.foreign((array,), layout, is_contiguous, (ANY_DEVICE, address or 0), home)
 
 
-def _by_protocol(array: Any, name: str, stream: Stream, current: int | None) -> ForeignArray | None:
+def read(array: Any, name: str, stream: StreamLike | None) -> Array | None:
+    """None if it is no device array. `stream` is the one that the caller named."""
+    if found := _frameworks.read(array, name):
+        return found
     # DLPack comes first, since the other protocol need not name a stream.
     if hasattr(array, "__dlpack_device__"):
         try:
-            return _from_dlpack(array, name, stream, current)
+            return _from_dlpack(array, name, stream)
         except BufferError:
             # Only for what DLPack has no word for, such as structs. Any other refusal has a reason.
             interface = getattr(array, "__cuda_array_interface__", None)
-            if interface is None or (current is None and interface["typestr"] in BY_TYPESTR):
+            if interface is None or interface["typestr"] in BY_TYPESTR:
                 raise
     interface = getattr(array, "__cuda_array_interface__", None)
-    return None if interface is None else _from_interface(array, interface, name, current)
-
-
-def borrow(array: Any, name: str, stream: Stream, device: int | None = None) -> ForeignArray | None:
-    """None if it is no device array. The caller orders the stream after the array's current one."""
-    _frameworks.require_plain_view(array, name)
-    in_place = _frameworks.read_in_place(array)
-    if in_place is None:
-        return _by_protocol(array, name, stream, _frameworks.current_stream(array))
-    found, (_, index), current = in_place
-    if index == (stream._info().device if device is None else device):
-        return ForeignArray((array,), found, current)
-    # Stream 0 of another device has no name here.
-    with DeviceScope(index):
-        event = Event(disable_timing=True).record(current)
-    if not stream.capturing:
-        stream.wait(event)
-    return ForeignArray((array,), found)
+    return None if interface is None else _from_interface(array, interface, name)

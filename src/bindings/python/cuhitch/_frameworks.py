@@ -1,103 +1,163 @@
-"""What DLPack does not say of PyTorch and CuPy. Neither is imported: the caller has done that."""
+"""What DLPack does not say of PyTorch and CuPy. Neither is imported: the caller has done that.
+
+It leans on PyTorch 2.1 and CuPy 12 or newer.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import sys
 
-from cuhitch import _checks, _dlpack
-from cuhitch._layout import BY_TYPESTR, Layout
+from cuhitch import _dlpack
+from cuhitch._array import ANY_DEVICE, HOMES, Array, host_array_error
+from cuhitch._flat import api, get
+from cuhitch._layout import BY_TYPESTR, BYTE, OTHER, DType, Layout, dtype_named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from typing import Any
 
-# The array types met so far that the extension can read by itself: for each the address of its
-# exchange table or, for CuPy, the function that gives the current stream.
-array_types: dict[type, int | Callable[[int], object]] = {}
-# CuPy's dtypes met so far, and their CUHITCH_ELEMENT_ numbers.
+# The array types met so far that the extension can read by itself. For PyTorch's, the address of
+# its exchange table and what raises versions; for CuPy's, 0 and what gives a device's stream.
+array_types: dict[type, tuple[int, Callable[[Any], object]]] = {}
+# The frameworks' dtypes met so far, and their CUHITCH_ELEMENT_ numbers.
 element_types: dict[object, int] = {}
-# Has an item while arrays go by their framework's own rule.
-follows_framework: list[None] = []
-# Those of the types that are PyTorch's.
-tensor_types: set[type] = set()
-# PyTorch's streams by device and native stream; None for one that is another library's.
-torch_streams: dict[tuple[int, int], Any] = {}
-_untraced: dict[object, Callable[..., None]] = {}
+_dtypes: dict[object, DType] = {}
+_readers: dict[type, Callable[[Any, str], Array] | None] = {}
+_adapters: dict[object, Any] = {}
+_FRAMEWORK = HOMES["framework"]
 
 
-def set_array_rule(rule: str) -> None:
-    """How a launch treats other libraries' arrays, for the whole process.
-
-    "safe", the default: an array's memory outlasts the kernel, wherever it was allocated, and a
-    launch with no stream keeps the default stream's order too. "framework": a launch on an array's
-    current stream is like one of its framework's own, and does neither.
-    """
-    follows_framework[:] = [None] * _checks.choice(rule, "rule", {"safe": 0, "framework": 1})
+def _dtype_of_tensor(dtype: object) -> DType:
+    try:
+        _dtypes[dtype] = dtype_named(dtype)
+    except ValueError:
+        _dtypes[dtype] = OTHER
+    return _dtypes[dtype]
 
 
-def _module_of(array: object, name: str, kind: str) -> Any:
-    module = sys.modules.get(name)
-    return module if isinstance(array, getattr(module, kind, ())) else None
+def _address_of_tensor(tensor: Any) -> int:
+    """0 for one that has no memory. A subclass that wraps others may warn when it is asked."""
+    try:
+        if type(tensor) not in array_types and tensor.untyped_storage().device.type == "meta":
+            return 0
+        address: int = tensor.data_ptr()
+    except RuntimeError:
+        return 0
+    return address
 
 
-def require_plain_view(array: Any, name: str) -> None:
-    if _module_of(array, "torch", "Tensor") and (array.is_conj() or array.is_neg()):
+def _read_tensor(tensor: Any, name: str) -> Array:
+    if tensor.is_neg() or tensor.is_conj():
         raise BufferError(
             f"{name} is a conjugated or negated view, which its memory does not show: "
             "pass its resolve_conj().resolve_neg()"
         )
+    if tensor.is_cuda:
+        device = tensor.get_device()
+        home = _FRAMEWORK, sys.modules["torch"]._C._cuda_getCurrentRawStream(device)
+    elif tensor.is_meta or tensor.is_pinned():
+        device, home = ANY_DEVICE, (HOMES["stream"], 0)
+    else:
+        raise host_array_error(name, tensor)
+    dtype = _dtypes.get(tensor.dtype) or _dtype_of_tensor(tensor.dtype)
+    shape = (tensor.numel() * tensor.element_size(),) if dtype is OTHER else tensor.shape
+    address = _address_of_tensor(tensor)
+    is_contiguous = not address or tensor.is_contiguous()
+    array = Array.foreign((tensor,), Layout(dtype, shape), is_contiguous, (device, address), home)
+    array.is_tensor = True
+    return array
 
 
-def read_in_place(array: Any) -> tuple[_dlpack.Description, tuple[int, int], int] | None:
-    """The array, its device and its current stream, if those can be had without any ordering."""
-    kind = type(array)
-    if table := _dlpack.table_of(kind):
-        found, device = table.read(array)
-        if device[0] != _dlpack.DEVICE_TYPES["device"]:
-            return None
-        if _module_of(array, "torch", "Tensor"):
-            tensor_types.add(kind)
-        array_types[kind] = ctypes.addressof(table)
-        return found, device, table.stream_of(device)
-    if cupy := _module_of(array, "cupy", "ndarray"):
-        dtype = BY_TYPESTR.get(array.dtype.str)
-        if dtype is None:
-            return None
-        array_types[kind], element_types[array.dtype] = cupy.cuda.get_current_stream, dtype.element
-        layout, index = Layout(dtype, array.shape), array.data.device_id
-        found = _dlpack.Description(array.data.ptr, layout, array.flags.c_contiguous)
-        return found, (2, index), cupy.cuda.get_current_stream(index).ptr
+def _read_cupy_array(array: Any, _name: str) -> Array:
+    dtype = BY_TYPESTR.get(array.dtype.str)
+    if dtype is None:
+        # A record may be what a pointer's type means.
+        layout = Layout(BYTE if array.dtype.names else OTHER, (array.nbytes,))
+    else:
+        layout, element_types[array.dtype] = Layout(dtype, array.shape), dtype.element
+    device = array.data.device_id
+    home = _FRAMEWORK, _cupy_stream_getter()(device).ptr
+    return Array.foreign((array,), layout, array.flags.c_contiguous, (device, array.data.ptr), home)
+
+
+def _cupy_stream_getter() -> Callable[[int], Any]:
+    cuda = sys.modules["cupy"].cuda
+
+    def in_cupy_12(device: int) -> Any:
+        if is_alone:
+            return cuda.get_current_stream()
+        with cuda.Device(device):
+            return cuda.get_current_stream()
+
+    if cuda not in _adapters.get("cupy", ()):
+        is_alone = get(ctypes.c_int32, api.device_count) == 1
+        try:
+            cuda.get_current_stream(0)
+            _adapters["cupy"] = cuda, cuda.get_current_stream
+        except TypeError:
+            _adapters["cupy"] = cuda, in_cupy_12
+    getter: Callable[[int], Any] = _adapters["cupy"][1]
+    return getter
+
+
+def version_raiser() -> Callable[[Sequence[Any]], object]:
+    """Tells autograd that tensors were written. The public function takes twice as long."""
+    increment: Callable[[Any], object] = sys.modules["torch"]._C._increment_version
+
+    def before_pytorch_2_5(tensors: Sequence[Any]) -> None:
+        for tensor in tensors:
+            if not tensor.is_inference():
+                increment(tensor)
+
+    if increment not in _adapters:
+        try:
+            increment(())
+            _adapters[increment] = increment
+        except TypeError:
+            _adapters[increment] = before_pytorch_2_5
+    raiser: Callable[[Sequence[Any]], object] = _adapters[increment]
+    return raiser
+
+
+def _reader_for(kind: type) -> Callable[[Any, str], Array] | None:
+    tensor: Any = getattr(sys.modules.get("torch"), "Tensor", ())
+    if issubclass(kind, tensor) and hasattr(kind, "data_ptr"):
+        is_plain = kind.__torch_dispatch__ == tensor.__torch_dispatch__
+        if is_plain and (table := _dlpack.table_of(kind)):
+            array_types[kind] = table, version_raiser()
+        return _read_tensor
+    if issubclass(kind, getattr(sys.modules.get("cupy"), "ndarray", ())):
+        array_types[kind] = 0, _cupy_stream_getter()
+        return _read_cupy_array
     return None
 
 
-def current_stream(array: Any) -> int | None:
-    if (torch := _module_of(array, "torch", "Tensor")) and array.is_cuda:
-        return int(torch.cuda.current_stream(array.device).cuda_stream)
-    cupy = _module_of(array, "cupy", "ndarray")
-    return int(cupy.cuda.get_current_stream(array.data.device_id).ptr) if cupy else None
+def read(value: object, name: str) -> Array | None:
+    """None if it is no array of theirs."""
+    kind = type(value)
+    if kind not in _readers:
+        _readers[kind] = _reader_for(kind)
+    reader = _readers[kind]
+    return reader(value, name) if reader else None
 
 
-def entrust(array: Any, device: int, current: int) -> bool:
-    """Has the framework keep the memory for work on its current stream. False if it cannot."""
-    torch = _module_of(array, "torch", "Tensor")
-    # Memory that PyTorch did not allocate cannot be resized.
-    if not torch or not array.untyped_storage().resizable():
-        return False
-    if (device, current) not in torch_streams:
-        stream = torch.cuda.current_stream(device)
-        # Another library's stream has its address as its id, and may end before the tensor.
-        torch_streams[device, current] = None if current and stream.stream_id == current else stream
-    if (stream := torch_streams[device, current]) is not None:
-        array.record_stream(stream)
-    return stream is not None
+def current_streams(device: int) -> list[int]:
+    """Those of the frameworks that are in use."""
+    streams = []
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        streams.append(torch._C._cuda_getCurrentRawStream(device))
+    if hasattr(sys.modules.get("cupy"), "cuda"):
+        streams.append(_cupy_stream_getter()(device).ptr)
+    return streams
 
 
 def untraced(function: Callable[..., None]) -> Callable[..., None]:
     """torch.compile would step into the function, and cannot follow ctypes."""
     if "torch._dynamo" not in sys.modules:
         return function
-    if function not in _untraced:
-        _untraced[function] = sys.modules["torch"].compiler.disable(function)
-    return _untraced[function]
+    if function not in _adapters:
+        _adapters[function] = sys.modules["torch"].compiler.disable(function)
+    disabled: Callable[..., None] = _adapters[function]
+    return disabled

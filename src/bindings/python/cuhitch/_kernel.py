@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import ctypes
 import struct
-import sys
 
-from cuhitch import _checks, _dlpack, _frameworks, _kept, _stream
-from cuhitch._arguments import PARAMETER_KINDS, Arguments, scalar_types
+from cuhitch import _arguments, _checks, _frameworks, _kept, _stream
+from cuhitch._arguments import CONFIG_FLAGS, PARAMETER_KINDS, count, extents, switch
+from cuhitch._array import Array
 from cuhitch._buffer import Buffer
-from cuhitch._context import DeviceScope
 from cuhitch._device import Device
-from cuhitch._errors import ElementTypeWarning, InvalidTypeError
+from cuhitch._errors import InvalidTypeError
 from cuhitch._fast import extension
 from cuhitch._flat import (
     api,
     constants,
-    decode,
     function_address,
     get,
     get_struct,
@@ -24,10 +22,8 @@ from cuhitch._flat import (
     name_of,
     unchecked,
 )
-from cuhitch._launch import ArrayLaunch, throttle
-from cuhitch._layout import ELEMENTS, READ_ONLY
+from cuhitch._layout import DTYPES, ELEMENTS
 from cuhitch._resource import Record, Resource
-from cuhitch._stream import Stream, as_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,16 +33,14 @@ if TYPE_CHECKING:
     from cuhitch._stream import StreamLike
 
 _ATTRIBUTES = constants("KERNEL")
-_GO_BETWEENS = ("cuhitch.", "torch._dynamo.")
-_WRONG_TYPE = constants("ERROR")["wrong_type"]
 _INVALID_ARGUMENT = constants("ERROR")["invalid_argument"]
 # A cuhitch_launch_config. Packing it takes a fraction of the time of filling a ctypes struct.
-_CONFIG = struct.Struct("8I3Q")
+_CONFIG = struct.Struct("8I7Q")
 _ATTRIBUTE = struct.Struct("Ii3Q")
 _LAUNCH = constants("LAUNCH")
 _ACCESS = constants("ACCESS")
-# For each parameter, the element types that it accepts in writable arrays, and in others.
-_ACCEPTED = struct.Struct("2Q")
+# The kinds of parameter through which a kernel may get an address.
+_CARRIERS = bytes(PARAMETER_KINDS[name] for name in ("unknown", "integer", "pointer", "struct"))
 
 
 class Parameter(Record):
@@ -64,40 +58,26 @@ class Parameter(Record):
     read_only: bool
 
 
-def _extents(value: Any, name: str) -> tuple[int, ...]:
-    if type(value) is int and 0 <= value <= _checks.UINT32_MAX:
-        return value, 1, 1
-    extents = value if isinstance(value, (tuple, list)) else (value,)
-    if not 1 <= len(extents) <= 3:
-        raise ValueError(f"{name} must have 1 to 3 extents, not {len(extents)}")
-    return (*[_checks.integer(n, name, 0, _checks.UINT32_MAX) for n in extents], 1, 1)[:3]
-
-
-def _shared_memory(size: int) -> int:
-    return _checks.integer(size, "shared_memory", 0, _checks.UINT32_MAX)
-
-
 def _attributes(cluster: object, cooperative: object, dependent: object) -> list[bytes]:
-    values = {} if cluster is None else {"cluster": _extents(cluster, "cluster")}
+    values = {} if cluster is None else {"cluster": extents(cluster, "cluster")}
     for name, value in (("cooperative", cooperative), ("dependent", dependent)):
-        if _checks.instance(value, name, bool):
+        if value is not False and switch(value, name):
             values[name] = (1, 0, 0)
     return [_ATTRIBUTE.pack(_ATTRIBUTE.size, _LAUNCH[name], *v) for name, v in values.items()]
 
 
-def _warn(text: str) -> None:
-    import warnings
-
-    # At the line of the launch.
-    level, frame = 2, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_GO_BETWEENS):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(text, ElementTypeWarning, stacklevel=level)
-
-
-def _restore(source: Any, name: str, device: int) -> Kernel:
-    with DeviceScope(device if device < Device.count() else Device.current().index):
-        kernel: Kernel = source.kernel(name)
+def _restore(
+    source: Any,
+    name: str,
+    device: int,
+    signature: str | None = None,
+    attributes: Sequence[tuple[int, int]] = (),
+) -> Kernel:
+    """Pickles hold this function's name."""
+    device = device if device < Device.count() else Device.current().index
+    kernel: Kernel = source._kernel_on(device, name, signature)
+    for attribute, value in attributes:
+        kernel.set_attribute(attribute, value)
     return kernel
 
 
@@ -105,16 +85,18 @@ class Kernel(Resource):
     """A __global__ function. Calling it queues a launch."""
 
     __module__ = "cuhitch"
-    __slots__ = ("_accepted", "_device", "_name", "_parameter_kinds", "_source")
+    __slots__ = ("_attributes", "_device", "_name", "_parameter_kinds", "_signature", "_source", "_writes")
     _noun = "kernel"
 
     _name: str
     _device: int
-    # A byte for each parameter, or none if they are not known.
+    # These have a byte for each parameter: its kind, and whether the kernel may write through it.
     _parameter_kinds: bytes
-    _accepted: bytes
-    # The Program or Module from which to make it again.
+    _writes: bytes
+    # What a copy is made from.
     _source: object
+    _signature: str | None
+    _attributes: dict[int, int]
 
     def __init__(self) -> None:
         raise TypeError("a Kernel comes from Program.kernel or Module.kernel")
@@ -148,49 +130,49 @@ class Kernel(Resource):
         stream: StreamLike | None,
         strided: bool,
     ) -> None:
-        queue, (grid, block, shared_memory) = as_stream(stream), sizes
-        shape = (*_extents(grid, "grid"), *_extents(block, "block"), _shared_memory(shared_memory))
+        shape = (*extents(sizes[0], "grid"), *extents(sizes[1], "block"))
+        shape += (count(sizes[2], "shared_memory"),)
         attributes = _attributes(*kinds)
-        listed = ctypes.create_string_buffer(b"".join(attributes)) if attributes else None
-        packed = Arguments(arguments, self._parameter_kinds, queue, self._device)
-        if not _checks.instance(strided, "strided", bool):
-            for index, array in packed.foreign.items():
-                array.require_contiguous(f"argument {index + 1}", ", or say strided=True")
-        self._check_elements(packed.elements)
-        arrays = None
-        if packed.foreign:
-            arrays = ArrayLaunch(packed.foreign.values(), None if stream is None else queue)
-            queue = arrays.queue
-        address = ctypes.addressof(listed) if listed else 0
-        config = _CONFIG.pack(_CONFIG.size, *shape, queue._handle, address, len(attributes))
-        if status := unchecked.kernel_launch(self._handle, config, packed.packed, len(arguments)):
+        flags = CONFIG_FLAGS["bare_numbers"] + CONFIG_FLAGS["strided"] * switch(strided, "strided")
+        queue, stream_flags = (0, 0) if stream is None else _arguments.named_stream(stream)
+        packed, held, has_address = b"", [], False
+        for index, value in enumerate(arguments):
+            argument, holder = self._read(index, value, stream)
+            packed += argument
+            held.append(holder)
+            if type(holder) is not Array and not (value is None or isinstance(value, Buffer)):
+                has_address |= self._parameter_kinds[index : index + 1] in _CARRIERS
+        streams = _frameworks.current_streams(self._device) if has_address else []
+        lists = b"".join([*attributes, struct.pack(f"{len(streams)}P", *streams)])
+        listed = ctypes.create_string_buffer(lists) if lists else None
+        start = ctypes.addressof(listed) if listed else 0
+        config = _CONFIG.pack(
+            *(_CONFIG.size, *shape, queue, start, len(attributes), flags + stream_flags),
+            *(_kept.KEEPER, start + len(attributes) * _ATTRIBUTE.size, len(streams)),
+        )
+        if status := unchecked.kernel_launch(self._handle, config, packed, len(arguments)):
             self._raise_launch_error(status, len(arguments))
-        if arrays:
-            arrays.finish(self._handle, self._device)
+        _arguments.finish(held, self._writes)
 
-    def _check_elements(self, elements: dict[int, int]) -> None:
-        for index, element in elements.items():
-            if not element or index >= len(self._parameter_kinds):
-                continue
-            read_only, kind = divmod(element, READ_ONLY)
-            if _ACCEPTED.unpack_from(self._accepted, index * _ACCEPTED.size)[read_only] >> kind & 1:
-                continue
-            if unchecked.kernel_check_array(self._handle, index, kind, read_only) == _WRONG_TYPE:
-                _warn(decode(unchecked.last_error()).removeprefix("cuhitch_kernel_check_array: "))
+    def _read(self, index: int, value: object, stream: StreamLike | None) -> _arguments.Read:
+        kinds = self._parameter_kinds
+        kind = kinds[index] if index < len(kinds) else PARAMETER_KINDS["unknown"]
+        return _arguments.read(value, f"argument {index + 1} of {self._name}", kind, stream)
 
     def __reduce__(self) -> Any:
         if self.closed:
             self._parameter_count()
-        return _restore, (self._source, self._name, self._device)
+        attributes = [*self._attributes.items()]
+        return _restore, (self._source, self._name, self._device, self._signature, attributes)
 
-    def _raise_launch_error(self, status: int, count: int) -> NoReturn:
+    def _raise_launch_error(self, status: int, given: int) -> NoReturn:
         # To Python, a wrong count is a TypeError.
-        is_count = status == _INVALID_ARGUMENT and self._parameter_count() not in (-1, count)
+        is_count = status == _INVALID_ARGUMENT and self._parameter_count() not in (-1, given)
         raise last_error(status, "cuhitch_kernel_launch", InvalidTypeError if is_count else None)
 
     def _parameter_count(self) -> int:
-        count: int = get(ctypes.c_int32, api.kernel_get_parameter_count, self._handle)
-        return count
+        known: int = get(ctypes.c_int32, api.kernel_get_parameter_count, self._handle)
+        return known
 
     def _parameter(self, index: int) -> Any:
         return get_struct("parameter_info", api.kernel_get_parameter_info, self._handle, index)
@@ -210,7 +192,7 @@ class Kernel(Resource):
     @property
     def parameters(self) -> tuple[Parameter, ...] | None:
         """The parameters, or None if neither the image nor the driver tells."""
-        count = self._parameter_count()
+        known = self._parameter_count()
         found = (
             Parameter._from_struct(
                 info,
@@ -218,9 +200,9 @@ class Kernel(Resource):
                 element_type=name_of(info.element_type, ELEMENTS) if info.element_type else None,
                 read_only=info.access == _ACCESS["read_only"],
             )
-            for info in map(self._parameter, range(count))
+            for info in map(self._parameter, range(known))
         )
-        return None if count < 0 else tuple(found)
+        return None if known < 0 else tuple(found)
 
     def attribute(self, attribute: str | int, /) -> int:
         """An attribute, by a name such as "registers" or by NVIDIA's number."""
@@ -231,11 +213,12 @@ class Kernel(Resource):
     def set_attribute(self, attribute: str | int, value: int, /) -> None:
         number = _checks.choice_or_number(attribute, "attribute", _ATTRIBUTES)
         api.kernel_set_attribute(self._handle, number, _checks.int32(value, "value"))
+        self._attributes[number] = value
 
     def suggest_block_size(self, *, shared_memory: int = 0) -> tuple[int, int]:
         """The block size that fills the device best, and the least number of blocks that does."""
         block = ctypes.c_uint32()
-        arguments = (self._handle, _shared_memory(shared_memory), ctypes.byref(block))
+        arguments = (self._handle, count(shared_memory, "shared_memory"), ctypes.byref(block))
         grid = get(ctypes.c_uint32, api.kernel_suggest_block_size, *arguments)
         return block.value, grid
 
@@ -246,32 +229,21 @@ class Kernel(Resource):
 
 
 def _fastest_kernel_type() -> type[Kernel]:
-    """The extension's subclass makes the usual launches itself, and leaves the rest to Kernel."""
+    """The extension's subclass reads the arguments in C, for the same launch."""
     if extension is None:
         return Kernel
-    elements = bytes(
-        _dlpack.ELEMENT_TYPES.get((code, 8 * size), 0) for code in range(16) for size in range(17)
-    )
-    functions = ("kernel_launch", "stream_wait_stream", "keep_for_work")
+    by_dlpack = {(dtype.dlpack_code, dtype.size): dtype.element for dtype in DTYPES}
+    keys = ((code, size) for code in range(16) for size in range(17))
     made: type[Kernel] = extension.fast_kernel_type(
         {
-            **{name: function_address(name) for name in functions},
+            **vars(_arguments),
+            **vars(_frameworks),
             "Kernel": Kernel,
-            "Buffer": Buffer,
-            "Stream": Stream,
-            "wrap_stream": Stream.wrap,
+            "launch": function_address("kernel_launch"),
+            "keeper": _kept.KEEPER,
+            "keep": _kept.keep,
             "native_attributes": _stream.native_attributes,
-            "open_captures": _stream.open_captures,
-            "scalar_types": scalar_types,
-            "dlpack_elements": elements,
-            "array_types": _frameworks.array_types,
-            "element_types": _frameworks.element_types,
-            "follows_framework": _frameworks.follows_framework,
-            "tensor_types": _frameworks.tensor_types,
-            "torch_streams": _frameworks.torch_streams,
-            "kept": _kept.objects,
-            "tokens": _kept.tokens,
-            "throttle": throttle,
+            "dlpack_elements": bytes(by_dlpack.get(key, ELEMENTS["other"]) for key in keys),
         }
     )
     return made
@@ -280,15 +252,11 @@ def _fastest_kernel_type() -> type[Kernel]:
 kernel_type = _fastest_kernel_type()
 
 
-def adopt(handle: int, name: str, device: int, source: object) -> Kernel:
+def adopt(handle: int, name: str, signature: str | None, device: int, source: object) -> Kernel:
     kernel = kernel_type.__new__(kernel_type)._own(handle)
-    kernel._name, kernel._device, kernel._source = name, device, source
+    kernel._name, kernel._signature, kernel._attributes = name, signature, {}
+    kernel._device, kernel._source = device, source
     infos = [kernel._parameter(index) for index in range(kernel._parameter_count())]
     kernel._parameter_kinds = bytes(info.kind for info in infos)
-    kernel._accepted = b"".join(
-        _ACCEPTED.pack(
-            info.accepted_elements, info.accepted_elements * (info.access != _ACCESS["writable"])
-        )
-        for info in infos
-    )
+    kernel._writes = bytes(info.access != _ACCESS["read_only"] for info in infos)
     return kernel

@@ -55,7 +55,8 @@ OTHER.element = ELEMENTS["other"]
 def dtype_named(dtype: object) -> DType:
     """Takes "float32", "f4", or a dtype of NumPy, CuPy or PyTorch."""
     name = getattr(dtype, "__name__", None) or str(dtype).removeprefix("torch.")
-    if found := _BY_NAME.get(name) or BY_TYPESTR.get(name):
+    # PyTorch's and JAX's name for the first float8 ends with "fn".
+    if found := _BY_NAME.get(name.removesuffix("fn")) or BY_TYPESTR.get(name):
         return found
     raise ValueError(f"dtype must be one of {', '.join(_BY_NAME)}; not {dtype!r}")
 

@@ -33,12 +33,12 @@ class _Image:
         # By device. The original is held weakly, so that it can be unloaded.
         self._modules: dict[int, Callable[[], Module | None]] = {}
 
-    def _kernel_on(self, device: int, name: str) -> _kernel.Kernel:
+    def _kernel_on(self, device: int, name: str, signature: str | None) -> _kernel.Kernel:
         module = self._modules[device]() if device in self._modules else None
         if module is None or module.closed:
             loaded = module = Module.__new__(Module)._load(device, self.__reduce__()[1][0])
             self._modules[device] = lambda: loaded
-        kernel = module.kernel(name)
+        kernel = module.kernel(name, signature=signature)
         kernel._source = self
         return kernel
 
@@ -86,10 +86,14 @@ class Module(Resource):
         handle = create(api.module_load_file, _checks.path(path, "path"))
         return Module.__new__(Module)._set_up(handle, current_device(), None)
 
-    def kernel(self, name: str) -> _kernel.Kernel:
-        """A kernel, by its symbol or by one of the program's `names`."""
-        handle = create(api.module_get_kernel, self._handle, _checks.text(name, "name"))
-        return _kernel.adopt(handle, name, self._device, self._source)
+    def kernel(self, name: str, *, signature: str | None = None) -> _kernel.Kernel:
+        """A kernel, by its symbol or by one of the program's `names`.
+
+        A `signature` such as "const float* x, int n" is for an image that tells only sizes.
+        """
+        texts = _checks.text(name, "name"), _checks.optional_text(signature, "signature")
+        handle = create(api.module_get_kernel_as, self._handle, *texts)
+        return _kernel.adopt(handle, name, signature, self._device, self._source)
 
     def global_variable(self, name: str) -> Buffer:
         """A __device__ or __constant__ variable, to read and write."""

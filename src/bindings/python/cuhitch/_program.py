@@ -87,12 +87,12 @@ class Program(Resource):
         encoded = _checks.text(name, "name")
         return decode(get_bytes(api.program_get_lowered_name, self._handle, encoded))
 
-    def kernel(self, name: str) -> Kernel:
+    def kernel(self, name: str, *, signature: str | None = None) -> Kernel:
         """A kernel, by its symbol or by one of `names`. Loads the code once for each context."""
-        return self._kernel_on(current_device(), name)
+        return self._kernel_on(current_device(), name, signature)
 
-    def _kernel_on(self, device: int, name: str) -> Kernel:
-        kernel = self._ask_module(device, lambda module: module.kernel(name))
+    def _kernel_on(self, device: int, name: str, signature: str | None) -> Kernel:
+        kernel = self._ask_module(device, lambda module: module.kernel(name, signature=signature))
         kernel._source = self
         return kernel
 

@@ -31,13 +31,12 @@ _EVENT_FLAGS = constants("EVENT")
 LEGACY_STREAM = 1
 
 
-# Other libraries' stream types met so far, and the attribute that has the native stream.
+# Other libraries' stream types met so far, and the attribute that has the native stream. The
+# extension reads it.
 native_attributes: dict[type, str] = {}
-# Has an item for each `with stream.capture()` that is under way. The extension reads both.
-open_captures: list[None] = []
 
 
-def _native_of(foreign: Any) -> int:
+def native_of(foreign: Any) -> int:
     if (protocol := getattr(foreign, "__cuda_stream__", None)) is not None:
         # Early users of the protocol made it an attribute.
         version, native = protocol() if callable(protocol) else protocol
@@ -70,16 +69,14 @@ class Stream(Resource):
     """A queue of work for the current device. A lower priority number runs first."""
 
     __module__ = "cuhitch"
-    __slots__ = ("_foreign", "_wrapped")
+    __slots__ = ("_foreign",)
     _noun = "stream"
 
     _foreign: object
-    # The native stream, unless it is this object's own. The default stream's is 0.
-    _wrapped: int | None
 
     def __init__(self, *, non_blocking: bool = False, priority: int = 0) -> None:
         flags = _checks.flags(_STREAM_FLAGS, non_blocking=non_blocking)
-        self._foreign = self._wrapped = None
+        self._foreign = None
         self._own(create(api.stream_create, flags, _checks.int32(priority, "priority")))
 
     @staticmethod
@@ -90,10 +87,10 @@ class Stream(Resource):
     @staticmethod
     def wrap(foreign: StreamLike) -> Stream:
         """Another library's stream, which is kept alive. A bare address cannot be checked."""
-        native = _native_of(foreign)
+        native = native_of(foreign)
         if native in (0, LEGACY_STREAM):
             return _DEFAULT
-        return _adopt(create(api.stream_wrap, native), native, foreign)
+        return _adopt(create(api.stream_wrap, native), foreign)
 
     def _info(self) -> Any:
         return get_struct("stream_info", api.stream_get_info, self._handle)
@@ -139,6 +136,10 @@ class Stream(Resource):
         """Makes later work on this stream wait for the event's latest record."""
         api.stream_wait_event(self._handle, _checks.instance(event, "event", Event)._handle)
 
+    def _wait_for_native(self, device: int, native: int | None) -> None:
+        with _adopt(create(api.stream_wrap_on, device, native), None) as other:
+            api.stream_wait_stream(self._handle, other._handle)
+
     def capture(self) -> AbstractContextManager[Graph]:
         """In a `with` block, records the stream's work into a Graph instead of running it."""
         return _Capture(self)
@@ -155,13 +156,13 @@ class Stream(Resource):
         return 0, self.native
 
 
-def _adopt(handle: int, native: int, foreign: object) -> Stream:
+def _adopt(handle: int, foreign: object) -> Stream:
     stream = Stream.__new__(Stream)
-    stream._foreign, stream._wrapped = foreign, native
+    stream._foreign = foreign
     return stream._own(handle)
 
 
-_DEFAULT = _adopt(0, 0, None)
+_DEFAULT = _adopt(0, None)
 
 
 def as_stream(stream: StreamLike | None) -> Stream:
@@ -269,13 +270,11 @@ class _Capture:
         graph = self._graph = Graph.__new__(Graph)._own(0)
         graph._device = self._origin._info().device
         api.graph_begin_capture(self._origin._handle)
-        open_captures.append(None)
         return graph
 
     def __exit__(self, kind: type[BaseException] | None, *_details: object) -> None:
         graph = self._graph
         del self._graph
-        open_captures.pop()
         try:
             graph._own(get(ctypes.c_uint64, api.graph_end_capture, self._origin._handle))
         except Error:

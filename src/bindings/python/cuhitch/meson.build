@@ -2,6 +2,7 @@ python_sources = files(
   '__init__.py',
   '__main__.py',
   '_arguments.py',
+  '_array.py',
   '_buffer.py',
   '_checks.py',
   '_context.py',
@@ -19,7 +20,6 @@ python_sources = files(
   '_kept.py',
   '_kernel.py',
   '_layout.py',
-  '_launch.py',
   '_library.py',
   '_linker.py',
   '_memory.py',
@@ -83,6 +83,7 @@ if meson.get_compiler('c').has_header(
   python_package += interpreter.extension_module(
     '_extension',
     '../extension/arrays.c',
+    '../extension/config.c',
     '../extension/copy.c',
     '../extension/handles.c',
     '../extension/launch.c',

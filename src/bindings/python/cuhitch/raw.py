@@ -53,6 +53,13 @@ class _Text:
 _PARAMETER_TYPES: dict[object, type] = {"c_void_p": _Pointer, "c_char_p": _Text}
 
 
+def _require_fit(function: str, declaration: str, kind: Any, value: int) -> None:
+    """ctypes would cut it short. As in C, the bits of either sign will do."""
+    bits = 8 * _ctypes.sizeof(kind)
+    if not -(1 << bits - 1) <= value < 1 << bits:
+        raise ValueError(f"{value} does not fit `{declaration}` of {function}, of {bits} bits")
+
+
 def _failure(code: int, function: str, domain: str) -> _Failure:
     failure = _Failure(code)
     failure.function, failure.domain, failure.absence = function, domain, ""
@@ -80,12 +87,20 @@ def _attach(name: str) -> Callable[..., Any]:
     declarations = dict(entry.split(":", 1) for entry in described)
     prototype = f"{returned} {name}({', '.join(declarations.values()) or 'void'})"
     count = len(parameters)
+    integers = [
+        (index, declaration, _types[kind])
+        for index, (kind, declaration) in enumerate(zip(parameters, declarations.values(), strict=True))
+        if str(kind).startswith("c_") and kind not in ("c_float", "c_double")
+    ]
     _flat.share_sys_path()
 
-    def call(*arguments: object) -> Any:
+    def call(*arguments: Any) -> Any:
         # ctypes lets surplus arguments pass, and has an exception of its own for a wrong type.
         if len(arguments) != count:
             raise TypeError(f"{name} takes {count} arguments, not {len(arguments)}: {prototype}")
+        for index, declaration, kind in integers:
+            if hasattr(type(arguments[index]), "__index__"):
+                _require_fit(name, declaration, kind, arguments[index].__index__())
         try:
             value = function(*arguments)
         except _ctypes.ArgumentError as error:

@@ -1,33 +1,21 @@
-/* A subclass of Kernel whose call goes straight to cuhitch_kernel_launch.
+/* A subclass of Kernel whose call reads its arguments in C, and calls cuhitch_kernel_launch once.
  *
- * It knows only the usual arguments. For any other, and for any mistake in the call, it calls
- * Kernel.__call__ instead, which is the whole launch on ctypes. So the two cannot disagree. */
+ * It knows the usual values. For each other one it calls the reader in Python, which also says what
+ * is wrong with a value. So it gives the library what Kernel.__call__ would. */
 #include "functions.h"
 
-#include <cuhitch/kernel.h>
 #include <cuhitch/status.h>
-#include <stdbool.h>
 #include <string.h>
 #include <structmember.h>
 
 #include "arrays.h"
+#include "config.h"
 
 /* Python 3.12 took these two into the stable ABI with the values that they have had since 3.8. */
 #define HAVE_VECTORCALL (1UL << 11)
 #define ARGUMENTS_OFFSET ((size_t)1 << (8 * sizeof(size_t) - 1))
 
-enum { MAX_STRUCTS = 8, MAX_ATTRIBUTES = 3, READ_ONLY_ELEMENTS = 64 };
-enum {
-  GRID,
-  BLOCK,
-  SHARED_MEMORY,
-  STREAM,
-  CLUSTER,
-  COOPERATIVE,
-  DEPENDENT,
-  STRIDED,
-  KEYWORD_COUNT
-};
+enum { MOST_ON_STACK = 32 };
 
 typedef PyObject* (*Vectorcall)(PyObject*, PyObject* const*, size_t, PyObject*);
 typedef cuhitch_status (*Launch)(cuhitch_kernel, const cuhitch_launch_config*,
@@ -45,143 +33,42 @@ static struct {
   Launch launch;
   PyTypeObject* buffer_type;
   PyObject* scalar_types;
-  PyObject* python_call;
-  PyObject* keywords[KEYWORD_COUNT];
+  PyObject* keep;
+  PyObject* finish;
   /* Where __slots__ lie in their objects. */
   Py_ssize_t handle;
   Py_ssize_t element;
   Py_ssize_t device;
-  Py_ssize_t accepted;
+  Py_ssize_t writes;
   Py_ssize_t parameter_kinds;
   Py_ssize_t vectorcall_offset;
 } bound;
 
-/* A place in a program passes the same tuple of keywords each time. Guarded by Python's lock. */
-static struct {
-  PyObject* names;
-  /* For each keyword, its index in the tuple or -1. */
-  Py_ssize_t index[KEYWORD_COUNT];
-} last_keywords;
+/* Python counts its own tokens up from 1. */
+static uint64_t last_token = UINT64_C(1) << 62U;
+
+/* What one argument points to. */
+typedef struct {
+  ArrayOutcome outcome;
+  cuhitch_array array;
+} Room;
 
 typedef struct {
-  cuhitch_launch_config config;
-  Queue queue;
-  Plan plan;
-  bool is_strided;
-  int struct_count;
-  cuhitch_argument arguments[MAX_ARGUMENTS];
-  Arrays arrays;
-  Py_buffer structs[MAX_STRUCTS];
-  cuhitch_launch_attribute attributes[MAX_ATTRIBUTES];
+  PyObject* kernel;
+  PyObject* const* values;
+  Py_ssize_t count;
+  const char* kinds;
+  Py_ssize_t kind_count;
+  Config config;
+  Frameworks frameworks;
+  bool has_address;
+  /* Null, or a list of what Python's reader gave to hold, with an item for each argument. */
+  PyObject* held;
+  cuhitch_argument* arguments;
+  Room* rooms;
 } Call;
 
-/* Each read_ function returns false, perhaps with an exception set, for what it does not know. */
-
-/* Null if the slot is unset. The object keeps the reference. */
-static PyObject* peek_slot(Py_ssize_t offset, PyObject* object) {
-  return *(PyObject**)((char*)object + offset);
-}
-
-static bool read_handle(PyObject* object, uint64_t* handle) {
-  PyObject* value = peek_slot(bound.handle, object);
-  if (value == NULL) return false;
-  *handle = PyLong_AsUnsignedLongLongMask(value);
-  return true;
-}
-
-static bool read_count(PyObject* value, uint32_t* count) {
-  if (!PyLong_CheckExact(value)) return false;
-  int overflow = 0;
-  const long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
-  *count = (uint32_t)number;
-  return number >= 0 && number <= UINT32_MAX;
-}
-
-static inline bool read_extents(PyObject* value, uint32_t* extents) {
-  extents[1] = extents[2] = 1;
-  if (!PyTuple_CheckExact(value)) return read_count(value, extents);
-  const Py_ssize_t count = Py_SIZE(value);
-  if (count < 1 || count > 3) return false;
-  for (Py_ssize_t axis = 0; axis < count; ++axis) {
-    if (!read_count(PyTuple_GetItem(value, axis), &extents[axis])) return false;
-  }
-  return true;
-}
-
-static bool read_keywords(PyObject* names) {
-  Py_CLEAR(last_keywords.names);
-  for (int keyword = 0; keyword < KEYWORD_COUNT; ++keyword) last_keywords.index[keyword] = -1;
-  for (Py_ssize_t index = 0; index < Py_SIZE(names); ++index) {
-    const PyObject* name = PyTuple_GetItem(names, index);
-    int keyword = 0;
-    while (keyword < KEYWORD_COUNT && name != bound.keywords[keyword]) ++keyword;
-    if (keyword == KEYWORD_COUNT) return false;
-    last_keywords.index[keyword] = index;
-  }
-  if (last_keywords.index[GRID] < 0 || last_keywords.index[BLOCK] < 0) return false;
-  last_keywords.names = Py_NewRef(names);
-  return true;
-}
-
-static void add_attribute(Call* call, int32_t id, uint32_t x, uint32_t y, uint32_t z) {
-  call->config.attributes = call->attributes;
-  call->attributes[call->config.attribute_count++] =
-      (cuhitch_launch_attribute){sizeof(cuhitch_launch_attribute), id, {x, y, z}};
-}
-
-static bool read_options(PyObject* const* values, const Py_ssize_t* index, Call* call) {
-  if (index[CLUSTER] >= 0 && values[index[CLUSTER]] != Py_None) {
-    uint32_t extents[3];
-    if (!read_extents(values[index[CLUSTER]], extents)) return false;
-    add_attribute(call, CUHITCH_LAUNCH_CLUSTER, extents[0], extents[1], extents[2]);
-  }
-  for (int keyword = COOPERATIVE; keyword <= STRIDED; ++keyword) {
-    if (index[keyword] < 0 || values[index[keyword]] == Py_False) continue;
-    if (values[index[keyword]] != Py_True) return false;
-    if (keyword == COOPERATIVE) add_attribute(call, CUHITCH_LAUNCH_COOPERATIVE, 1, 0, 0);
-    if (keyword == DEPENDENT) add_attribute(call, CUHITCH_LAUNCH_DEPENDENT, 1, 0, 0);
-    if (keyword == STRIDED) call->is_strided = true;
-  }
-  return true;
-}
-
-/* The stream comes last: reading it can run Python code, and so another launch. */
-static bool read_config(PyObject* const* values, PyObject* names, Call* call) {
-  if (names == NULL || (names != last_keywords.names && !read_keywords(names))) return false;
-  const Py_ssize_t* index = last_keywords.index;
-  cuhitch_launch_config* config = &call->config;
-  *config = (cuhitch_launch_config){.struct_size = sizeof *config};
-  return read_extents(values[index[GRID]], config->grid) &&
-         read_extents(values[index[BLOCK]], config->block) &&
-         (index[SHARED_MEMORY] < 0 ||
-          read_count(values[index[SHARED_MEMORY]], &config->shared_memory)) &&
-         read_options(values, index, call) &&
-         (index[STREAM] < 0 || values[index[STREAM]] == Py_None ||
-          read_queue(values[index[STREAM]], &call->queue));
-}
-
-static bool accepts_element(PyObject* kernel, Py_ssize_t index, long element) {
-  if (element == CUHITCH_ELEMENT_UNKNOWN) return true;
-  PyObject* accepted = peek_slot(bound.accepted, kernel);
-  uint64_t masks[2];
-  if (accepted == NULL || index >= Py_SIZE(accepted) / (Py_ssize_t)sizeof masks) return false;
-  memcpy(masks, PyBytes_AsString(accepted) + ((size_t)index * sizeof masks), sizeof masks);
-  return ((masks[element / READ_ONLY_ELEMENTS] >> (element % READ_ONLY_ELEMENTS)) & 1U) != 0;
-}
-
-static long device_of(PyObject* kernel) {
-  PyObject* device = peek_slot(bound.device, kernel);
-  return device != NULL ? PyLong_AsLong(device) : -1;
-}
-
-static bool read_foreign(PyObject* kernel, Py_ssize_t index, PyObject* value, Call* call) {
-  if (!read_array(value, device_of(kernel), &call->arrays)) return false;
-  const Array* array = &call->arrays.items[call->arrays.count - 1];
-  call->arguments[index].kind = CUHITCH_ARGUMENT_POINTER;
-  call->arguments[index].value.as_pointer = array->address;
-  return (array->is_contiguous || call->is_strided) &&
-         accepts_element(kernel, index, array->element);
-}
+/* Each of the next four gives false, perhaps with an exception set, for what it does not know. */
 
 static bool read_integer(PyObject* value, cuhitch_argument* argument) {
   int overflow = 0;
@@ -196,45 +83,28 @@ static bool read_float(PyObject* value, cuhitch_argument* argument) {
   return argument->value.as_float != -1.0 || PyErr_Occurred() == NULL;
 }
 
-static bool read_struct(PyObject* value, cuhitch_argument* argument, Call* call) {
-  /* Arrays take Python's path, which looks at where they are and at what they hold. */
-  const bool is_bytes = PyBytes_CheckExact(value);
-  if (call->struct_count == MAX_STRUCTS || (!is_bytes && PySequence_Check(value))) return false;
-  Py_buffer* view = &call->structs[call->struct_count];
-  if (PyObject_GetBuffer(value, view, PyBUF_SIMPLE) != 0) return false;
-  ++call->struct_count;
-  argument->kind = CUHITCH_ARGUMENT_BYTES;
-  argument->value.as_pointer = view->buf;
-  argument->size = (uint64_t)view->len;
+static bool read_buffer(PyObject* value, cuhitch_argument* argument, cuhitch_array* array) {
+  PyObject* handle = peek_slot(bound.handle, value);
+  PyObject* typed = peek_slot(bound.element, value);
+  if (handle == NULL || typed == NULL) return false;
+  argument->kind = CUHITCH_ARGUMENT_BUFFER;
+  argument->value.as_buffer = PyLong_AsUnsignedLongLongMask(handle);
+  const int32_t element = (int32_t)PyLong_AsLong(typed);
+  if (element == CUHITCH_ELEMENT_UNKNOWN) return true;
+  array->struct_size = sizeof *array;
+  array->element_type = element < 0 ? ~element : element;
+  array->flags = element < 0 ? CUHITCH_ARRAY_READ_ONLY : 0;
+  array->buffer = argument->value.as_buffer;
+  argument->kind = CUHITCH_ARGUMENT_ARRAY;
+  argument->value.as_pointer = array;
   return true;
 }
 
-/* Arrays, structs and NumPy's scalars, whose meaning depends on the parameter. */
-static bool read_typed(PyObject* kernel, Py_ssize_t index, PyObject* value, Call* call) {
-  PyObject* kinds = peek_slot(bound.parameter_kinds, kernel);
-  if (kinds == NULL || index >= PyBytes_Size(kinds)) return false;
-  const char parameter = PyBytes_AsString(kinds)[index];
+static bool read_usual(Call* call, Py_ssize_t index, char parameter) {
+  PyObject* value = call->values[index];
   cuhitch_argument* argument = &call->arguments[index];
-  if (parameter == CUHITCH_PARAMETER_POINTER || parameter == CUHITCH_PARAMETER_UNKNOWN) {
-    return read_foreign(kernel, index, value, call);
-  }
-  if (parameter == CUHITCH_PARAMETER_STRUCT) return read_struct(value, argument, call);
-  const PyObject* plain = PyDict_GetItem(bound.scalar_types, (PyObject*)Py_TYPE(value));
-  if (plain == (PyObject*)&PyFloat_Type) return read_float(value, argument);
-  if (plain == (PyObject*)&PyLong_Type) return read_integer(value, argument);
-  return parameter == CUHITCH_PARAMETER_INTEGER && read_foreign(kernel, index, value, call);
-}
-
-static bool read_argument(PyObject* kernel, Py_ssize_t index, PyObject* value, Call* call) {
-  cuhitch_argument* argument = &call->arguments[index];
-  argument->struct_size = sizeof *argument;
-  argument->size = 0;
-  if (Py_IS_TYPE(value, bound.buffer_type)) {
-    argument->kind = CUHITCH_ARGUMENT_BUFFER;
-    PyObject* element = peek_slot(bound.element, value);
-    return element != NULL && accepts_element(kernel, index, PyLong_AsLong(element)) &&
-           read_handle(value, &argument->value.as_buffer);
-  }
+  Room* room = &call->rooms[index];
+  if (Py_IS_TYPE(value, bound.buffer_type)) return read_buffer(value, argument, &room->array);
   if (PyLong_CheckExact(value)) return read_integer(value, argument);
   if (PyFloat_CheckExact(value)) return read_float(value, argument);
   if (value == Py_None || PyBool_Check(value)) {
@@ -242,73 +112,148 @@ static bool read_argument(PyObject* kernel, Py_ssize_t index, PyObject* value, C
     argument->value.as_unsigned = value == Py_True;
     return true;
   }
-  return read_typed(kernel, index, value, call);
+  if (PyBytes_CheckExact(value)) {
+    argument->kind = CUHITCH_ARGUMENT_BYTES;
+    argument->value.as_pointer = PyBytes_AsString(value);
+    argument->size = (uint64_t)Py_SIZE(value);
+    return parameter != CUHITCH_PARAMETER_POINTER;
+  }
+  room->outcome = read_array(value, &call->frameworks, &room->array);
+  if (room->outcome != NOT_READ) {
+    room->array.owner = ++last_token;
+    argument->kind = CUHITCH_ARGUMENT_ARRAY;
+    argument->value.as_pointer = &room->array;
+    return true;
+  }
+  /* Where the kernel does not tell what it takes, a scalar's own type decides. */
+  if (parameter == CUHITCH_PARAMETER_UNKNOWN || parameter == CUHITCH_PARAMETER_STRUCT) return false;
+  const PyObject* plain = PyDict_GetItem(bound.scalar_types, (PyObject*)Py_TYPE(value));
+  if (plain == (PyObject*)&PyFloat_Type) return read_float(value, argument);
+  return plain == (PyObject*)&PyLong_Type && read_integer(value, argument);
 }
 
-static PyObject* call_python(PyObject* kernel, PyObject* const* values, Py_ssize_t count,
-                             PyObject* names) {
-  PyObject* positional = PyTuple_New(count + 1);
-  PyObject* keywords = positional != NULL ? PyDict_New() : NULL;
-  bool ready = keywords != NULL;
-  for (Py_ssize_t index = 0; ready && index <= count; ++index) {
-    PyObject* value = Py_NewRef(index == 0 ? kernel : values[index - 1]);
-    ready = PyTuple_SetItem(positional, index, value) == 0;
+/* From here on, false means that an exception is set. */
+
+static bool read_in_python(Call* call, Py_ssize_t index) {
+  if (PyErr_Occurred() != NULL && !PyErr_ExceptionMatches(PyExc_Exception)) return false;
+  PyErr_Clear();
+  if (call->held == NULL) {
+    call->held = PyList_New(call->count);
+    if (call->held == NULL) return false;
+    for (Py_ssize_t item = 0; item < call->count; ++item) {
+      PyList_SetItem(call->held, item, Py_NewRef(Py_None));
+    }
   }
-  for (Py_ssize_t index = 0; ready && names != NULL && index < Py_SIZE(names); ++index) {
-    ready = PyDict_SetItem(keywords, PyTuple_GetItem(names, index), values[count + index]) == 0;
-  }
-  PyObject* result = ready ? PyObject_Call(bound.python_call, positional, keywords) : NULL;
-  Py_XDECREF(positional);
-  Py_XDECREF(keywords);
-  return result;
+  PyObject* read = PyObject_CallMethod(call->kernel, "_read", "nOO", index, call->values[index],
+                                       call->config.stream);
+  if (read == NULL) return false;
+  memcpy(&call->arguments[index], PyBytes_AsString(PyTuple_GetItem(read, 0)),
+         sizeof(cuhitch_argument));
+  PyList_SetItem(call->held, index, Py_NewRef(PyTuple_GetItem(read, 1)));
+  Py_DECREF(read);
+  return true;
 }
 
-static bool read_call(PyObject* kernel, PyObject* const* values, Py_ssize_t count, PyObject* names,
-                      Call* call) {
-  if (count > MAX_ARGUMENTS || !read_config(values + count, names, call)) return false;
-  for (Py_ssize_t index = 0; index < count; ++index) {
-    if (!read_argument(kernel, index, values[index], call)) return false;
-  }
-  return call->arrays.count == 0 ||
-         plan_launch(&call->arrays, device_of(kernel), &call->queue, &call->plan);
+static bool may_be_address(const cuhitch_argument* argument, char parameter) {
+  const unsigned carriers = 1U << CUHITCH_PARAMETER_UNKNOWN | 1U << CUHITCH_PARAMETER_INTEGER |
+                            1U << CUHITCH_PARAMETER_POINTER | 1U << CUHITCH_PARAMETER_STRUCT;
+  return argument->kind != CUHITCH_ARGUMENT_ARRAY && argument->kind != CUHITCH_ARGUMENT_BUFFER &&
+         ((carriers >> (unsigned)parameter) & 1U) != 0 && argument->value.as_unsigned != 0;
 }
 
-/* A launch blocks when the driver's queue is full, so it goes without Python's lock. */
-static bool launch(cuhitch_kernel kernel, Py_ssize_t count, Call* call) {
-  const Plan* plan = &call->plan;
-  const cuhitch_stream stream = call->config.stream = call->queue.handle;
+static bool read_arguments(Call* call) {
+  for (Py_ssize_t index = 0; index < call->count; ++index) {
+    const char parameter = index < call->kind_count ? call->kinds[index] : (char)0;
+    cuhitch_argument* argument = &call->arguments[index];
+    argument->struct_size = sizeof *argument;
+    argument->size = 0;
+    call->rooms[index].outcome = NOT_READ;
+    if (!read_usual(call, index, parameter) && !read_in_python(call, index)) return false;
+    call->has_address |= may_be_address(argument, parameter);
+  }
+  return !call->has_address ||
+         add_framework_streams(peek_slot(bound.device, call->kernel), &call->config);
+}
+
+/* Takes over the result of a call. */
+static bool succeeded(PyObject* result) {
+  Py_XDECREF(result);
+  return result != NULL;
+}
+
+/* As _arguments.finish, for the arrays that were read here. */
+static bool finish_arrays(const Call* call, const char* writes) {
+  Py_ssize_t written = 0;
+  for (Py_ssize_t index = 0; index < call->count; ++index) {
+    const Room* room = &call->rooms[index];
+    written += room->outcome == READ_TENSOR && writes[index];
+    if (room->outcome != NOT_READ && room->array.is_kept &&
+        !succeeded(PyObject_CallFunction(bound.keep, "KO", (unsigned long long)room->array.owner,
+                                         call->values[index]))) {
+      return false;
+    }
+  }
+  if (written == 0) return true;
+  PyObject* tensors = PyTuple_New(written);
+  if (tensors == NULL) return false;
+  for (Py_ssize_t index = 0; written > 0; ++index) {
+    if (call->rooms[index].outcome == READ_TENSOR && writes[index]) {
+      PyTuple_SetItem(tensors, --written, Py_NewRef(call->values[index]));
+    }
+  }
+  PyObject* result = PyObject_CallFunctionObjArgs(call->frameworks.raise_versions, tensors, NULL);
+  Py_DECREF(tensors);
+  return succeeded(result);
+}
+
+static bool launch(Call* call, PyObject* names) {
+  PyObject* handle = peek_slot(bound.handle, call->kernel);
+  PyObject* kinds = peek_slot(bound.parameter_kinds, call->kernel);
+  PyObject* writes = peek_slot(bound.writes, call->kernel);
+  if (writes == NULL) return succeeded(PyObject_GetAttrString(call->kernel, "_writes"));
+  call->kinds = PyBytes_AsString(kinds);
+  call->kind_count = Py_SIZE(kinds);
+  if (!read_config(call->values + call->count, names, &call->config) || !read_arguments(call)) {
+    return false;
+  }
+  const cuhitch_kernel kernel = PyLong_AsUnsignedLongLongMask(handle);
+  /* A launch blocks when the driver's queue is full. */
   PyThreadState* thread = PyEval_SaveThread();
-  const bool is_queued =
-      (!plan->comes_after || order_streams(stream, plan->other.handle) == CUHITCH_OK) &&
-      bound.launch(kernel, &call->config, call->arguments, (uint64_t)count) == CUHITCH_OK;
-  /* This fails only in a context that has faulted, where the next wait says so. */
-  if (is_queued && plan->comes_before) order_streams(plan->other.handle, stream);
+  const cuhitch_status status =
+      bound.launch(kernel, &call->config.flat, call->arguments, (uint64_t)call->count);
   PyEval_RestoreThread(thread);
-  if (!is_queued) forget_streams();
-  return is_queued;
+  if (status != CUHITCH_OK) {
+    return succeeded(
+        PyObject_CallMethod(call->kernel, "_raise_launch_error", "in", status, call->count));
+  }
+  return (call->frameworks.reader == NULL || finish_arrays(call, PyBytes_AsString(writes))) &&
+         (call->held == NULL ||
+          succeeded(PyObject_CallFunctionObjArgs(bound.finish, call->held, writes, NULL)));
 }
 
 static PyObject* call_kernel(PyObject* kernel, PyObject* const* values, size_t count_and_flag,
                              PyObject* names) {
-  const Py_ssize_t count = (Py_ssize_t)(count_and_flag & ~ARGUMENTS_OFFSET);
+  cuhitch_argument arguments[MOST_ON_STACK];
+  Room rooms[MOST_ON_STACK];
+  const size_t count = count_and_flag & ~ARGUMENTS_OFFSET;
+  const bool is_long = count > MOST_ON_STACK;
   Call call;
-  call.queue = (Queue){.has_native = true};
-  call.plan = (Plan){.kept = NULL};
-  call.is_strided = false;
-  call.struct_count = call.arrays.count = 0;
-  cuhitch_kernel handle = 0;
-  const bool is_queued = read_handle(kernel, &handle) &&
-                         read_call(kernel, values, count, names, &call) &&
-                         launch(handle, count, &call);
-  if (is_queued && call.plan.kept != NULL) keep_arrays(handle, &call.queue, &call.plan);
-  if (!is_queued && PyErr_ExceptionMatches(PyExc_Exception)) PyErr_Clear();
-
-  while (call.struct_count > 0) PyBuffer_Release(&call.structs[--call.struct_count]);
-  Py_XDECREF(call.queue.stream);
-  Py_XDECREF(call.plan.other.stream);
-  Py_XDECREF(call.plan.kept);
-  if (PyErr_Occurred() != NULL) return NULL;
-  return is_queued ? Py_NewRef(Py_None) : call_python(kernel, values, count, names);
+  call.kernel = kernel;
+  call.values = values;
+  call.count = (Py_ssize_t)count;
+  call.frameworks = (Frameworks){.reader = NULL};
+  call.has_address = false;
+  call.held = NULL;
+  call.arguments = is_long ? PyMem_Calloc(count, sizeof *arguments) : arguments;
+  call.rooms = is_long ? PyMem_Calloc(count, sizeof *rooms) : rooms;
+  const bool is_queued = call.arguments != NULL && call.rooms != NULL ? launch(&call, names)
+                                                                      : succeeded(PyErr_NoMemory());
+  Py_XDECREF(call.held);
+  if (is_long) {
+    PyMem_Free(call.arguments);
+    PyMem_Free(call.rooms);
+  }
+  return is_queued ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject* allocate_kernel(PyTypeObject* type, Py_ssize_t item_count) {
@@ -354,28 +299,20 @@ PyObject* fast_kernel_type(PyObject* module, PyObject* given) {
   Py_INCREF(given);
   PyObject* kernel_type = PyDict_GetItemString(given, "Kernel");
   PyObject* buffer_type = PyDict_GetItemString(given, "Buffer");
-  Py_ssize_t wrapped = 0;
-  /* All three types inherit the first one from Resource. */
+  /* Buffers and streams inherit the first one from Resource too. */
   if (!find_slot(kernel_type, "_handle", &bound.handle) ||
       !find_slot(kernel_type, "_parameter_kinds", &bound.parameter_kinds) ||
-      !find_slot(kernel_type, "_accepted", &bound.accepted) ||
+      !find_slot(kernel_type, "_writes", &bound.writes) ||
       !find_slot(kernel_type, "_device", &bound.device) ||
-      !find_slot(buffer_type, "_element", &bound.element) ||
-      !find_slot(PyDict_GetItemString(given, "Stream"), "_wrapped", &wrapped) ||
-      !bind_arrays(given, bound.handle, wrapped)) {
+      !find_slot(buffer_type, "_element", &bound.element) || !bind_arrays(given) ||
+      !bind_config(given, bound.handle)) {
     return NULL;
   }
-  const char* const keywords[KEYWORD_COUNT] = {
-      "grid", "block", "shared_memory", "stream", "cluster", "cooperative", "dependent", "strided"};
-  for (int keyword = 0; keyword < KEYWORD_COUNT; ++keyword) {
-    bound.keywords[keyword] = PyUnicode_InternFromString(keywords[keyword]);
-    if (bound.keywords[keyword] == NULL) return NULL;
-  }
-  const Function function = {PyLong_AsVoidPtr(PyDict_GetItemString(given, "kernel_launch"))};
-  bound.python_call = PyObject_GetAttrString(kernel_type, "__call__");
-  if (bound.python_call == NULL) return NULL;
+  const Function function = {PyLong_AsVoidPtr(PyDict_GetItemString(given, "launch"))};
   bound.launch = function.launch;
   bound.buffer_type = (PyTypeObject*)buffer_type;
   bound.scalar_types = PyDict_GetItemString(given, "scalar_types");
+  bound.keep = PyDict_GetItemString(given, "keep");
+  bound.finish = PyDict_GetItemString(given, "finish");
   return make_subclass(kernel_type);
 }

@@ -16,7 +16,6 @@ require_relative "cuhitch/ownership"
 require_relative "cuhitch/resource"
 require_relative "cuhitch/host_memory"
 require_relative "cuhitch/device"
-require_relative "cuhitch/backlog"
 require_relative "cuhitch/stream"
 require_relative "cuhitch/event"
 require_relative "cuhitch/graph"
@@ -124,7 +123,7 @@ module Cuhitch
       Native.call(:cuhitch_search_set_cuda_version, version && Convert.text(version, "version"))
     end
 
-    # What to print to standard error: :search, :calls, a list of them, or nil.
+    # What to print to standard error: :search, :calls, :memory, a list of them, or nil.
     def log=(topics)
       Native.call(:cuhitch_log_set, Native.bits("LOG", topics, "log topic"))
     end
@@ -143,5 +142,5 @@ module Cuhitch
 
   private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Kept,
                    :Ownership, :HostMemory, :Copies, :CompileSettings, :Launcher, :Elements,
-                   :Interpreter, :Threads, :Backlog
+                   :Interpreter, :Threads
 end

@@ -7,7 +7,9 @@ module Cuhitch
 
     DESTROY = :cuhitch_buffer_destroy
     KINDS = Native.group("MEMORY").invert.freeze
-    private_constant :DESTROY, :KINDS
+    # Ruby collects after every 16 to 32 MB of its own. A device has far more room than that.
+    DEVICE_BYTES_PER_WEIGHT = 32
+    private_constant :DESTROY, :KINDS, :DEVICE_BYTES_PER_WEIGHT
 
     class << self
       # Memory that moves between host and device on demand.
@@ -75,14 +77,15 @@ module Cuhitch
     # The address that a kernel uses or, if it has none, that the host does.
     def address = info.then { |it| it[:device_address].address.nonzero? || it[:host_address].to_i }
 
-    # #address as a pointer. It and #host_pointer keep the buffer from being collected, and must
-    # not be used once it is closed.
+    # #address as a pointer. It keeps the buffer from being collected, and must not be used once
+    # that is closed.
     def to_ptr = bounded(address)
 
-    # A pointer through which Ruby reads and writes managed or pinned memory in place.
+    # A pointer through which Ruby reads and writes managed or pinned memory in place. That memory
+    # stays for as long as the pointer does, even after #close, and the device cannot be reset.
     def host_pointer
-      host = info[:host_address]
-      return bounded(host.address) unless kind == :device
+      host = info[:host_address].address
+      return bounded(host, Buffer._create(:cuhitch_buffer_lend, handle)) unless kind == :device
 
       raise TypeError, "the host cannot reach device memory: copy it with to_bytes or read_into"
     end
@@ -130,7 +133,9 @@ module Cuhitch
       @type = type
       @_element = type ? Native.group("ELEMENT").fetch(type) : 0
       describe
-      @ownership.weigh(size) unless whole || function == :cuhitch_module_get_global
+      return if whole || %i[cuhitch_module_get_global cuhitch_buffer_lend].include?(function)
+
+      @ownership.weigh(kind == :device ? size / DEVICE_BYTES_PER_WEIGHT : size)
     end
 
     def describe
@@ -147,10 +152,12 @@ module Cuhitch
 
     def info = Native.info(:cuhitch_buffer_get_info, handle)
 
-    def bounded(address) = Convert.tied(FFI::Pointer.new(address).slice(0, size), self)
+    def bounded(address, owner = self) = Convert.tied(FFI::Pointer.new(address).slice(0, size), owner)
 
+    # No address: memory whose address has been given out is not reused.
     def details
-      [kind, *type, "size=#{size}", "address=0x#{address.to_s(16)}", "device=#{@device_index}"]
+      describe
+      [kind, *type, "size=#{size}", "device=#{@device_index}"]
     end
   end
 end

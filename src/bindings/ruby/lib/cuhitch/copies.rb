@@ -24,7 +24,7 @@ module Cuhitch
     def to_bytes(offset: 0, size: nil, stream: nil)
       size = extent(offset, size)
       # The copy would wait too, but cannot be interrupted.
-      Native.wait(:cuhitch_wait_for, handle, :cuhitch_buffer_read) unless stream || closed?
+      Native.wait(:cuhitch_wait_for, handle) unless stream || closed?
       HostMemory.new_string(size) do |pointer|
         next Native.call(:cuhitch_buffer_read, handle, offset, pointer, size) if stream.nil?
 

@@ -85,13 +85,21 @@ module Cuhitch
     end
 
     def synchronize
-      Native.wait(:cuhitch_wait_for_device, index, :cuhitch_device_synchronize)
+      Native.wait(:cuhitch_wait_for_device, index)
       self
     end
 
-    # Frees everything on the device, other libraries' objects too.
+    # Frees everything on the device, other libraries' objects too. It is refused while a
+    # Buffer#host_pointer lives, since using that would crash.
     def reset
-      Native.call(:cuhitch_device_reset, index)
+      begin
+        Native.call(:cuhitch_device_reset, index)
+      rescue Error => e
+        raise unless e.name == "CUHITCH_ERROR_INVALID_STATE"
+
+        Kept.collect_garbage
+        Native.call(:cuhitch_device_reset, index)
+      end
       Kept.collect
       self
     end

@@ -4,15 +4,13 @@ module Cuhitch
   # The types of a Buffer's elements, in the words of Array#pack and of Numo.
   module Elements
     Type = Struct.new(:bytes, :directive, :numo)
-    TYPES = {
-      bool: Type.new(1), float16: Type.new(2), bfloat16: Type.new(2),
-      int8: Type.new(1, "c", "Int8"), uint8: Type.new(1, "C", "UInt8"),
-      int16: Type.new(2, "s", "Int16"), uint16: Type.new(2, "S", "UInt16"),
-      int32: Type.new(4, "l", "Int32"), uint32: Type.new(4, "L", "UInt32"),
-      int64: Type.new(8, "q", "Int64"), uint64: Type.new(8, "Q", "UInt64"),
-      float32: Type.new(4, "f", "SFloat"), float64: Type.new(8, "d", "DFloat"),
-      complex64: Type.new(8, nil, "SComplex"), complex128: Type.new(16, nil, "DComplex")
+    WORDS = {
+      int8: %w[c Int8], uint8: %w[C UInt8], int16: %w[s Int16], uint16: %w[S UInt16],
+      int32: %w[l Int32], uint32: %w[L UInt32], int64: %w[q Int64], uint64: %w[Q UInt64],
+      float32: %w[f SFloat], float64: %w[d DFloat],
+      complex64: [nil, "SComplex"], complex128: [nil, "DComplex"]
     }.freeze
+    TYPES = Built::Flat::ELEMENT_SIZES.to_h { |name, size| [name, Type.new(size, *WORDS[name])] }.freeze
     # What rounds to the largest float32.
     FLOAT32_LIMIT = (2.0**128) - (2.0**103)
 

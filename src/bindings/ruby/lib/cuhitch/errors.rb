@@ -47,36 +47,16 @@ module Cuhitch
   # Turns statuses into exceptions.
   module Errors
     CLASSES = {
-      TypeError => %w[CUHITCH_ERROR_WRONG_TYPE],
-      RangeError => %w[CUHITCH_ERROR_OUT_OF_RANGE],
-      ArgumentError => %w[CUHITCH_ERROR_INVALID_ARGUMENT],
-      CompileError => %w[CUHITCH_ERROR_INVALID_SOURCE NVRTC_ERROR_COMPILATION
-                         NVRTC_ERROR_INVALID_OPTION],
-      OutOfMemoryError => %w[CUHITCH_ERROR_OUT_OF_HOST_MEMORY CUDA_ERROR_OUT_OF_MEMORY
-                             cudaErrorMemoryAllocation NVRTC_ERROR_OUT_OF_MEMORY
-                             CUBLAS_STATUS_ALLOC_FAILED CUFFT_ALLOC_FAILED
-                             CURAND_STATUS_ALLOCATION_FAILED],
-      NotAvailableError => %w[CUHITCH_ERROR_LIBRARY_NOT_FOUND CUHITCH_ERROR_FUNCTION_NOT_FOUND
-                              CUHITCH_ERROR_UNSUPPORTED_ARCH CUDA_ERROR_NO_DEVICE cudaErrorNoDevice
-                              CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE
-                              cudaErrorCompatNotSupportedOnDevice
-                              CUDA_ERROR_STUB_LIBRARY cudaErrorStubLibrary
-                              CUDA_ERROR_SYSTEM_DRIVER_MISMATCH cudaErrorSystemDriverMismatch
-                              CUDA_ERROR_SHARED_OBJECT_INIT_FAILED cudaErrorSharedObjectInitFailed
-                              CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND
-                              cudaErrorSharedObjectSymbolNotFound cudaErrorInsufficientDriver],
-      ClosedError => %w[CUHITCH_ERROR_INVALID_HANDLE CUHITCH_ERROR_CONTEXT_LOST],
-      ForkedError => %w[CUHITCH_ERROR_FORKED],
-      NameNotFoundError => %w[CUHITCH_ERROR_NAME_NOT_FOUND],
-      FileError => %w[CUHITCH_ERROR_FILE]
-    }.flat_map { |type, names| names.product([type]) }.to_h.freeze
+      argument: ArgumentError, range: RangeError, type: TypeError, compile: CompileError,
+      out_of_memory: OutOfMemoryError, not_available: NotAvailableError, closed: ClosedError,
+      forked: ForkedError, name_not_found: NameNotFoundError, file: FileError
+    }.transform_keys(Native.group("CLASS")).freeze
 
     class << self
       # The exception for a call that has just failed on this thread. A signal handler may have run
       # since and failed in its turn, so the thread's last error must name this call.
-      def last(operation, status, symbol: operation, in_place_of: nil)
+      def last(operation, status, symbol: operation)
         message = text(:cuhitch_last_error)
-        message = message.sub(in_place_of.name, operation.name) if in_place_of
         log = text(:cuhitch_last_error_log)
         return plain(operation, status) unless message.start_with?("#{operation}:", "#{symbol}:")
 
@@ -93,7 +73,7 @@ module Cuhitch
 
       def build(operation, status, message, log)
         name = text(:cuhitch_status_name, status)
-        type = CLASSES.fetch(name, Error)
+        type = CLASSES.fetch(Native.function(:cuhitch_status_class).call(status), Error)
         return type.new(message) unless type <= Error
 
         domain = Native.group("DOMAIN").key(Native.function(:cuhitch_status_domain).call(status))

@@ -19,7 +19,7 @@ module Cuhitch
     end
 
     def synchronize
-      Native.wait(:cuhitch_wait_for, handle, :cuhitch_event_synchronize)
+      Native.wait(:cuhitch_wait_for, handle)
       self
     end
 

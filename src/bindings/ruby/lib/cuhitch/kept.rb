@@ -18,17 +18,18 @@ module Cuhitch
         collect
       end
 
-      # A token that is kept until the work now queued is done. The next call reports what
-      # is wrong with the handles.
-      def mark(subject, stream)
-        token = add([])
-        status = Native.function(:cuhitch_keep_for_work).call(subject, stream.handle, KEEPER, token)
-        status.zero? ? token : OBJECTS.delete(token) && nil
-      end
-
-      def kept?(token) = collect || OBJECTS.key?(token)
-
       def add(objects) = objects.object_id.tap { |token| OBJECTS[token] = objects }
+
+      # For objects that stand for a device's memory, which must not wait for the next call.
+      def watch
+        return if OBJECTS.empty? || @watcher&.alive?
+
+        @watcher = Thread.new do
+          done = FFI::MemoryPointer.new(:int32)
+          wait = Native.function(:cuhitch_wait_for_tokens)
+          collect while OBJECTS.any? && wait.call(KEEPER, 50, done).zero?
+        end
+      end
 
       def collect
         return if OBJECTS.empty?
@@ -41,12 +42,16 @@ module Cuhitch
       def retrying
         yield
       rescue OutOfMemoryError
-        # The first collection frees the owners, and the second whatever their finalizers held.
+        collect_garbage
+        yield
+      end
+
+      # The first collection frees the owners, and the second whatever their finalizers held.
+      def collect_garbage
         2.times do
           collect
           GC.start
         end
-        yield
       end
 
       private

@@ -19,16 +19,10 @@ module Cuhitch
     # kernel start before the one ahead of it has ended.
     def call(*arguments, grid:, block:, shared_memory: 0, stream: nil, # rubocop:disable Metrics
              cluster: nil, cooperative: false, dependent: false)
-      unless stream.nil? || stream.is_a?(Stream)
-        keywords = { grid:, block:, shared_memory:, cluster:, cooperative:, dependent: }
-        return Stream.wrap(stream) { call(*arguments, stream: _1, **keywords) }
-      end
-
       kinds = ([cluster, cooperative, dependent] if cluster || cooperative || dependent)
       # Array#pop is atomic, so no two threads, fibers or signal handlers ever share a launcher. One
       # that raises halfway is not put back.
       launcher = @launchers.pop
-      stream ||= @default
       until (status = launcher&.launch(arguments, grid, block, shared_memory, stream, kinds))
         launcher = Launcher.for(self, arguments)
       end
@@ -60,12 +54,6 @@ module Cuhitch
       Suggestion.new(block.read_uint32, grid).freeze
     end
 
-    # For the gem's own use: for each of so many arguments, a bit for each element type that suits.
-    def _accepted_elements(count)
-      known = Native.get(:int32, :cuhitch_kernel_get_parameter_count, handle)
-      Array.new(count) { _1 < known ? parameter_info(_1)[:accepted_elements] & 0xffffffff : -1 }
-    end
-
     # The function as NVIDIA's driver knows it.
     def to_ptr = native_pointer(:cuhitch_kernel_get_native)
 
@@ -73,11 +61,10 @@ module Cuhitch
 
     private
 
-    def own(function, module_handle, name)
+    def own(function, module_handle, name, signature)
       super
       @name = name
       @launchers = []
-      @default = Stream.default
     end
 
     def parameter_info(index)

@@ -10,10 +10,13 @@ module Cuhitch
   class Launcher
     # `test` recognises an argument `%<a>s`, and `store` is the method and the value that write it.
     Shape = Struct.new(:kind, :test, :store)
+    ELEMENT_AT, BUFFER_AT = %i[element_type buffer].map do |field|
+      Built::Flat::STRUCTS.fetch("cuhitch_array").last.fetch(field).first
+    end
     SHAPES = {
-      buffer: Shape.new(:BUFFER, "Buffer === %<a>s && (@accepted[%<index>d][%<a>s._element] == 1 " \
-                                 "|| check_element(%<a>s, %<index>d))",
-                        "put_uint64(%<at>d, %<a>s.handle)"),
+      buffer: Shape.new(:ARRAY, "Buffer === %<a>s",
+                        "put_int32(%<array>d + #{ELEMENT_AT}, %<a>s._element)" \
+                        ".put_uint64(%<array>d + #{BUFFER_AT}, %<a>s.handle)"),
       float: Shape.new(:FLOAT, "Float === %<a>s", "put_float64(%<at>d, %<a>s)"),
       signed: Shape.new(:SIGNED, "Integer === %<a>s && %<a>s.bit_length < 64",
                         "put_int64(%<at>d, %<a>s)"),
@@ -21,7 +24,7 @@ module Cuhitch
       bool: Shape.new(:BOOL, "(true == %<a>s || false == %<a>s)",
                       "put_uint64(%<at>d, %<a>s ? 1 : 0)"),
       pointer: Shape.new(:POINTER, "(FFI::Pointer === %<a>s || shape_of(%<a>s) == :pointer)",
-                         "put_uint64(%<at>d, address_of(%<a>s, %<index>d))"),
+                         "put_uint64(%<at>d, address_of(%<a>s))"),
       bytes: Shape.new(:BYTES, "shape_of(%<a>s) == :bytes",
                        "put_array_of_uint64(%<at>d, bytes_of(%<a>s, %<index>d))")
     }.freeze
@@ -55,6 +58,11 @@ module Cuhitch
 
       def offset(index, field) = config.size + (index * argument.size) + argument.offset_of(field)
 
+      def array = Native::DECLARATIONS.struct("cuhitch_array")
+
+      # Each argument has room for a cuhitch_array, behind all the arguments.
+      def array_offset(index, count) = offset(count, :struct_size) + (index * array.size)
+
       private
 
       def integer_shape(integer)
@@ -76,7 +84,8 @@ module Cuhitch
       def specialise(shapes)
         tests, stores = %i[test store].map do |part|
           shapes.each_with_index.map do |shape, index|
-            format(SHAPES[shape][part], a: "a#{index}", index:, at: offset(index, :value))
+            format(SHAPES[shape][part], a: "a#{index}", index:, at: offset(index, :value),
+                                        array: array_offset(index, shapes.size))
           end
         end
         Class.new(self).tap do |subclass|
@@ -105,16 +114,12 @@ module Cuhitch
               configure(grid, block, shared_memory)
             end
             choose_kinds(kinds) if kinds || @kinds
-            @memory.put_uint64(#{config.offset_of(:stream)}, @stream = stream.handle) if
-              @stream != stream.handle
+            choose_stream(stream) unless Stream === stream ? @stream == stream.handle : stream.nil? && @stream.nil?
             #{stores.map { |store| "@memory.#{store}" }.join("\n")}
-            if stream._backlog.room?(@kernel) && @reasons.empty?
-              return enqueue_at_once(@kernel, @config_address, @arguments_address, #{tests.size})
-            end
+            return enqueue_waiting(#{tests.size}) unless Interpreter::REASONS.empty?
 
-            Threads.enter unless Thread.current[:cuhitch_entered]
-            @reasons = Interpreter::REASONS
-            enqueue(@kernel, @config_address, @arguments_address, #{tests.size})
+            status = enqueue_at_once(@kernel, @config_address, @arguments_address, #{tests.size})
+            status == #{Native::ERROR_WOULD_BLOCK} ? enqueue_waiting(#{tests.size}) : status
           end
         RUBY
       end
@@ -122,24 +127,40 @@ module Cuhitch
 
     def initialize(kernel, shapes)
       @kernel = kernel.handle
-      @name = kernel.name
-      @memory = FFI::MemoryPointer.new(Launcher.offset(shapes.size, :struct_size))
+      @memory = FFI::MemoryPointer.new(Launcher.array_offset(shapes.size, shapes.size))
       @config = Launcher.config.new(@memory)
       @config_address = @memory.address
       @arguments_address = @config_address + (@config[:struct_size] = @config.size)
       @grid = @block = @shared_memory = @stream = Object.new
-      # The driver may load the kernel in its first launch.
-      @reasons = [:first]
-      @accepted = kernel._accepted_elements(shapes.size)
-      @copies, @reachable = Array.new(2) { [] }
-      shapes.each_with_index { |shape, index| describe(index, SHAPES[shape]) }
+      @copies = []
+      shapes.each_with_index { |shape, index| describe(index, SHAPES[shape], shapes.size) }
     end
 
     private
 
-    def describe(index, shape)
+    def describe(index, shape, count)
+      array = Launcher.array_offset(index, count)
       @memory.put_uint32(Launcher.offset(index, :struct_size), Launcher.argument.size)
       @memory.put_int32(Launcher.offset(index, :kind), Native.const_get("ARGUMENT_#{shape.kind}"))
+      @memory.put_uint64(Launcher.offset(index, :value), @memory.address + array)
+      @memory.put_uint32(array, Launcher.array.size)
+    end
+
+    # Without the interpreter's lock. The library says when that is needed.
+    def enqueue_waiting(count)
+      @config[:flags] &= ~Native::CONFIG_NO_WAIT
+      Threads.enter unless Thread.current[:cuhitch_entered]
+      status = enqueue(@kernel, @config_address, @arguments_address, count)
+      @config[:flags] |= Native::CONFIG_NO_WAIT
+      status
+    end
+
+    def choose_stream(stream)
+      @stream = stream.is_a?(Stream) ? stream.handle : stream && Object.new
+      is_native = stream && !stream.is_a?(Stream)
+      @config[:stream] = is_native ? Stream._native(stream).address : @stream || 0
+      @config[:flags] = Native::CONFIG_BARE_NUMBERS | Native::CONFIG_NO_WAIT |
+                        (is_native ? Native::CONFIG_NATIVE_STREAM : 0)
     end
 
     def configure(grid, block, shared_memory)
@@ -149,10 +170,6 @@ module Cuhitch
       @grid = grid.dup
       @block = block.dup
       @shared_memory = shared_memory
-    end
-
-    def check_element(buffer, index)
-      Native.call(:cuhitch_kernel_check_array, @kernel, index, buffer._element, 0).nil?
     end
 
     def choose_kinds(kinds)
@@ -188,17 +205,7 @@ module Cuhitch
 
     def shape_of(argument) = Launcher.shape_of(argument)
 
-    # Asking the driver takes as long as a launch, so a repeated address is not asked about.
-    def address_of(argument, index)
-      address = argument.nil? ? 0 : Convert.pointer(argument, "a pointer argument").address
-      return address if address.zero? || address == @reachable[index]
-
-      if Native.info(:cuhitch_memory_get_info, address)[:kind] == Native::MEMORY_HOST
-        raise TypeError, "argument #{index + 1} of #{@name} points to host memory, which the " \
-                         "device cannot reach: copy it with Buffer.from_host"
-      end
-      @reachable[index] = address
-    end
+    def address_of(pointer) = pointer.nil? ? 0 : Convert.pointer(pointer, "a pointer").address
 
     # The value and the size of a cuhitch_argument, which lie side by side.
     def bytes_of(argument, index)

@@ -20,9 +20,11 @@ module Cuhitch
       end
     end
 
-    # A kernel by its symbol, or by one of the program's `names:`.
-    def kernel(name, &)
-      Kernel._create(:cuhitch_module_get_kernel, handle, Convert.name(name, "name"), &)
+    # A kernel by its symbol, or by one of the program's `names:`. A `signature:` such as
+    # "const float* x, int n" is for an image that tells only its parameters' sizes.
+    def kernel(name, signature: nil, &block)
+      Kernel._create(:cuhitch_module_get_kernel_as, handle, Convert.name(name, "name"),
+                     signature && Convert.text(signature, "signature"), &block)
     end
 
     # A __device__ or __constant__ variable, as a Buffer.

@@ -27,8 +27,8 @@ module Cuhitch
       end
 
       # Waits in short turns, between which Ruby sees to interrupts. Under a scheduler the other
-      # fibers run meanwhile. It fails as `operation`.
-      def wait(name, subject, operation)
+      # fibers run meanwhile.
+      def wait(name, subject)
         shares = Fiber.scheduler && !Fiber.blocking?
         done = FFI::MemoryPointer.new(:int32)
         limit = shares ? 1 : 20
@@ -39,7 +39,7 @@ module Cuhitch
           limit = 0
           sleep(0.001)
         end
-        raise Errors.last(operation, status, in_place_of: name)
+        raise Errors.last(name, status)
       end
 
       # A function of the driver that the gem borrows from the mirror.

@@ -4,20 +4,18 @@ module Cuhitch
   # Owns one handle. The finalizer is in place before the handle exists, and the library writes the
   # handle straight into the cell that the finalizer reads: no interrupt can come in between.
   class Ownership
-    # Dropping less cannot be what makes the library wait.
-    LARGEST_BRIEF = 1 << 26
-
     # `kept` is an Array of what must outlive the work on a wrapped or registered buffer. The cell
     # holds the handle, and the bytes that the collector was told of.
     def self.finalizer(cell, kept)
-      drop = Native.function(:cuhitch_drop)
+      drop = Native.function(:cuhitch_drop).unchecked
+      try_drop = Native.function(:cuhitch_try_drop).locked
       proc do
         handle, weight = cell.read_array_of_uint64(2)
         Kept.add(kept) if kept && handle.positive?
-        brief = weight < LARGEST_BRIEF && Interpreter::REASONS.empty?
-        (brief ? drop.locked : drop.unchecked).call(handle)
+        status = Interpreter::REASONS.empty? ? try_drop.call(handle) : Native::ERROR_WOULD_BLOCK
+        drop.call(handle) if status == Native::ERROR_WOULD_BLOCK
         Interpreter.count_memory(-weight)
-        Kept.collect if kept
+        Kept.collect || Kept.watch if kept
       end
     end
 

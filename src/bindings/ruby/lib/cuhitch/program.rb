@@ -25,7 +25,9 @@ module Cuhitch
     end
 
     # These two share one Module for each context, loaded on first use.
-    def kernel(name, &) = Kernel.send(:scoped, in_module { |code| code.kernel(name) }, &)
+    def kernel(name, signature: nil, &block)
+      Kernel.send(:scoped, in_module { |code| code.kernel(name, signature:) }, &block)
+    end
 
     def global_variable(name, &)
       Buffer.send(:scoped, in_module { |code| code.global_variable(name) }, &)

@@ -58,11 +58,6 @@ module Cuhitch
         end
       end
 
-      # Public since 1.0, although every function is a method.
-      def method_missing(name, *arguments) # rubocop:disable Style/MissingRespondToMissing
-        TABLES::FUNCTIONS.key?(name) ? _call(name, arguments) : super
-      end
-
       def _call(name, arguments)
         function = DECLARATIONS.function(name)
         RawCall.new(function).run(arguments).tap { shorten(function) if function.warm? }

@@ -5,6 +5,9 @@ module Cuhitch
   # Array for a list of pointers, and a Proc for a callback.
   class RawCall
     CHANGES_CONTEXT = /\Acu(?:Ctx(?:Create|Destroy|Detach|Pop|Push|Set)|daSetDevice)/
+    # A String is passed as a copy, or as bytes that may move, so its address lasts for one call.
+    KEEPS_ADDRESS = /Async|Register|Unregister|Attach|Workspace|SetPointer|UserObject|HostFunc|
+                     AddCallback|Advise|Prefetch|GetDevicePointer/x
     # The driver may call one at any later time, so none is ever let go.
     CALLBACKS = {}.compare_by_identity
 
@@ -28,9 +31,15 @@ module Cuhitch
 
     def convert(value, type)
       return callback(value, type) if type.is_a?(Array)
+      refuse_string if value.is_a?(String) && type != :text && @function.name.match?(KEEPS_ADDRESS)
       return list(value) if value.is_a?(Array) && %i[pointer input].include?(type)
 
       value.is_a?(String) && type == :pointer ? output(value) : value
+    end
+
+    def refuse_string
+      raise TypeError, "#{@function.name} keeps the address that it is given, and a String has " \
+                       "none that lasts: pass an FFI::MemoryPointer or a pinned Buffer"
     end
 
     def callback(value, (result, *parameters))

@@ -15,24 +15,22 @@ module Cuhitch
       # Another library's stream: an address, a pointer or an object with `to_ptr`. That cannot be
       # checked, so it must be a real stream for as long as this one is used.
       def wrap(foreign, &)
-        # These have to_ptr too, and the driver would crash on it.
-        if foreign.is_a?(Resource) && !foreign.is_a?(self)
-          Convert.refuse(foreign, "stream", "a stream")
-        end
-        _create(:cuhitch_stream_wrap, Convert.pointer(foreign, "stream"), owner: foreign, &)
+        _create(:cuhitch_stream_wrap, _native(foreign), owner: foreign, &)
+      end
+
+      # For the gem's own use. Its other objects have to_ptr too, and would crash the driver.
+      def _native(foreign)
+        is_other = foreign.is_a?(Resource) && !foreign.is_a?(self)
+        is_other ? Convert.refuse(foreign, "stream", "a stream") : Convert.pointer(foreign, "stream")
       end
 
       # For the gem's own use: yields the Stream that the value of a `stream:` keyword stands for.
       def _using(value, &)
         return wrap(value, &) unless value.nil? || value.is_a?(Stream)
 
-        stream = value || default
-        stream._backlog.add
-        yield stream
+        yield value || default
       end
     end
-
-    def _backlog = @backlog
 
     # A lower priority number runs first.
     def initialize(non_blocking: false, priority: 0)
@@ -49,7 +47,7 @@ module Cuhitch
     def capturing? = handle.positive? && info[:capturing] == 1
 
     def synchronize
-      Native.wait(:cuhitch_wait_for, handle, :cuhitch_stream_synchronize)
+      Native.wait(:cuhitch_wait_for, handle)
       self
     end
 
@@ -105,14 +103,12 @@ module Cuhitch
 
     def own(function, *arguments, **keywords)
       super
-      @backlog = Backlog.new(self, known: function == :cuhitch_stream_create)
       @ownership.weigh(WEIGHT) if function == :cuhitch_stream_create
     end
 
     def be_default
       @ownership = Ownership.new(DESTROY)
       @handle = 0
-      @backlog = Backlog.new(self, known: true)
     end
 
     def info = Native.info(:cuhitch_stream_get_info, handle)

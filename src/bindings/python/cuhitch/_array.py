@@ -1,0 +1,62 @@
+"""An array as the library takes it, and what Python knows of it besides."""
+
+from __future__ import annotations
+
+import ctypes
+
+from cuhitch import _checks, _kept
+from cuhitch._flat import constants, types
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from cuhitch._layout import Layout
+
+HOMES = constants("HOME")
+READ_ONLY, STRIDED = (constants("ARRAY")[name] for name in ("read_only", "strided"))
+# For an array whose device the driver must tell.
+ANY_DEVICE = -1
+_Struct: Any = types["cuhitch_array"]
+_SIZE = ctypes.sizeof(_Struct)
+
+
+class Array(_Struct):  # type: ignore[misc]
+    """A cuhitch_array. Its memory stays valid while its owners live, the array itself first."""
+
+    __slots__ = ("is_tensor", "layout", "owners")
+
+    is_tensor: bool
+    layout: Layout
+    owners: tuple[Any, ...]
+
+    @staticmethod
+    def of_buffer(handle: int, element: int) -> Array:
+        """The element is a Buffer's, which is negative if that is read-only."""
+        array = Array(_SIZE, max(element, ~element), READ_ONLY * (element < 0), 0, handle)
+        array.is_tensor = False
+        return array
+
+    @staticmethod
+    def foreign(
+        owners: tuple[object, ...],
+        layout: Layout,
+        is_contiguous: bool,
+        place: tuple[int, int],
+        home: tuple[int, int],
+    ) -> Array:
+        """`place` is a device and an address, and `home` a kind and a native stream."""
+        flags = READ_ONLY * layout.read_only + STRIDED * (not is_contiguous)
+        array = Array(
+            *(_SIZE, layout.dtype.element, flags, place[0], 0, place[1], layout.size),
+            *(home[1], next(_kept.tokens), home[0]),
+        )
+        array.owners, array.layout, array.is_tensor = owners, layout, False
+        return array
+
+
+def host_array_error(name: str, value: object) -> TypeError:
+    return TypeError(
+        f"{name} is a {_checks.type_name(type(value))} in host memory, which a GPU cannot use: "
+        "copy it with Buffer.from_host, or pin it with Buffer.register"
+    )
