@@ -272,9 +272,10 @@ CUHITCH_API cuhitch_status cuhitch_kernel_suggest_block_size(cuhitch_kernel kern
  * a wrong count (CUHITCH_ERROR_INVALID_ARGUMENT), a value of the wrong kind or size
  * (CUHITCH_ERROR_WRONG_TYPE) or one that does not fit, as with too large a grid or block
  * (CUHITCH_ERROR_OUT_OF_RANGE); nor if the parameters are not known (CUHITCH_ERROR_INVALID_STATE).
- * An array of other elements, or a read-only one for a pointer that is not to const, is of the wrong
- * kind, as is host memory that the device cannot reach. A misaligned address does not fit. Does not
- * wait for the kernel; arrays that are kept count as a queue. Blocks only if the queue is full. */
+ * An array of other elements, or a read-only one for a pointer that is not to const, is of the
+ * wrong kind, as is host memory that the device cannot reach. A misaligned address does not fit.
+ * Does not wait for the kernel; arrays that are kept count as a queue. Blocks only if the queue is
+ * full. */
 CUHITCH_API cuhitch_status cuhitch_kernel_launch(cuhitch_kernel kernel,
                                                  const cuhitch_launch_config* config,
                                                  const cuhitch_argument* arguments,

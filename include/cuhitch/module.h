@@ -35,8 +35,8 @@ CUHITCH_API cuhitch_status cuhitch_module_get_kernel(cuhitch_module module, cons
                                                      cuhitch_kernel* kernel);
 
 /** The same for a kernel whose image tells only its parameters' sizes. The signature declares them
- * as C++ does, such as "const float* x, int n", and may be null. CUHITCH_ERROR_WRONG_TYPE if it is at odds with what
- * the image tells. May block. */
+ * as C++ does, such as "const float* x, int n", and may be null. CUHITCH_ERROR_WRONG_TYPE if it is
+ * at odds with what the image tells. May block. */
 CUHITCH_API cuhitch_status cuhitch_module_get_kernel_as(cuhitch_module module, const char* name,
                                                         const char* signature,
                                                         cuhitch_kernel* kernel);

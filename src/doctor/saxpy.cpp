@@ -51,8 +51,17 @@ Result<> launch(cuhitch_program program, const Buffer& x, const Buffer& y) {
       {size, CUHITCH_ARGUMENT_BUFFER, {.as_buffer = y.handle}, 0},
       {size, CUHITCH_ARGUMENT_SIGNED, {.as_signed = count}, 0},
   }};
-  const cuhitch_launch_config config{
-      sizeof config, {(count + block - 1) / block, 1, 1}, {block, 1, 1}, 0, 0, nullptr, 0, 0, 0, nullptr, 0};
+  const cuhitch_launch_config config{sizeof config,
+                                     {(count + block - 1) / block, 1, 1},
+                                     {block, 1, 1},
+                                     0,
+                                     0,
+                                     nullptr,
+                                     0,
+                                     0,
+                                     0,
+                                     nullptr,
+                                     0};
   return flat(cuhitch_kernel_launch(kernel.handle, &config, arguments.data(), arguments.size()));
 }
 

@@ -20,8 +20,8 @@ Failure out_of_reach(const Kernel& kernel, std::size_t index, const char* what,
 
 // For memory that the driver does not know.
 Result<> require_pageable_access(const Kernel& kernel, std::size_t index) {
-  const auto can = device::device_attribute(kernel.context().device,
-                                            CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
+  const auto can =
+      device::device_attribute(kernel.context().device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
   if (can && *can != 0) return {};
   return fail(CUHITCH_ERROR_WRONG_TYPE, subject(kernel, index),
               " points to host memory, which the device cannot reach; copy it into a buffer, or "

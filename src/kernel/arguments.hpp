@@ -98,7 +98,8 @@ class Arguments {
 
   Result<> add_array(std::size_t index, cuhitch_array* array, std::uint64_t& bits) {
     const Shortcut& shortcut = kernel_.shortcuts[index];
-    const std::uint32_t allowed = CUHITCH_ARRAY_READ_ONLY | (config_.flags & CUHITCH_CONFIG_STRIDED);
+    const std::uint32_t allowed =
+        CUHITCH_ARRAY_READ_ONLY | (config_.flags & CUHITCH_CONFIG_STRIDED);
     static_assert(int{CUHITCH_CONFIG_STRIDED} == int{CUHITCH_ARRAY_STRIDED});
     if (array == nullptr || array->struct_size != sizeof *array || (array->flags & ~allowed) != 0 ||
         !shortcut.accepts(*array)) [[unlikely]] {
@@ -108,8 +109,8 @@ class Arguments {
     bits = reinterpret_cast<std::uintptr_t>(array->address);
     std::int32_t device = array->device;
     // A low address is most likely an offset from null.
-    if (device != kernel_.context().device || bits <= UINT32_MAX ||
-        array->size == 0 || !shortcut.is_aligned(bits)) [[unlikely]] {
+    if (device != kernel_.context().device || bits <= UINT32_MAX || array->size == 0 ||
+        !shortcut.is_aligned(bits)) [[unlikely]] {
       HITCH_TRY(locate(index, *array, bits, device));
     }
     if (array->home_kind != CUHITCH_HOME_NONE) {

@@ -131,11 +131,10 @@ inline Conversion to_exact_float(const Parameter& parameter, const cuhitch_argum
 
 // A struct may hold one, and so may what is known only by its size.
 inline bool may_hold_address(const Parameter& parameter) {
-  return parameter.size >= sizeof(void*) &&
-         (parameter.kind == CUHITCH_PARAMETER_POINTER ||
-          parameter.kind == CUHITCH_PARAMETER_STRUCT ||
-          parameter.kind == CUHITCH_PARAMETER_INTEGER ||
-          parameter.kind == CUHITCH_PARAMETER_UNKNOWN);
+  return parameter.size >= sizeof(void*) && (parameter.kind == CUHITCH_PARAMETER_POINTER ||
+                                             parameter.kind == CUHITCH_PARAMETER_STRUCT ||
+                                             parameter.kind == CUHITCH_PARAMETER_INTEGER ||
+                                             parameter.kind == CUHITCH_PARAMETER_UNKNOWN);
 }
 
 inline Conversion convert(const Parameter& parameter, const cuhitch_argument& argument) {

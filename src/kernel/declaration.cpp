@@ -47,7 +47,8 @@ std::vector<Words> split_parameters(std::string_view text) {
     if (word == "[") parameters.back().emplace_back("*");
     if (letters != 0 || word == "*") parameters.back().push_back(word);
   }
-  if (parameters.size() == 1 && (parameters[0].empty() || parameters[0] == Words{"void"})) return {};
+  if (parameters.size() == 1 && (parameters[0].empty() || parameters[0] == Words{"void"}))
+    return {};
   return parameters;
 }
 

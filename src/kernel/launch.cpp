@@ -58,7 +58,8 @@ Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
   if (dispatch::is_fault(code)) {
     const Failure fault = dispatch::driver_failure("cuLaunchKernel", code);
     if (!kernel.is_synchronous) return fault;
-    return fail(fault.status(), kernel.name, " has faulted: ", describe_status(fault.status()).message);
+    return fail(fault.status(), kernel.name,
+                " has faulted: ", describe_status(fault.status()).message);
   }
   HITCH_LET(attributes, LaunchAttributes::read(kernel, config));
   if (code == CUDA_ERROR_INVALID_VALUE && config.shared_memory != 0) {
@@ -99,8 +100,8 @@ Result<std::vector<cuhitch_argument>> read_arguments(const Kernel& kernel,
 [[gnu::noinline]] Result<> look_ahead(Kernel& kernel, const cuhitch_launch_config& config,
                                       const device::Queue& queue, bool is_plain) {
   if (config.flags > config_flags) {
-    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the config has unknown flags: ",
-                TextPart::hex(config.flags));
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT,
+                "the config has unknown flags: ", TextPart::hex(config.flags));
   }
   const bool is_unusual = kernel.needs_a_look.load(std::memory_order_relaxed);
   if ((config.flags & CUHITCH_CONFIG_NO_WAIT) != 0 &&
@@ -148,8 +149,8 @@ Result<> queue(Kernel& kernel, bool is_green, const cuhitch_launch_config& confi
                                   : device::Queue{context, native, nullptr};
   const device::Work work = arguments.work(queue.native, is_named);
   const bool is_alone = arguments.homes.need_no_order(queue.native, is_named);
-  if (config.flags >= CUHITCH_CONFIG_NO_WAIT ||
-      kernel.needs_a_look.load(std::memory_order_relaxed)) [[unlikely]] {
+  if (config.flags >= CUHITCH_CONFIG_NO_WAIT || kernel.needs_a_look.load(std::memory_order_relaxed))
+      [[unlikely]] {
     HITCH_TRY(look_ahead(kernel, config, queue, is_alone && work != device::Work::with_tokens));
   }
   if (!is_alone) [[unlikely]] {

@@ -69,7 +69,8 @@ Result<> put_behind(CUstream waiting, CUstream awaited, const Context* waiting_c
   CUevent event = nullptr;
   HITCH_TRY(HITCH_DRIVER(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
   Result<> queued = HITCH_DRIVER(cuEventRecord, event, awaited);
-  if (queued) queued = as_waiter([&] { return HITCH_DRIVER(cuStreamWaitEvent, waiting, event, 0); });
+  if (queued)
+    queued = as_waiter([&] { return HITCH_DRIVER(cuStreamWaitEvent, waiting, event, 0); });
   static_cast<void>(HITCH_RAW(cuEventDestroy, event));
   return queued;
 }

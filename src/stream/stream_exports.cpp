@@ -46,29 +46,29 @@ Result<> wait_for_stream(cuhitch_stream stream, cuhitch_stream other) {
 cuhitch_status cuhitch_stream_create(uint32_t flags, int32_t priority, cuhitch_stream* stream) {
   return guard(__func__, [&]() -> Result<> {
     HITCH_TRY(clear_output(stream, "stream"));
-  HITCH_TRY(hitch::require_known_flags(flags, CUHITCH_STREAM_NON_BLOCKING));
-  HITCH_LET(scope, ContextScope::enter_current());
-  auto made = std::make_unique<Stream>(scope.context());
-  made->is_owned = true;
-  HITCH_TRY(HITCH_DRIVER(cuStreamCreateWithPriority, &made->native, flags, priority));
-  made->flags = flags;
-  if (auto asked = HITCH_DRIVER(cuStreamGetPriority, made->native, &made->priority); !asked) {
-    static_cast<void>(made->release());
-    return asked;
-  }
-  made->open_lane();
-  return hitch::publish(std::move(made), stream);
+    HITCH_TRY(hitch::require_known_flags(flags, CUHITCH_STREAM_NON_BLOCKING));
+    HITCH_LET(scope, ContextScope::enter_current());
+    auto made = std::make_unique<Stream>(scope.context());
+    made->is_owned = true;
+    HITCH_TRY(HITCH_DRIVER(cuStreamCreateWithPriority, &made->native, flags, priority));
+    made->flags = flags;
+    if (auto asked = HITCH_DRIVER(cuStreamGetPriority, made->native, &made->priority); !asked) {
+      static_cast<void>(made->release());
+      return asked;
+    }
+    made->open_lane();
+    return hitch::publish(std::move(made), stream);
   });
 }
 
 cuhitch_status cuhitch_stream_wrap(void* native, cuhitch_stream* stream) {
   return guard(__func__, [&]() -> Result<> {
     HITCH_TRY(clear_output(stream, "stream"));
-  HITCH_LET(scope, hitch::device::enter_context_of(static_cast<CUstream>(native)));
-  auto made = std::make_unique<Stream>(scope.context());
-  made->native = static_cast<CUstream>(native);
-  made->open_lane();
-  return hitch::publish(std::move(made), stream);
+    HITCH_LET(scope, hitch::device::enter_context_of(static_cast<CUstream>(native)));
+    auto made = std::make_unique<Stream>(scope.context());
+    made->native = static_cast<CUstream>(native);
+    made->open_lane();
+    return hitch::publish(std::move(made), stream);
   });
 }
 

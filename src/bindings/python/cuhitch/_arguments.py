@@ -136,7 +136,7 @@ def read(value: Any, name: str, parameter: int, stream: StreamLike | None) -> Re
 
 
 def finish(held: Iterable[object], writes: bytes) -> None:
-    """After a launch, with what `read` gave for each argument and whether the kernel may write it."""
+    """After a launch, with what `read` gave for each argument and whether it may be written."""
     written = []
     for array, is_written in zip(held, writes, strict=True):
         if type(array) is Array:

@@ -60,9 +60,7 @@ _is_capsule = python_function("PyCapsule_IsValid", ctypes.c_int, ctypes.py_objec
 _capsule_pointer = python_function(
     "PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
 )
-_DESTRUCTOR = get(
-    ctypes.c_void_p, api.dlpack_get_capsule_destructor, _is_capsule, _capsule_pointer
-)
+_DESTRUCTOR = get(ctypes.c_void_p, api.dlpack_get_capsule_destructor, _is_capsule, _capsule_pointer)
 _DTYPES = {(dtype.dlpack_code, dtype.size * 8): dtype for dtype in DTYPES}
 # A capsule refers to its name, and may outlive this module at exit.
 python_function("Py_IncRef", None, ctypes.py_object)(

@@ -121,7 +121,7 @@ def version_raiser() -> Callable[[Sequence[Any]], object]:
     return raiser
 
 
-def _reader_for(kind: type) -> Callable[[Any, str], Array] | None:
+def _reader_for(kind: Any) -> Callable[[Any, str], Array] | None:
     tensor: Any = getattr(sys.modules.get("torch"), "Tensor", ())
     if issubclass(kind, tensor) and hasattr(kind, "data_ptr"):
         is_plain = kind.__torch_dispatch__ == tensor.__torch_dispatch__

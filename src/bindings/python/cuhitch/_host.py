@@ -49,7 +49,9 @@ def view_of(data: HostData, name: str, *, writable: bool = False) -> memoryview:
 
 def image_view(image: object, name: str) -> memoryview:
     """Device code in memory. PTX may be given as text."""
-    return view_of(image.encode("utf-8", "surrogateescape") if isinstance(image, str) else image, name)
+    return view_of(
+        image.encode("utf-8", "surrogateescape") if isinstance(image, str) else image, name
+    )
 
 
 def address_of(view: memoryview) -> int:

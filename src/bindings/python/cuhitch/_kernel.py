@@ -85,7 +85,15 @@ class Kernel(Resource):
     """A __global__ function. Calling it queues a launch."""
 
     __module__ = "cuhitch"
-    __slots__ = ("_attributes", "_device", "_name", "_parameter_kinds", "_signature", "_source", "_writes")
+    __slots__ = (
+        "_attributes",
+        "_device",
+        "_name",
+        "_parameter_kinds",
+        "_signature",
+        "_source",
+        "_writes",
+    )
     _noun = "kernel"
 
     _name: str

@@ -94,11 +94,11 @@ if meson.get_compiler('c').has_header(
   )
 endif
 
-alias_target('python', python_package)
-
 # With the sources copied beside the rest, this folder of the build can be imported.
 if get_option('tests')
   foreach source : python_sources
     python_package += fs.copyfile(source)
   endforeach
 endif
+
+alias_target('python', python_package)

@@ -89,7 +89,9 @@ def _attach(name: str) -> Callable[..., Any]:
     count = len(parameters)
     integers = [
         (index, declaration, _types[kind])
-        for index, (kind, declaration) in enumerate(zip(parameters, declarations.values(), strict=True))
+        for index, (kind, declaration) in enumerate(
+            zip(parameters, declarations.values(), strict=True)
+        )
         if str(kind).startswith("c_") and kind not in ("c_float", "c_double")
     ]
     _flat.share_sys_path()

@@ -152,7 +152,9 @@ module Cuhitch
 
     def info = Native.info(:cuhitch_buffer_get_info, handle)
 
-    def bounded(address, owner = self) = Convert.tied(FFI::Pointer.new(address).slice(0, size), owner)
+    def bounded(address, owner = self)
+      Convert.tied(FFI::Pointer.new(address).slice(0, size), owner)
+    end
 
     # No address: memory whose address has been given out is not reused.
     def details

@@ -10,7 +10,9 @@ module Cuhitch
       float32: %w[f SFloat], float64: %w[d DFloat],
       complex64: [nil, "SComplex"], complex128: [nil, "DComplex"]
     }.freeze
-    TYPES = Built::Flat::ELEMENT_SIZES.to_h { |name, size| [name, Type.new(size, *WORDS[name])] }.freeze
+    TYPES = Built::Flat::ELEMENT_SIZES.to_h do |name, size|
+      [name, Type.new(size, *WORDS[name])]
+    end.freeze
     # What rounds to the largest float32.
     FLOAT32_LIMIT = (2.0**128) - (2.0**103)
 

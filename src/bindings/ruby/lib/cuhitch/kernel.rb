@@ -17,7 +17,7 @@ module Cuhitch
     # launched if one does not fit. `grid` and `block` are a number, or an Array of up to three.
     # `cluster:` groups the blocks, `cooperative:` runs them all at once, and `dependent:` lets the
     # kernel start before the one ahead of it has ended.
-    def call(*arguments, grid:, block:, shared_memory: 0, stream: nil, # rubocop:disable Metrics
+    def call(*arguments, grid:, block:, shared_memory: 0, stream: nil,
              cluster: nil, cooperative: false, dependent: false)
       kinds = ([cluster, cooperative, dependent] if cluster || cooperative || dependent)
       # Array#pop is atomic, so no two threads, fibers or signal handlers ever share a launcher. One

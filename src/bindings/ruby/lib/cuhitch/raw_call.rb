@@ -31,13 +31,16 @@ module Cuhitch
 
     def convert(value, type)
       return callback(value, type) if type.is_a?(Array)
-      refuse_string if value.is_a?(String) && type != :text && @function.name.match?(KEEPS_ADDRESS)
+
+      check_string if value.is_a?(String) && type != :text
       return list(value) if value.is_a?(Array) && %i[pointer input].include?(type)
 
       value.is_a?(String) && type == :pointer ? output(value) : value
     end
 
-    def refuse_string
+    def check_string
+      return unless @function.name.match?(KEEPS_ADDRESS)
+
       raise TypeError, "#{@function.name} keeps the address that it is given, and a String has " \
                        "none that lasts: pass an FFI::MemoryPointer or a pinned Buffer"
     end

@@ -21,7 +21,8 @@ module Cuhitch
       # For the gem's own use. Its other objects have to_ptr too, and would crash the driver.
       def _native(foreign)
         is_other = foreign.is_a?(Resource) && !foreign.is_a?(self)
-        is_other ? Convert.refuse(foreign, "stream", "a stream") : Convert.pointer(foreign, "stream")
+        Convert.refuse(foreign, "stream", "a stream") if is_other
+        Convert.pointer(foreign, "stream")
       end
 
       # For the gem's own use: yields the Stream that the value of a `stream:` keyword stands for.
