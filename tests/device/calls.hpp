@@ -142,7 +142,7 @@ inline constexpr OutputShape of{sizeof(Struct), true};
 
 inline thread_local std::uint64_t spare_output = 0;
 
-// All but the releases and cuhitch_device_reset.
+// All but the releases, cuhitch_device_reset, and the export whose output is no handle.
 inline const std::vector<Call> calls{
     ON_DEVICE_CALL(shape::four, device_count, out),
     ON_DEVICE_CALL(shape::four, device_get_current, out),
@@ -168,6 +168,9 @@ inline const std::vector<Call> calls{
     ON_DEVICE_CALL(shape::buffer, buffer_register, o.host, call_size, 0, out),
     ON_DEVICE_CALL(shape::buffer, buffer_wrap, o.address, call_size, out),
     ON_DEVICE_CALL(shape::buffer, buffer_view, o.buffer, 8, 16, out),
+    ON_DEVICE_CALL(shape::buffer, buffer_lend, o.buffer, out),
+    ON_DEVICE_CALL(shape::buffer, buffer_create_on, 0, CUHITCH_MEMORY_DEVICE, call_size, 0, out),
+    ON_DEVICE_CALL(shape::buffer, buffer_register_on, 0, o.host, call_size, 0, out),
     ON_DEVICE_CALL(shape::of<cuhitch_buffer_info>, buffer_get_info, o.buffer, out),
     ON_DEVICE_CALL(shape::of<cuhitch_buffer_info>, buffer_describe, o.buffer, out),
     ON_DEVICE_CALL(shape::none, buffer_synchronize, o.buffer),
@@ -197,6 +200,8 @@ inline const std::vector<Call> calls{
 
     ON_DEVICE_CALL(shape::stream, stream_create, 0, 0, out),
     ON_DEVICE_CALL(shape::stream, stream_wrap, CU_STREAM_LEGACY, out),
+    ON_DEVICE_CALL(shape::stream, stream_create_on, 0, 0, 0, out),
+    ON_DEVICE_CALL(shape::stream, stream_wrap_on, 0, CU_STREAM_LEGACY, out),
     ON_DEVICE_CALL(shape::eight, stream_get_native, o.stream, out),
     ON_DEVICE_CALL(shape::of<cuhitch_stream_info>, stream_get_info, o.stream, out),
     ON_DEVICE_CALL(shape::four, stream_query, o.stream, out),
@@ -206,6 +211,7 @@ inline const std::vector<Call> calls{
     ON_DEVICE_CALL(shape::none, stream_wait_stream, 0, o.stream),
 
     ON_DEVICE_CALL(shape::event, event_create, 0, out),
+    ON_DEVICE_CALL(shape::event, event_create_on, 0, 0, out),
     ON_DEVICE_CALL(shape::eight, event_get_native, o.event, out),
     ON_DEVICE_CALL(shape::four, event_elapsed_time, o.event, o.end, out),
     ON_DEVICE_CALL(shape::none, event_record, o.event, o.stream),

@@ -11,6 +11,8 @@ namespace {
 using Tokens = std::multiset<std::uint64_t>;
 
 constexpr std::uint64_t keeper = 77;
+// The least that the driver gives back.
+constexpr std::uint64_t page = 2 * mebibyte;
 
 Tokens collected(std::uint64_t by = keeper) {
   std::array<std::uint64_t, 16> tokens{};
@@ -55,7 +57,7 @@ TEST_F(Garbage, IsReusedAtOnceIfNoWorkWasQueuedOnIt) {
   const Gate gate(stream);
   EXPECT_OK(cuhitch_buffer_fill_async(new_buffer(8), 0, 1, 8, stream));
   ASSERT_OK(cuhitch_drop(first));
-  EXPECT_EQ(held_memory(), 4096);
+  EXPECT_EQ(held_memory(), page);
   EXPECT_EQ(content_of(new_buffer(4000)), Bytes(4000, 7));
   EXPECT_EQ(held_memory(), 0);
   EXPECT_FALSE(is_done(stream));
@@ -65,7 +67,7 @@ TEST_F(Garbage, IsNotReusedForAMuchSmallerBuffer) {
   ASSERT_OK(cuhitch_drop(new_buffer(mebibyte)));
   new_buffer(mebibyte / 2);
   new_buffer(mebibyte + 1);
-  EXPECT_EQ(held_memory(), mebibyte);
+  EXPECT_EQ(held_memory(), page);
 }
 
 TEST_F(Garbage, IsReusedOnlyOnceTheWorkOfAnyKindOfStreamIsDone) {
@@ -77,7 +79,7 @@ TEST_F(Garbage, IsReusedOnlyOnceTheWorkOfAnyKindOfStreamIsDone) {
       EXPECT_OK(cuhitch_buffer_fill_async(view, 0, 9, 4096, stream));
       ASSERT_OK(cuhitch_drop(first));
       new_buffer(4096);
-      EXPECT_EQ(held_memory(), 4096);
+      EXPECT_EQ(held_memory(), page);
       EXPECT_FALSE(is_done(stream));
     }
     EXPECT_OK(cuhitch_stream_synchronize(stream));
@@ -94,7 +96,7 @@ TEST_F(Garbage, WaitsForAStreamThatWasDroppedBeforeIt) {
   ASSERT_OK(cuhitch_drop(stream));
   ASSERT_OK(cuhitch_drop(buffer));
   new_buffer(4096);
-  EXPECT_EQ(held_memory(), 4096);
+  EXPECT_EQ(held_memory(), page);
 }
 
 TEST_F(Garbage, WhoseAddressIsKnownGoesOnlyWhenTheWholeDeviceIsWaitedFor) {
@@ -109,7 +111,7 @@ TEST_F(Garbage, WhoseAddressIsKnownGoesOnlyWhenTheWholeDeviceIsWaitedFor) {
       EXPECT_NE(info_of(new_buffer(4096, kind)).device_address, address);
       EXPECT_FALSE(is_done(stream));
     }
-    EXPECT_EQ(held_memory(), 4096);
+    EXPECT_EQ(held_memory(), page);
     EXPECT_OK(cuhitch_device_synchronize(0));
     EXPECT_EQ(held_memory(), 0);
     EXPECT_EQ(what_is(address).kind, CUHITCH_MEMORY_HOST);
@@ -159,13 +161,13 @@ TEST_F(Garbage, AndNewBuffersSpoilNoCaptureOfAnotherLibrary) {
     const cuhitch_buffer buffer = new_buffer(4096);
     EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, 0));
     EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, stream));
-    Page page;
+    Page host;
     ASSERT_OK(cuStreamBeginCapture(native_of(stream), CU_STREAM_CAPTURE_MODE_GLOBAL));
     EXPECT_OK(cuhitch_drop(buffer));
     for (const auto kind : {CUHITCH_MEMORY_DEVICE, CUHITCH_MEMORY_MANAGED, CUHITCH_MEMORY_PINNED}) {
       EXPECT_OK(cuhitch_drop(new_buffer(4096, kind)));
     }
-    EXPECT_OK(cuhitch_drop(buffer_from(cuhitch_buffer_register, &page, 8, 0)));
+    EXPECT_OK(cuhitch_drop(buffer_from(cuhitch_buffer_register, &host, 8, 0)));
     EXPECT_OK(cuhitch_device_trim(0));
     CUgraph graph = nullptr;
     ASSERT_OK(cuStreamEndCapture(native_of(stream), &graph));
@@ -174,10 +176,113 @@ TEST_F(Garbage, AndNewBuffersSpoilNoCaptureOfAnotherLibrary) {
 }
 
 TEST_F(Garbage, DoesNotKeepMemoryFromBeingPinnedAgain) {
-  Page page;
-  ASSERT_OK(cuhitch_drop(buffer_from(cuhitch_buffer_register, &page, sizeof page, 0)));
-  EXPECT_OK(cuhitch_buffer_destroy(buffer_from(cuhitch_buffer_register, &page, sizeof page, 0)));
-  EXPECT_EQ(what_is(&page).kind, CUHITCH_MEMORY_HOST);
+  Page host;
+  ASSERT_OK(cuhitch_drop(buffer_from(cuhitch_buffer_register, &host, sizeof host, 0)));
+  EXPECT_OK(cuhitch_buffer_destroy(buffer_from(cuhitch_buffer_register, &host, sizeof host, 0)));
+  EXPECT_EQ(what_is(&host).kind, CUHITCH_MEMORY_HOST);
+}
+
+// While a part of an array is pinned, the driver refuses copies of the whole.
+TEST_F(Garbage, IsNotLeftPinned) {
+  Page host;
+  const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_register, &host, sizeof host, 0);
+  EXPECT_GIVES(cuhitch_try_drop(buffer), CUHITCH_ERROR_WOULD_BLOCK);
+  ASSERT_OK(cuhitch_drop(buffer));
+  EXPECT_EQ(what_is(&host).kind, CUHITCH_MEMORY_HOST);
+}
+
+TEST_F(Garbage, IsCountedInThePagesThatItKeeps) {
+  std::vector<cuhitch_buffer> buffers(256);
+  std::set<std::uintptr_t> pages;
+  for (cuhitch_buffer& buffer : buffers) buffer = new_buffer(mebibyte / 16);
+  for (std::size_t index = 0; index < buffers.size(); index += 32) {
+    pages.insert(reinterpret_cast<std::uintptr_t>(info_of(buffers[index]).device_address) / page);
+    ASSERT_OK(cuhitch_drop(buffers[index]));
+  }
+  EXPECT_GE(pages.size(), 4);
+  EXPECT_EQ(held_memory(), pages.size() * page);
+}
+
+TEST_F(Garbage, ComesWithinTheBoundWithNoFurtherCall) {
+  const std::uint64_t total = ask<cuhitch_device_info>(cuhitch_device_get_info, 0).total_memory;
+  for (const bool tells_address : {false, true}) {
+    const cuhitch_buffer buffer = new_buffer(total / 10);
+    const cuhitch_buffer neighbour = new_buffer(8);
+    if (tells_address) info_of(buffer);
+    {
+      const Gate gate(0);
+      EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, 0));
+      ASSERT_OK(cuhitch_drop(buffer));
+      EXPECT_GE(held_memory(), total / 10);
+    }
+    // Asking changes nothing.
+    for (int tries = 0; tries < 3000 && held_memory() != 0; ++tries) {
+      std::this_thread::sleep_for(Gate::briefly / 10);
+    }
+    EXPECT_EQ(held_memory(), 0);
+    EXPECT_OK(cuhitch_buffer_destroy(neighbour));
+  }
+}
+
+TEST_F(Garbage, ADropThatMustNotWaitSaysWhenItWould) {
+  const std::uint64_t total = ask<cuhitch_device_info>(cuhitch_device_get_info, 0).total_memory;
+  std::vector<cuhitch_buffer> buffers(6);
+  for (cuhitch_buffer& buffer : buffers) buffer = new_buffer(total / 36);
+  const Gate gate(0);
+  int refusals = 0;
+  for (const cuhitch_buffer buffer : buffers) {
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, 0));
+    refusals += cuhitch_try_drop(buffer) == CUHITCH_ERROR_WOULD_BLOCK ? 1 : 0;
+  }
+  EXPECT_EQ(refusals, 2);
+  EXPECT_EQ(size_of(buffers.back()), total / 36);
+  EXPECT_FALSE(is_done(0));
+}
+
+TEST_F(Garbage, IsExplainedInTheLog) {
+  testing::internal::CaptureStderr();
+  EXPECT_OK(cuhitch_log_set(CUHITCH_LOG_MEMORY));
+  EXPECT_OK(cuhitch_drop(new_buffer(4096)));
+  const cuhitch_buffer again = new_buffer(4096);
+  info_of(again);
+  EXPECT_OK(cuhitch_drop(again));
+  EXPECT_OK(cuhitch_device_synchronize(0));
+  EXPECT_OK(cuhitch_log_set(0));
+  const std::string log = testing::internal::GetCapturedStderr();
+  for (const char* words : {"a block of 4096 bytes at 0x", "is new", "is held for reuse",
+                            "is reused", "its address was given out", "is freed"}) {
+    EXPECT_PRED2(support::contains, log, words);
+  }
+}
+
+TEST_F(Garbage, AQueryOrAWaitSpoilsNoCaptureOfAnotherLibrary) {
+  const cuhitch_stream theirs = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_stream ours = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer buffer = new_buffer(8);
+  ASSERT_OK(cuStreamBeginCapture(native_of(theirs), CU_STREAM_CAPTURE_MODE_GLOBAL));
+  on_new_thread([&] {
+    is_done(ours);
+    EXPECT_OK(cuhitch_stream_synchronize(ours));
+    EXPECT_EQ(ask<std::int32_t>(cuhitch_wait_for, ours, 1000), 1);
+    EXPECT_OK(cuhitch_buffer_synchronize(buffer));
+    EXPECT_OK(cuhitch_graph_begin_capture(ours));
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, ours));
+    EXPECT_OK(cuhitch_graph_destroy(ask<cuhitch_graph>(cuhitch_graph_end_capture, ours)));
+  });
+  CUgraph graph = nullptr;
+  ASSERT_OK(cuStreamEndCapture(native_of(theirs), &graph));
+  EXPECT_OK(cuGraphDestroy(graph));
+}
+
+TEST_F(Garbage, AWaitForTokensEndsWhenTheirWorkDoes) {
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  {
+    const Gate gate(stream);
+    EXPECT_OK(cuhitch_keep_for_work(0, stream, keeper, 6));
+    EXPECT_EQ(ask<std::int32_t>(cuhitch_wait_for_tokens, keeper, 5), 0);
+  }
+  EXPECT_EQ(ask<std::int32_t>(cuhitch_wait_for_tokens, keeper, 30000), 1);
+  EXPECT_EQ(collected(), Tokens{6});
 }
 
 TEST_F(Garbage, GoesWithItsContext) {
@@ -281,12 +386,12 @@ TEST_F(PoolsAndGarbage, AGraphOfAnotherLibraryKeepsItsMemory) {
     std::this_thread::sleep_for(Gate::briefly);
   }
   EXPECT_EQ(tokens, Tokens{8});
-  EXPECT_EQ(held_memory(), 8);
+  EXPECT_EQ(held_memory(), page);
 }
 
 TEST_F(PoolsAndGarbage, ALargeBufferIsFreedBehindItsWorkWithoutAWait) {
   const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
-  const std::uint64_t size = free_for_others() / 16;
+  const std::uint64_t size = free_for_others() / 16 / page * page;
   for (const bool is_pooled : {false, true}) {
     const cuhitch_buffer buffer =
         is_pooled ? buffer_from(cuhitch_buffer_create_async, 0, size, stream) : new_buffer(size);
@@ -309,6 +414,19 @@ TEST_F(PoolsAndGarbage, AnAllocationTakesWhatWasFreedInAStreamsOrder) {
   EXPECT_OK(cuhitch_buffer_destroy_async(buffer_from(cuhitch_buffer_create_async, 0, size, stream),
                                          stream));
   EXPECT_EQ(size_of(new_buffer(size)), size);
+}
+
+TEST_F(PoolsAndGarbage, APoolsBlockIsReusedOnlyForThatPool) {
+  const cuhitch_pool pool = new_pool();
+  const cuhitch_buffer first = buffer_from(cuhitch_buffer_create_async, pool, 4096, 0);
+  EXPECT_OK(cuhitch_buffer_fill(first, 0, 7, 4096));
+  ASSERT_OK(cuhitch_drop(first));
+  EXPECT_OK(cuhitch_stream_synchronize(0));
+  new_buffer(4096);
+  buffer_from(cuhitch_buffer_create_async, 0, 4096, 0);
+  EXPECT_NE(held_memory(), 0);
+  EXPECT_EQ(content_of(buffer_from(cuhitch_buffer_create_async, pool, 4096, 0)), Bytes(4096, 7));
+  EXPECT_EQ(held_memory(), 0);
 }
 
 TEST_F(PoolsAndGarbage, PoolsThatComeAndGoHoldNothing) {

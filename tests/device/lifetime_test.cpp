@@ -20,7 +20,8 @@ CUresult cause_fault(Maker& maker, cuhitch_stream stream) {
       maker.make(cuhitch_module_destroy, cuhitch_module_load_image, ptx.data(), ptx.size());
   const cuhitch_kernel kernel =
       maker.make(cuhitch_kernel_destroy, cuhitch_module_get_kernel, module, "stop");
-  const cuhitch_launch_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, stream, nullptr, 0};
+  const cuhitch_launch_config config{
+      sizeof config, {1, 1, 1}, {1, 1, 1}, 0, stream, nullptr, 0, 0, 0, nullptr, 0};
   EXPECT_OK(cuhitch_kernel_launch(kernel, &config, nullptr, 0));
   return cuCtxSynchronize();
 }

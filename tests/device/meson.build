@@ -6,6 +6,7 @@ device_test = executable(
   'devices_test.cpp',
   'fake_only_test.cpp',
   'garbage_test.cpp',
+  'lending_test.cpp',
   'lifetime_test.cpp',
   'pools_test.cpp',
   'rules_test.cpp',
@@ -23,7 +24,7 @@ on_gpu = isolated_env + device_env + {'CUHITCH_TEST_DRIVER': 'real', 'CUHITCH_DR
 # Suites that fork cannot share a process with those that load the driver. Whatever is not named
 # here runs on the fake and on the GPU.
 forking = 'Lifetime.*:FirstCall.*:Cudart.*'
-needing_fake = 'SeveralDevices.*:InjectedFailure*'
+needing_fake = 'SeveralDevices.*:NamedDevices.*:InjectedFailure*'
 needing_pools = 'Pools*:EveryCall.*'
 
 foreach name, run : {

@@ -73,8 +73,8 @@ using InjectedFailureOfLargeCopies = LargeCopies;
 TEST_F(InjectedFailureOfLargeCopies, LeavesThemToTheDriver) {
   const cuhitch_buffer buffer = new_buffer(large_size);
   std::uint8_t start = 0;
-  for (const char* function : {"cuMemHostAlloc", "cuStreamCreateWithPriority", "cuEventCreate",
-                               "cuMemcpyAsync", "cuEventSynchronize"}) {
+  for (const char* function :
+       {"cuMemHostAlloc", "cuEventCreate", "cuMemcpyAsync", "cuEventSynchronize"}) {
     const Bytes sent = pattern(large_size, ++start);
     FAKE(fake_fail_call)(function, 1, CUDA_ERROR_OUT_OF_MEMORY);
     EXPECT_OK(cuhitch_buffer_write(buffer, 0, sent.data(), large_size));

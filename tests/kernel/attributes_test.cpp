@@ -22,8 +22,9 @@ class FakeAttributes : public samples::DriverTest {
   static Kernel kernel() { return Module::load_image(samples::store_ptx).kernel("store"); }
 
   static void launch(const Attributes& attributes, std::uint32_t config_size = 56) {
-    const cuhitch_launch_config config{config_size, {8, 1, 1},         {1, 1, 1},        0,
-                                       0,           attributes.data(), attributes.size()};
+    const cuhitch_launch_config config{
+        config_size,       {8, 1, 1}, {1, 1, 1}, 0,       0, attributes.data(),
+        attributes.size(), 0,         0,         nullptr, 0};
     std::uint64_t zero = 0;
     const std::array<void*, 2> values{&zero, &zero};
     cuhitch::check(cuhitch_kernel_launch_unchecked(kernel().handle(), &config, values.data()));
@@ -168,8 +169,10 @@ constexpr std::uint64_t bits(std::initializer_list<int> types) {
 
 TEST_F(Elements, AreKnownForEachPointerAndWhatIsPlainlyMeantPasses) {
   constexpr std::uint64_t known = (std::uint64_t{1} << 19U) - 1;
+  constexpr std::uint64_t untyped = bits({CUHITCH_ELEMENT_UNKNOWN});
   constexpr std::uint64_t bytes =
-      bits({CUHITCH_ELEMENT_UNKNOWN, CUHITCH_ELEMENT_INT8, CUHITCH_ELEMENT_UINT8});
+      bits({CUHITCH_ELEMENT_INT8, CUHITCH_ELEMENT_UINT8, CUHITCH_ELEMENT_BOOL,
+            CUHITCH_ELEMENT_FLOAT8_E4M3, CUHITCH_ELEMENT_FLOAT8_E5M2});
   constexpr std::uint64_t singles = bits({CUHITCH_ELEMENT_FLOAT32, CUHITCH_ELEMENT_COMPLEX64});
   constexpr std::uint64_t doubles = bits({CUHITCH_ELEMENT_FLOAT64, CUHITCH_ELEMENT_COMPLEX128});
   constexpr std::uint64_t shorts = bits({CUHITCH_ELEMENT_INT16, CUHITCH_ELEMENT_UINT16});
@@ -185,7 +188,9 @@ TEST_F(Elements, AreKnownForEachPointerAndWhatIsPlainlyMeantPasses) {
       {"void*", CUHITCH_ELEMENT_UNKNOWN, writes, known},
       {"const Point*", CUHITCH_ELEMENT_UNKNOWN, reads, known},
       {"unsigned char*", CUHITCH_ELEMENT_UINT8, writes, known},
-      {"uchar4*", CUHITCH_ELEMENT_UINT8, writes, ints | bits({CUHITCH_ELEMENT_BOOL})},
+      {"uchar4*", CUHITCH_ELEMENT_UINT8, writes, ints | bytes},
+      {"uint4*", CUHITCH_ELEMENT_UINT32, writes, known},
+      {"int2*", CUHITCH_ELEMENT_INT32, writes, ints},
       {"const float4*", CUHITCH_ELEMENT_FLOAT32, reads, singles},
       {"const double (*)[3]", CUHITCH_ELEMENT_FLOAT64, reads, doubles},
       {"my::complex<float>*", CUHITCH_ELEMENT_COMPLEX64, writes, singles},
@@ -206,7 +211,7 @@ TEST_F(Elements, AreKnownForEachPointerAndWhatIsPlainlyMeantPasses) {
     const cuhitch_parameter_info info = k.parameter(index);
     EXPECT_EQ(info.element_type, element_type) << type;
     EXPECT_EQ(info.access, access) << type;
-    EXPECT_EQ(info.accepted_elements & known, accepted | bytes) << type;
+    EXPECT_EQ(info.accepted_elements & known, accepted | untyped) << type;
     for (int given = 0; given <= CUHITCH_ELEMENT_FLOAT8_E5M2; ++given) {
       EXPECT_EQ(cuhitch_kernel_check_array(k.handle(), index, given, 0) == CUHITCH_OK,
                 (info.accepted_elements & bits({given})) != 0);
@@ -218,7 +223,7 @@ TEST_F(Elements, AreKnownForEachPointerAndWhatIsPlainlyMeantPasses) {
                "argument 1 of k", "array of float64", "points to float32");
   EXPECT_FAILS(k.check_array(1, CUHITCH_ELEMENT_FLOAT32, true), CUHITCH_ERROR_WRONG_TYPE,
                "argument 2 of k", "read-only", "const");
-  EXPECT_FAILS(k.check_array(0, 19), CUHITCH_ERROR_INVALID_ARGUMENT, "19");
+  EXPECT_FAILS(k.check_array(0, 99), CUHITCH_ERROR_INVALID_ARGUMENT, "99");
 }
 
 TEST_F(Elements, FollowATemplatesArguments) {

@@ -170,7 +170,8 @@ TEST_F(Gpu, RunsUncheckedAndOnAViewOrPinnedMemory) {
   void* address = x.info().device_address;
   float value = 6;
   const std::array<void*, 2> values{&address, &value};
-  const cuhitch_launch_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, 0, nullptr, 0};
+  const cuhitch_launch_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, 0, nullptr, 0, 0, 0,
+                                     nullptr,       0};
   cuhitch::check(cuhitch_kernel_launch_unchecked(store.handle(), &config, values.data()));
   store.launch({}, x.view(4, 4), 7);
   EXPECT_EQ(x.to_vector<float>(), (Floats{6, 7}));

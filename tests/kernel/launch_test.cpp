@@ -60,8 +60,8 @@ class FakeLaunch : public samples::DriverTest {
   int objects_ = 0;
 };
 
-constexpr cuhitch_launch_config one_thread{sizeof one_thread, {1, 1, 1}, {1, 1, 1}, 0, 0,
-                                           nullptr,           0};
+constexpr cuhitch_launch_config one_thread{
+    sizeof one_thread, {1, 1, 1}, {1, 1, 1}, 0, 0, nullptr, 0, 0, 0, nullptr, 0};
 
 TEST_F(FakeLaunch, PassesTheConfigurationAndEachConvertedValue) {
   enum class Small : std::uint8_t { two = 2 };
@@ -313,12 +313,13 @@ TEST_F(FakeLaunch, RefusesWhatAResetHasTaken) {
 
 TEST_F(FakeLaunch, ReportsEachFailureOfTheDriverAndLeaksNothing) {
   const Stream stream = Stream::create();
+  const Module module = Module::load(program());
   const auto work = [&] {
     const cuhitch::Linker linker = cuhitch::Linker::create();
     linker.add_image(store_ptx);
     const Kernel store = Module::load(linker.link()).kernel("store");
     static_cast<void>(store.suggest_block_size());
-    static_cast<void>(Module::load(program()).global_variable("launches"));
+    static_cast<void>(module.global_variable("launches"));
     stream.capture([&] { store.launch({1, 1, 100000, stream}, nullptr, 1); }).launch(stream);
   };
   for (const char* function :
@@ -328,7 +329,7 @@ TEST_F(FakeLaunch, ReportsEachFailureOfTheDriverAndLeaksNothing) {
         "cuLaunchKernel", "cuGraphInstantiate", "cuGraphLaunch"}) {
     FAKE(fake_fail_call)(function, 1, 2);
     EXPECT_FAILS(work(), driver_status(2), function) << function;
-    EXPECT_EQ(new_objects(), 1) << function;
+    EXPECT_EQ(new_objects(), 2) << function;
     EXPECT_NO_THROW(work()) << function;
   }
 }

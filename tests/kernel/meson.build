@@ -2,6 +2,7 @@ kernel_test = executable(
   'kernel_test',
   # The one starts programs by a shell, and the others need a GPU.
   meson.is_cross_build() ? [] : ['examples_test.cpp', 'gpu_test.cpp', 'real_kernels_test.cpp'],
+  'arrays_test.cpp',
   'attributes_test.cpp',
   'launch_test.cpp',
   'lifetime_test.cpp',

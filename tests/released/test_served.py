@@ -1,6 +1,7 @@
 """Every recorded release is still served, and each check notices a break."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from generator.struct_sizes import sizes
 FIRST = HERE / "1.0.0"
 RELEASES = sorted({FIRST, *HERE.glob("[0-9]*")})
 EXAMPLES = [path for path in sorted(HERE.glob("[0-9]*/examples/*")) if path.suffix != ".txt"]
+REMOVED = (HERE / "removed.txt").read_text().split()
 TODAY = Product(ROOT, Path(os.environ["CUHITCH_TEST_BUILD"]))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
@@ -33,10 +35,17 @@ def test_the_sizes_of_its_structs_stay_locked(release):
 @each_release
 @pytest.mark.parametrize("part", ["python", "ruby", "doctor"])
 def test_its_names_stay(release, part):
-    promised = (release / f"{part}.txt").read_text().splitlines()
+    recorded = (release / f"{part}.txt").read_text().splitlines()
+    promised = [line for line in recorded if re.split("[ (]", line)[0] not in REMOVED]
     present = getattr(TODAY, part)()
     assert broken_names(promised, present) == []
     assert broken_names(promised, present - {promised[0]}) == [f"{promised[0]} is gone"]
+
+
+@pytest.mark.parametrize("name", REMOVED)
+def test_a_name_goes_only_with_an_upgrade_step(name):
+    steps = re.findall(r"(?ms)^### Upgrading$(.*?)^#", (ROOT / "CHANGELOG.md").read_text())
+    assert f"`{name}`" in "".join(steps)
 
 
 @pytest.mark.parametrize("headers", ["its own", "today's"])

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from dev import builds, install, name_filter, needs, results, scope
+from dev import builds, install, name_filter, needs, results, runners, scope
 from dev.places import ROOT
 from dev.process import attempt, cores
-from dev.results import Case
+from dev.results import Case, Outcome
 
 _LIB = "src/bindings/ruby/lib"
 _FAKES = {
@@ -47,13 +47,22 @@ def _run(ruby: str, options: list[str], env: dict[str, str]) -> list[Case]:
 
 
 def _suites(driver: str, folder: Path, env: dict[str, str]) -> Iterator[Case]:
-    """The tests as they are and, unless the run is short, with a collection at every allocation."""
+    """The tests as they are and, unless the run is short, with a collection at every allocation.
+
+    Then those that set the gem's launch beside Python's.
+    """
     ruby = interpreter()
     env = env | gem_env(folder) | {"RUBY": ruby}
     runs = [[driver]] if scope.current.is_short else [[driver], [driver, "--stress"]]
     with ThreadPoolExecutor(cores()) as pool:
         for cases in pool.map(lambda o: _run(ruby, o, env), runs):
             yield from cases
+    if not needs.python_headers():
+        yield Case("tests/launch", Outcome.SKIPPED, "the Python extension needs Python.h")
+        return
+    builds.build(folder, "python")
+    package = {"PYTHONPATH": str(folder / "src/bindings/python"), "CUHITCH_CACHE_MAX_MB": "0"}
+    yield from runners.pytest("tests/launch", env=env | package)
 
 
 def with_fake_driver() -> Iterator[Case]:

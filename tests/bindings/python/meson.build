@@ -40,6 +40,8 @@ foreach suite, driver : drivers
       env: driver['env'] + pytest_env,
       depends: [python_package, driver['depends']],
       suite: [suite, path],
+      # Some compare the free memory of the whole device.
+      is_parallel: suite != 'gpu',
       timeout: 400,
     )
   endforeach

@@ -1,9 +1,8 @@
-import warnings
-
+import numpy as np
 import pytest
 
 import cuhitch
-from cuhitch import Buffer, ElementTypeWarning
+from cuhitch import Buffer
 
 ONE = {"grid": 1, "block": 1}
 POINTERS = {
@@ -16,12 +15,16 @@ POINTERS = {
     "record": "Record*",
     "half": "__half*",
     "brain": "__nv_bfloat16*",
+    "wide": "uint4*",
+    "pairs": "int2*",
+    "cutlass": "cutlass::bfloat16_t*",
 }
 
 
 @pytest.fixture(scope="module")
 def pointers():
     lines = ["#include <cuda_bf16.h>", "#include <cuda_fp16.h>", "struct Record { int a; };"]
+    lines += ["namespace cutlass { struct bfloat16_t { short bits; }; }"]
     lines += [f'extern "C" __global__ void k_{n}({kind} x) {{}}' for n, kind in POINTERS.items()]
     return cuhitch.compile("\n".join(lines))
 
@@ -39,19 +42,29 @@ class ReadOnly:
         ("plain", "float64", "float32"),
         ("index", "int64", "int32"),
         ("brain", "float16", "bfloat16"),
+        ("cutlass", "float16", "bfloat16"),
+        ("plain", "uint8", "float32"),
+        ("vector", "bfloat16", "vectors of 4 float32"),
+        ("pairs", "int64", "vectors of 2 int32"),
     ],
 )
-def test_other_elements_are_warned_of_by_name_at_the_callers_line(pointers, name, dtype, wanted):
-    with pytest.warns(ElementTypeWarning, match=f"1 of k_{name} .* {dtype}, .* {wanted};") as seen:
+def test_other_elements_are_refused_by_name(pointers, name, dtype, wanted):
+    with pytest.raises(TypeError, match=f"1 of k_{name}.* {dtype}, .* {wanted}; convert"):
         pointers.kernel(f"k_{name}")(Buffer(16).view(dtype=dtype), **ONE)
-    assert seen[0].filename == __file__
 
 
-@pytest.mark.filterwarnings("error")
+def test_plain_bytes_have_no_element_type_but_an_array_of_uint8_has(pointers):
+    plain = pointers.kernel("k_plain")
+    for buffer in (Buffer(4).view(), Buffer.managed(4), Buffer.from_host(bytearray(4))):
+        plain(buffer, **ONE)
+    with pytest.raises(TypeError, match="uint8"):
+        plain(Buffer.from_host(np.zeros(4, "u1")), **ONE)
+
+
 @pytest.mark.parametrize(
     ("name", "dtype"),
     [
-        ("plain", "uint8"),
+        ("wide", "bfloat16"),
         ("plain", "complex64"),
         ("index", "uint32"),
         ("any", "float64"),
@@ -67,11 +80,10 @@ def test_what_is_plainly_meant_is_launched_in_silence(pointers, name, dtype):
 
 def test_a_read_only_array_needs_a_pointer_to_const(pointers):
     array = ReadOnly(Buffer(16).view(dtype="f4"))
-    with warnings.catch_warnings(action="error"):
-        for argument in (array, Buffer.wrap(array)):
-            pointers.kernel("k_reads")(argument, **ONE)
-            with pytest.raises(ElementTypeWarning, match="read-only"):
-                pointers.kernel("k_plain")(argument, **ONE)
+    for argument in (array, Buffer.wrap(array)):
+        pointers.kernel("k_reads")(argument, **ONE)
+        with pytest.raises(TypeError, match="read-only"):
+            pointers.kernel("k_plain")(argument, **ONE)
 
 
 def test_a_parameter_says_what_it_points_to(pointers):

@@ -122,15 +122,43 @@ def test_memory_given_by_the_array_interface_lives_as_long_as_its_consumer(is_al
 
 
 @pytest.mark.usefixtures("no_collector")
-def test_a_capsule_that_nobody_consumes_is_freed_by_the_next_allocation():
-    buffer = Buffer(8)
-    watch, capsule = weakref.ref(buffer), buffer.__dlpack__(max_version=(1, 0))
+@pytest.mark.parametrize("version", [None, (1, 0)])
+def test_a_capsule_that_nobody_consumes_ends_its_loan_at_once(is_allocated, version):
+    buffer, device = Buffer(8), cuhitch.Device.current()
+    address, capsule = buffer.address, buffer.__dlpack__(max_version=version)
     del buffer
-    Buffer(8)
-    assert watch() is not None
+    device.trim()
+    assert is_allocated(address)
     del capsule
-    Buffer(8)
-    assert watch() is None
+    assert device.held_memory > 0
+    assert not is_allocated(address)
+
+
+def test_a_reset_is_refused_while_numpy_could_touch_what_it_frees(python):
+    code = """
+        import cuhitch, numpy as np
+        for share in (np.asarray, np.from_dlpack, lambda buffer: buffer.host):
+            with cuhitch.Buffer.pinned(8) as buffer:
+                view = share(buffer)
+            try:
+                cuhitch.Device(0).reset()
+            except cuhitch.Error as error:
+                view[0] = 1
+                print("let go" in error.message)
+            del view
+            cuhitch.Device(0).reset()
+    """
+    assert python(code).split() == ["True"] * 3
+
+
+def test_looking_at_a_buffer_does_not_keep_it_from_reuse():
+    cuhitch.Device.current().trim()
+    buffer = Buffer.from_host(b"mark" * 1024)
+    assert "4096 bytes" in repr(buffer)
+    del buffer
+    buffer = Buffer(4096)
+    assert buffer.to_bytes(size=4) == b"mark"
+    assert cuhitch.Device.current().held_memory == 0
 
 
 def test_a_consumer_that_dies_during_an_exception_leaves_that_exception_alone():
@@ -145,17 +173,6 @@ def test_dlpack_never_copies():
         with pytest.raises(BufferError, match="in place"):
             buffer.__dlpack__(**request)
     assert np.from_dlpack(Buffer.pinned(4), device="cpu").shape == (4,)
-
-
-@pytest.mark.usefixtures("no_collector")
-def test_exports_that_live_long_do_not_delay_the_release_of_others():
-    lasting = [Buffer(8).__dlpack__() for _ in range(500)]
-    buffer = Buffer(8)
-    watch = weakref.ref(buffer)
-    buffer.__dlpack__()
-    del buffer
-    Buffer(8)
-    assert (watch(), len(lasting)) == (None, 500)
 
 
 def test_a_refusal_of_dlpack_stands_unless_it_has_no_word_for_the_type():

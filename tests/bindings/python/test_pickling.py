@@ -44,3 +44,14 @@ def test_a_damaged_pickle_and_a_kernel_from_a_file_are_refused(program, tmp_path
     (tmp_path / "code").write_bytes(program.cubin)
     with pytest.raises(TypeError, match="from a file"):
         pickle.dumps(Module.load_file(tmp_path / "code").kernel("scale"))
+
+
+def test_copies_of_a_modules_kernels_share_one_module_and_keep_what_was_set(program):
+    module = Module(program.cubin)
+    first, second = module.kernel("count"), module.kernel("scale", signature="float, float*, int")
+    first.set_attribute("max_dynamic_shared_memory", 1234)
+    for again in (copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))):
+        count, scale, twin = again((first, second, module.kernel("count")))
+        assert count.native == twin.native != first.native
+        assert count.attribute("max_dynamic_shared_memory") == 1234
+        assert scale.parameters == second.parameters

@@ -91,3 +91,11 @@ def test_constants_structs_and_callbacks_have_nvidias_names():
         raw.dim3().w = 4
     with pytest.raises(AttributeError, match="cudaMallok"):
         raw.cudaMallok  # noqa: B018
+
+
+def test_an_integer_that_fits_in_neither_sign_is_refused():
+    value = ctypes.c_int()
+    for number in (2**32, -(2**31) - 1):
+        with pytest.raises(ValueError, match=r"does not fit .* of cuDeviceGet"):
+            raw.cuDeviceGet(byref(value), number)
+    assert raw.cuDeviceGet(byref(value), 2**32 - 1) == raw.CUDA_ERROR_INVALID_DEVICE

@@ -17,6 +17,13 @@ class RawTest < TestCase
                  [error.operation, error.name, error.domain, error.code]
   end
 
+  def test_a_call_that_keeps_an_address_refuses_a_string
+    buffer = Buffer.from_host("abcd")
+    error = assert_raises(TypeError) { Raw.cuMemcpyHtoDAsync(buffer, "wxyz", 4, nil) }
+    assert_match(/cuMemcpyHtoDAsync.* keeps the address/, error.message)
+    assert_equal "abcd", buffer.to_bytes
+  end
+
   def test_each_library_has_its_own_domain
     error = assert_raises(Error) { Raw.check(:nvrtcVersion, nil, nil) }
     assert_equal [:nvrtc, Raw::NVRTC_ERROR_INVALID_INPUT], [error.domain, error.code]

@@ -1,117 +1,138 @@
-"""Arrays of a made-up framework that offers DLPack's C exchange table."""
+"""Launches on the arrays of stand-ins for PyTorch and CuPy, old and new."""
 
 import ctypes
 import gc
+import struct
+import sys
+import time
 import weakref
 
+import frameworks
 import pytest
+from frameworks import current
 
 import cuhitch
-from cuhitch import Buffer, Stream, _dlpack
+from cuhitch import Buffer, Stream
 
 ONE = {"grid": 1, "block": 1}
-FIELDS = dict(_dlpack._Table._fields_)
-current = [0]
 
 
-@FIELDS["describe"]
-def describe(array, out):
-    tensor = _dlpack._Tensor.from_address(out)
-    tensor.data, tensor.device_type, tensor.device_id = array.buffer.address, 2, 0
-    tensor.ndim, tensor.code, tensor.bits, tensor.lanes = 1, 2, array.bits, 1
-    tensor.shape, tensor.strides, tensor.byte_offset = array.shape, array.strides, 0
-    return 0
-
-
-@FIELDS["current_stream"]
-def current_stream(_kind, _device, out):
-    ctypes.c_void_p.from_address(out).value = current[0]
-    return 0
-
-
-TABLE = _dlpack._Table(1, 3, describe=describe, current_stream=current_stream)
-NAME = b"dlpack_exchange_api"
-
-
-class Array:
-    __dlpack_c_exchange_api__ = _dlpack._new_capsule(ctypes.addressof(TABLE), NAME, None)
-
-    def __init__(self, stride=1, bits=32, count=2):
-        self.buffer, self.bits, self.nbytes = Buffer(64), bits, count * bits // 8
-        self.shape, self.strides = (ctypes.c_int64 * 1)(count), (ctypes.c_int64 * 1)(stride)
+@pytest.fixture(params=["oldest", "newest"])
+def is_old(request):
+    return request.param == "oldest"
 
 
 @pytest.fixture
-def scale(program):
+def tensor(monkeypatch, is_old):
+    monkeypatch.setitem(sys.modules, "torch", frameworks.torch(is_old=is_old))
+    return sys.modules["torch"].Tensor
+
+
+@pytest.fixture
+def scale(program, tensor):
     """The extension takes a type once the package has met it."""
     kernel = program.kernel("scale")
-    kernel(1.0, Array(), 1, **ONE)
+    kernel(1.0, tensor(), 1, **ONE)
     return kernel
 
 
 @pytest.fixture
 def side():
     with Stream(non_blocking=True) as stream:
-        current[0] = stream.native
+        current.torch = stream.native
         yield stream
-        current[0] = 0
-        cuhitch.set_array_rule("safe")
+        current.torch = current.cupy = 0
 
 
-def test_a_launch_runs_on_the_current_stream_in_the_default_streams_order(scale, fake, side):
-    array, other = Array(), Buffer(4)
-    fake.fake_hold_work(1)
-    other.fill(1, stream=Stream.default())
-    waits = fake.fake_call_count(b"cuStreamWaitEvent")
-    scale(1.0, array, 1, **ONE)
-    assert fake.fake_launch_stream() == side.native
-    assert fake.fake_call_count(b"cuStreamWaitEvent") == waits + 2
+def events(fake):
+    return [fake.fake_call_count(name) for name in (b"cuEventRecord", b"cuStreamWaitEvent")]
 
 
-def test_by_the_frameworks_rule_a_launch_orders_and_keeps_nothing(scale, fake, side):
-    cuhitch.set_array_rule("framework")
-    array = Array()
-    watch, waits = weakref.ref(array), fake.fake_call_count(b"cuStreamWaitEvent")
-    fake.fake_hold_work(1)
-    scale(1.0, array, 1, **ONE)
-    del array
-    assert (watch(), fake.fake_launch_stream()) == (None, side.native)
-    assert fake.fake_call_count(b"cuStreamWaitEvent") == waits
-
-
-def test_an_array_outlasts_its_kernel_and_no_more(scale, fake, side):
-    for stream in (None, side, side.native, Stream()):
-        array = Array()
-        watch = weakref.ref(array)
+def test_a_launch_on_tensors_alone_is_like_the_frameworks_own(scale, tensor, fake, side):
+    for stream in (None, side, side.native):
+        array = tensor()
         fake.fake_hold_work(1)
+        Buffer(4).fill(1, stream=Stream.default())
+        watch, before = weakref.ref(array), events(fake)
         scale(1.0, array, 1, stream=stream, **ONE)
+        assert (fake.fake_launch_stream(), events(fake)) == (side.native, before)
         del array
-        gc.collect()
-        assert watch() is not None
-        cuhitch.synchronize()
         assert watch() is None
 
 
-def test_temporaries_do_not_pile_up_behind_a_slow_device(scale, fake):
+def test_a_buffer_beside_a_tensor_orders_the_default_stream_both_ways(tensor, fake, side):
+    two = cuhitch.compile("__global__ void k(float*, float*) {}", names=["k"]).kernel("k")
+    array, buffer = tensor(), Buffer(4)
     fake.fake_hold_work(1)
-    watches = []
-    for _ in range(40):
-        array = Array(count=1 << 26)
-        watches.append(weakref.ref(array))
-        scale(1.0, array, 1, **ONE)
-        assert sum(watch() is not None for watch in watches) <= 6
+    for _ in range(2):
+        buffer.fill(1, stream=Stream.default())
+        waits = events(fake)[1]
+        two(buffer, array, **ONE)
+        assert (fake.fake_launch_stream(), events(fake)[1]) == (side.native, waits + 2)
 
 
-def test_a_large_array_that_lives_on_makes_no_launch_wait(scale, fake):
-    array, runs = Array(count=1 << 30), fake.fake_kernels_run()
+@pytest.mark.usefixtures("tensor")
+def test_an_address_or_a_struct_runs_on_the_frameworks_stream(program, fake, side):
+    program.kernel("scale")(1.0, Buffer(4).address, 1, **ONE)
+    assert fake.fake_launch_stream() == side.native
+    program.kernel("scale")(1.0, None, 1, **ONE)
+    assert fake.fake_launch_stream() is None
+    program.kernel("paired")(None, struct.pack("if", 1, 2), **ONE)
+    assert fake.fake_launch_stream() == side.native
+
+
+def test_cupys_arrays_run_on_its_current_stream(program, fake, side, monkeypatch, is_old):
+    monkeypatch.setitem(sys.modules, "cupy", frameworks.cupy(is_old=is_old))
+    current.cupy = side.native
+    for _ in range(2):
+        program.kernel("scale")(1.0, sys.modules["cupy"].ndarray(), 1, **ONE)
+        assert fake.fake_launch_stream() == side.native
+
+
+def test_only_a_tensor_that_the_kernel_may_write_has_its_version_raised(tensor):
+    source = 'extern "C" __global__ void k(const float*, float*) {}'
+    kernel, read, written = cuhitch.compile(source).kernel("k"), tensor(), tensor()
+    for _ in range(3):
+        kernel(read, written, **ONE)
+    with pytest.raises(ValueError, match="block"):
+        kernel(read, written, grid=1, block=0)
+    assert (read.version, written.version) == (0, 3)
+
+
+@pytest.mark.usefixtures("side")
+def test_off_its_stream_an_array_is_kept_until_done_with_no_further_call(scale, tensor, fake):
+    array = tensor()
+    watch = weakref.ref(array)
+    fake.fake_hold_work(1)
+    scale(1.0, array, 1, stream=Stream(), **ONE)
+    del array
+    gc.collect()
+    assert watch() is not None
+    fake.fake_hold_work(0)
+    deadline = time.monotonic() + 30
+    while watch() is not None and time.monotonic() < deadline:
+        time.sleep(0.001)
+    assert watch() is None
+
+
+def test_temporaries_do_not_pile_up_behind_a_slow_device(scale, tensor, fake):
+    fake.fake_hold_work(1)
+    stream, runs = Stream(), fake.fake_kernels_run()
+    for count in range(1, 21):
+        scale(1.0, tensor(count=1 << 26), 1, stream=stream, **ONE)
+        assert count - (fake.fake_kernels_run() - runs) <= 5
+
+
+def test_a_large_array_that_lives_on_makes_no_launch_wait(scale, tensor, fake):
+    array, stream, runs = tensor(count=1 << 30), Stream(), fake.fake_kernels_run()
     fake.fake_hold_work(1)
     for _ in range(10):
-        scale(1.0, array, 1, **ONE)
+        scale(1.0, array, 1, stream=stream, **ONE)
     assert fake.fake_kernels_run() == runs
 
 
-def test_a_capture_records_arrays_and_keeps_them(scale, fake):
-    stream, array, runs = Stream(), Array(), fake.fake_kernels_run()
+def test_a_capture_records_arrays_and_keeps_them(scale, tensor, fake):
+    stream, array, runs = Stream(), tensor(), fake.fake_kernels_run()
     watch = weakref.ref(array)
     with stream.capture() as graph:
         scale(1.0, array, 1, stream=stream, **ONE)
@@ -123,14 +144,24 @@ def test_a_capture_records_arrays_and_keeps_them(scale, fake):
     assert watch() is None
 
 
-def test_strides_need_asking_for_and_other_elements_are_warned_of(scale, fake):
-    runs = fake.fake_kernels_run()
-    with pytest.raises(ValueError, match="strided=True"):
-        scale(1.0, Array(stride=2), 1, **ONE)
-    scale(1.0, Array(stride=2), 1, strided=True, **ONE)
-    with pytest.warns(cuhitch.ElementTypeWarning, match="float64"):
-        scale(1.0, Array(bits=64), 1, **ONE)
-    assert fake.fake_kernels_run() == runs + 2
+def test_a_tensor_that_would_be_misread_is_refused(scale, tensor, fake):
+    runs, negated = fake.fake_kernels_run(), tensor()
+    negated.negated = True
+    with cuhitch.Device(1).make_current():
+        far = tensor()
+    for array, kind, cause in [
+        (tensor(stride=2), ValueError, "strided=True"),
+        (tensor(dtype="float64"), TypeError, "float64"),
+        (tensor(has_memory=False), TypeError, "no memory of its own"),
+        (negated, BufferError, "resolve_neg"),
+        (far, ValueError, "device 0 cannot reach"),
+    ]:
+        with pytest.raises(kind, match=f"argument 2 of scale.*{cause}"):
+            scale(1.0, array, 1, **ONE)
+    scale(1.0, tensor(count=0), 0, grid=0, block=1)
+    assert fake.fake_kernels_run() == runs
+    scale(1.0, tensor(stride=2), 1, strided=True, **ONE)
+    assert fake.fake_kernels_run() == runs + 1
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_dropped_memory_is_reused_and_can_be_trimmed(fake):
     device = Device.current()
     before = fake.fake_call_count(b"cuMemAlloc")
     kinds = {Buffer(4096).kind for _ in range(10)}
-    assert (kinds, device.held_memory) == ({"device"}, 4096)
+    assert (kinds, device.held_memory) == ({"device"}, 2 << 20)
     assert fake.fake_call_count(b"cuMemAlloc") == before + 1
     device.trim()
     assert device.held_memory == 0

@@ -21,7 +21,7 @@ class Pair(ctypes.Structure):
 
 class Array:
     def __init__(self, stream=None):
-        self.buffer = Buffer(4)
+        self.buffer = Buffer(4).view(dtype="f4")
         self.__cuda_array_interface__ = {**self.buffer.__cuda_array_interface__, "stream": stream}
 
 
@@ -87,7 +87,7 @@ def test_where_only_sizes_are_known_a_typed_scalar_must_have_the_right_one(progr
     with pytest.raises(TypeError, match="8 bytes"):
         kernel(np.float64(2), None, np.int32(1), **ONE)
     with pytest.raises(TypeError, match="host memory"):
-        kernel(2.0, np.ones(2, "f4"), 1, **ONE)
+        kernel(np.float32(2), np.ones(2, "f4"), np.int32(1), **ONE)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_a_foreign_array_lives_until_its_kernel_is_done(program, fake):
     assert watch() is None
 
 
-def test_a_launch_and_the_stream_that_an_array_names_wait_for_each_other(program, fake):
+def test_a_launch_waits_for_the_stream_that_an_array_names(program, fake):
     kernel, theirs, ours = program.kernel("scale"), Stream(), Stream()
     elsewhere, here = Array(theirs.native), Array(ours.native)
     fake.fake_hold_work(1)
@@ -146,11 +146,11 @@ def test_a_launch_and_the_stream_that_an_array_names_wait_for_each_other(program
     kernel(1.0, here, 1, stream=ours, **ONE)
     assert fake.fake_call_count(b"cuStreamWaitEvent") == before
     kernel(1.0, elsewhere, 1, stream=ours, **ONE)
-    assert fake.fake_call_count(b"cuStreamWaitEvent") == before + 2
+    assert fake.fake_call_count(b"cuStreamWaitEvent") == before + 1
 
 
 def test_a_dlpack_producer_is_told_the_stream_of_the_launch(program):
-    buffer, stream, told = Buffer(4), Stream(), []
+    buffer, stream, told = Buffer(4).view(dtype="f4"), Stream(), []
 
     class Producer:
         __dlpack_device__ = buffer.__dlpack_device__

@@ -14,24 +14,6 @@ CYCLES = 50_000_000
 WARP = {"grid": 1, "block": 32}
 
 
-def framework(name):
-    gc.disable()
-    module = pytest.importorskip(name)
-    gc.freeze()
-    gc.enable()
-    return module
-
-
-@pytest.fixture
-def torch():
-    return framework("torch")
-
-
-@pytest.fixture
-def cupy():
-    return framework("cupy")
-
-
 def test_a_kernel_works_in_place_on_a_tensor(program, torch):
     kernel = program.kernel("scale")
     for tensor in (
@@ -96,7 +78,7 @@ def test_a_kernel_works_in_place_on_a_cupy_array_and_its_stream(program, cupy):
         assert theirs.ptr != 0
 
 
-def test_the_stream_that_an_array_interface_names_is_ordered_both_ways(program, cupy):
+def test_the_stream_that_an_array_interface_names_is_its_home(program, cupy):
     ours, slow_fill, scale = Stream(non_blocking=True), *map(program.kernel, ("slow_fill", "scale"))
     with cupy.cuda.Stream(non_blocking=True) as theirs:
         array = cupy.zeros(32, "f4")
@@ -106,8 +88,9 @@ def test_the_stream_that_an_array_interface_names_is_ordered_both_ways(program, 
 
         slow_fill(array.data.ptr, 5.0, CYCLES, stream=theirs, **WARP)
         scale(2.0, Interface(), 32, stream=ours, **WARP)
+        ours.synchronize()
         assert array.get().tolist() == [10] * 32
-        slow_fill(Interface(), 7.0, CYCLES, stream=ours, **WARP)
+        slow_fill(Interface(), 7.0, CYCLES, **WARP)
         assert array.get().tolist() == [7] * 32
 
 
@@ -175,7 +158,7 @@ def test_the_example_with_pytorch_computes_what_the_manual_says(python, examples
     assert "float32" in mistake
 
 
-def test_a_launch_with_no_stream_keeps_both_the_current_and_the_default_order(program, torch):
+def test_a_launch_with_no_stream_keeps_the_order_of_each_home(program, torch):
     slow_fill, scale = map(program.kernel, ("slow_fill", "scale"))
     for _ in range(3):
         with torch.cuda.stream(torch.cuda.Stream()):
@@ -185,8 +168,9 @@ def test_a_launch_with_no_stream_keeps_both_the_current_and_the_default_order(pr
             slow_fill(tensor.data_ptr(), 6.0, CYCLES, **WARP)
             scale(2.0, tensor, 32, **WARP)
             assert tensor.sum().item() == 384
-            slow_fill(tensor, 7.0, CYCLES, **WARP)
-        assert tensor.sum().item() == 224
+            buffer = Buffer.wrap(tensor)
+            slow_fill(tensor.data_ptr(), 7.0, CYCLES, **WARP)
+            assert buffer.to_numpy().sum() == 224
 
 
 def test_a_launch_with_no_stream_runs_on_cupys_current_one(program, cupy):
@@ -212,7 +196,7 @@ def test_temporaries_are_reused(program, torch, cupy):
 
 
 @pytest.mark.parametrize("origin", ["torch", "cupy", "torch from cupy"])
-def test_an_array_from_another_stream_outlasts_its_kernel(program, torch, cupy, origin):
+def test_an_array_outlasts_a_kernel_on_another_stream(program, torch, cupy, origin):
     def zeros():
         if origin == "torch":
             return torch.zeros(32, device="cuda")
@@ -222,8 +206,7 @@ def test_an_array_from_another_stream_outlasts_its_kernel(program, torch, cupy, 
     for _ in range(3):
         array = zeros()
         torch.cuda.synchronize()
-        with torch.cuda.stream(side):
-            slow_fill(array, 5.0, CYCLES, stream=side, **WARP)
+        slow_fill(array, 5.0, CYCLES, stream=side, **WARP)
         del array
         successor = zeros()
         torch.cuda.synchronize()
@@ -248,25 +231,31 @@ def test_element_types_and_strides_of_each_framework(program, torch, cupy):
         with pytest.raises(ValueError, match="contiguous"):
             scale(3.0, array[1:, 1], 1, **WARP)
     for array in (torch.ones(4, device="cuda", dtype=torch.bfloat16), cupy.ones(4)):
-        with pytest.warns(cuhitch.ElementTypeWarning, match="bfloat16|float64"):
+        with pytest.raises(TypeError, match=r"bfloat16|float64"):
             scale(1.0, array, 1, **WARP)
 
 
-def test_an_array_of_jax_is_read_only(python):
+def test_an_array_of_jax_is_read_only_and_can_be_recorded(python):
     if not importlib.util.find_spec("jax"):
         pytest.skip("needs JAX")
     code = """
-        import warnings, cuhitch, jax.numpy
-        source = 'extern "C" __global__ void k(const float* x, float* y) { *y = x[1]; }'
+        import cuhitch, jax.numpy
+        source = 'extern "C" __global__ void k(const float* x, float* y) { *y += x[1]; }'
         kernel, array = cuhitch.compile(source).kernel("k"), jax.numpy.arange(2.0) + 2
-        out = cuhitch.Buffer(4).view(dtype="f4")
-        with warnings.catch_warnings(record=True) as seen:
-            kernel(array, out, grid=1, block=1)
+        out = cuhitch.Buffer.from_host(bytes(4)).view(dtype="f4")
+        kernel(array, out, grid=1, block=1)
+        for stream in (cuhitch.Stream(non_blocking=True), cuhitch.Stream()):
+            with stream.capture() as graph:
+                kernel(array, out, grid=1, block=1, stream=stream)
+            graph.launch()
+        try:
             kernel(array, array + 1, grid=1, block=1)
-        print(out.to_numpy(), [str(warning.message).split(",")[0] for warning in seen])
+        except TypeError as error:
+            print(out.to_numpy(), "argument 2 of k(pointer, pointer) is a read-only" in str(error))
     """
-    printed = python(code, XLA_PYTHON_CLIENT_PREALLOCATE="false", TF_CPP_MIN_LOG_LEVEL=3)
-    assert printed == "[3.] ['argument 2 of k is a read-only array']"
+    assert (
+        python(code, XLA_PYTHON_CLIENT_PREALLOCATE="false", TF_CPP_MIN_LOG_LEVEL=3) == "[9.] True"
+    )
 
 
 def test_arrays_are_recorded_by_a_capture_of_cuhitch(program, torch, cupy):

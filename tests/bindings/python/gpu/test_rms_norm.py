@@ -13,7 +13,6 @@ WIDTH = 1000
 pytestmark = [
     pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch"),
     pytest.mark.usefixtures("no_collector"),
-    pytest.mark.filterwarnings("error:argument . of"),
 ]
 
 
@@ -84,6 +83,36 @@ def test_it_matches_under_torch_compile(torch, example, dtype):
         given = inputs(torch, dtype)
         for _ in range(2):
             assert_right(torch, results(torch, compiled, *given), *given)
+
+
+def test_it_matches_under_autocast(torch, example):
+    x, weight, _ = inputs(torch, torch.float32)
+    with torch.autocast("cuda", torch.bfloat16):
+        hidden = x @ torch.eye(WIDTH, device="cuda")
+        found = results(torch, example["rms_norm"], hidden, weight, torch.ones_like(hidden))
+    assert_right(torch, found, hidden, weight.bfloat16(), torch.ones_like(hidden))
+
+
+def test_it_matches_on_an_empty_batch(torch, example):
+    given = inputs(torch, torch.float32, rows=0)
+    assert_right(torch, results(torch, example["rms_norm"], *given), *given)
+
+
+def test_it_trains_under_reduce_overhead(torch, example):
+    x, weight, _ = inputs(torch, torch.float32)
+    layers = [torch.nn.Linear(WIDTH, WIDTH).cuda() for _ in range(3)]
+
+    def loss(norm):
+        return layers[2](norm(layers[1](norm(layers[0](x), weight)), weight)).sin().sum()
+
+    (expected,) = torch.autograd.grad(
+        loss(lambda a, b: torch.rms_norm(a, (WIDTH,), b, 1e-6)), weight
+    )
+    step = torch.compile(lambda: loss(example["rms_norm"]), mode="reduce-overhead")
+    for _ in range(6):
+        torch.compiler.cudagraph_mark_step_begin()
+        (found,) = torch.autograd.grad(step(), weight)
+        torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
 
 
 def test_its_peak_memory_is_that_of_launches_on_addresses(torch, example, monkeypatch):

@@ -29,13 +29,32 @@ class LifetimeTest < TestCase
   end
 
   def test_the_collector_runs_for_large_buffers_and_for_streams
-    [-> { Buffer.new(1 << 25) }, -> { Array.new(128) { Stream.new } }].each do |make|
-      with_stress(false) do
-        before = GC.count
-        12.times { make.call }
-        assert_operator GC.count, :>, before + 1
-      end
+    [-> { Buffer.new(1 << 28) }, -> { Array.new(128) { Stream.new } }].each do |make|
+      assert_operator collections_during { 24.times { make.call } }, :>, 1
     end
+  end
+
+  def test_the_collector_does_not_run_for_every_few_buffers
+    assert_operator collections_during { 40.times { Buffer.new(1 << 24) } }, :<=, 4
+  end
+
+  def test_looking_at_a_buffer_does_not_keep_its_memory_from_reuse
+    apart { Buffer.new(LONG).inspect }
+    assert_eventually("the buffer is dropped") { Device.current.held_memory.positive? }
+    allocations = Fake.call_count("cuMemAlloc")
+    assert_equal allocations, Buffer.new(LONG) { Fake.call_count("cuMemAlloc") }
+  end
+
+  def test_a_reset_is_refused_while_a_host_pointer_lives
+    assert_equal "CUHITCH_ERROR_INVALID_STATE\n7\nreset\n", run_script(<<~RUBY)
+      Thread.new do
+        pointer = Cuhitch::Buffer.pinned(4, &:host_pointer).write_int(7)
+        Cuhitch::Device.current.reset
+      rescue Cuhitch::Error => e
+        puts e.name, pointer.read_int
+      end.join
+      puts "reset" if Cuhitch::Device.current.reset
+    RUBY
   end
 
   def test_a_finalizer_whose_free_fails_is_silent
@@ -165,6 +184,14 @@ class LifetimeTest < TestCase
   end
 
   private
+
+  def collections_during
+    with_stress(false) do
+      before = GC.count
+      yield
+      GC.count - before
+    end
+  end
 
   def allocated_during
     before = GC.stat(:malloc_increase_bytes)

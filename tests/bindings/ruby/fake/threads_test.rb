@@ -28,13 +28,13 @@ class ThreadsTest < TestCase
 
   def test_a_launch_releases_the_lock_before_the_queue_is_full
     nothing = kernel("nothing")
-    backlog = (stream = Stream.new)._backlog
+    stream = Stream.new
     Fake.holding_work do
       nothing.call(grid: 1, block: 1, stream:)
-      answers = Array.new(1000) { backlog.room?(nothing.handle) }
-      assert_equal [true, false], answers.chunk(&:itself).map(&:first)
+      kept = Array.new(1000) { keeps_lock? { nothing.call(grid: 1, block: 1, stream:) } }
+      assert_equal [true, false], kept.chunk(&:itself).map(&:first)
     end
-    assert_includes Array.new(4) { backlog.room?(nothing.handle) }, true
+    assert_includes Array.new(4) { keeps_lock? { nothing.call(grid: 1, block: 1, stream:) } }, true
   end
 
   def test_a_wait_lets_other_fibers_run_under_a_scheduler
@@ -86,5 +86,13 @@ class ThreadsTest < TestCase
     assert_equal 7, status.exitstatus
     assert_equal 127, Open3.capture2e(*run, "echo a; echo b").last.exitstatus
     assert_match(%r{\AENV LD_LIBRARY_PATH=/}, Open3.capture2(*run, "--dockerfile").first)
+  end
+
+  private
+
+  def keeps_lock?(&)
+    kept = true
+    TracePoint.new(:c_call) { kept = false if _1.method_id == :enqueue }.enable(&)
+    kept
   end
 end
