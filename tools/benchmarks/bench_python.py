@@ -19,8 +19,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,7 @@ PEER_MODULES = {
     "cuda-bindings": "cuda.bindings",
     "PyTorch": "torch",
     "Triton": "triton",
+    "tvm-ffi": "tvm_ffi",
 }
 
 IMPORTS = {
@@ -222,14 +223,18 @@ def tensors_of(work: Saxpy) -> tuple[Any, Any]:
     return x, y
 
 
-def launch_on_tensors(work: Saxpy, *, side: bool = False, named: bool = False) -> Route:
-    torch, kernel, (x, y) = importlib.import_module("torch"), work.kernel, tensors_of(work)
+def launch_on_tensors(
+    work: Saxpy, *, side: bool = False, named: bool = False, grid: Any = 1, extension: bool = True
+) -> Route:
+    torch, (x, y) = importlib.import_module("torch"), tensors_of(work)
+    kernel = work.kernel if extension else cuhitch.Kernel.__call__.__get__(work.kernel)
     current = torch.cuda.Stream() if side else None
     stream, threads = current if named else None, THREADS
+    grid = torch.Size([1]) if grid == "torch.Size" else grid
 
     def batch() -> None:
         for _ in repeat(None, BATCH):
-            kernel(1.0, x, y, threads, grid=1, block=threads, stream=stream)
+            kernel(1.0, x, y, threads, grid=grid, block=threads, stream=stream)
 
     return partial(within, torch.cuda.stream(current), batch)
 
@@ -239,13 +244,39 @@ def within(scope: Any, batch: Route) -> None:
         batch()
 
 
+def views_of(*tensors: Any) -> Iterator[list[Any]]:
+    return iter([[it[:] for it in tensors] for _ in range((LAUNCH_ROUNDS + 1) * BATCH)])
+
+
 def launch_on_new_tensors(work: Saxpy) -> Route:
-    kernel, (x, y), threads = work.kernel, tensors_of(work), THREADS
-    views = iter([x[:] for _ in range((LAUNCH_ROUNDS + 1) * BATCH)])
+    kernel, views, threads = work.kernel, views_of(*tensors_of(work)), THREADS
 
     def batch() -> None:
-        for view in islice(views, BATCH):
-            kernel(1.0, view, y, threads, grid=1, block=threads)
+        for x, y in islice(views, BATCH):
+            kernel(1.0, x, y, threads, grid=1, block=threads)
+
+    return batch
+
+
+@cache
+def tvm_ffi_saxpy() -> Any:
+    source = f"""{SOURCE}
+    void launch(double a, tvm::ffi::TensorView x, tvm::ffi::TensorView y, int64_t n) {{
+      auto stream = TVMFFIEnvGetStream(x.device().device_type, x.device().device_id);
+      saxpy<<<1, n, 0, (cudaStream_t)stream>>>(a, (float*)x.data_ptr(), (float*)y.data_ptr(), n);
+    }}"""
+    build = importlib.import_module("tvm_ffi.cpp").load_inline
+    module = build("saxpy", cuda_sources=source, functions=["launch"])
+    return module, module.launch
+
+
+def launch_with_tvm_ffi(work: Saxpy, *, new: bool = False) -> Route:
+    launch, tensors, threads = tvm_ffi_saxpy()[1], tensors_of(work), THREADS
+    views = views_of(*tensors) if new else repeat(tensors)
+
+    def batch() -> None:
+        for x, y in islice(views, BATCH):
+            launch(1.0, x, y, threads)
 
     return batch
 
@@ -339,7 +370,12 @@ def time_launches(loop_library: Path) -> None:
     time_routes("Python: launch", cuhitch.Stream(non_blocking=True), direct | on_a_stream)
     on_the_default: dict[str, Maker] = {
         "cuhitch, PyTorch's tensors": launch_on_tensors,
-        "cuhitch, a new PyTorch tensor each time": launch_on_new_tensors,
+        "cuhitch, PyTorch's tensors, grid a list": partial(launch_on_tensors, grid=[1]),
+        "cuhitch, PyTorch's tensors, grid a Size": partial(launch_on_tensors, grid="torch.Size"),
+        "cuhitch, PyTorch's tensors, ctypes alone": partial(launch_on_tensors, extension=False),
+        "cuhitch, new PyTorch tensors each time": launch_on_new_tensors,
+        "tvm-ffi, PyTorch's tensors": launch_with_tvm_ffi,
+        "tvm-ffi, new PyTorch tensors each time": partial(launch_with_tvm_ffi, new=True),
         "cuhitch, CuPy's arrays": launch_on_cupy_arrays,
         "PyTorch's add_": launch_with_pytorch,
         "Triton": launch_with_triton,
@@ -368,6 +404,53 @@ def time_allocations() -> None:
     )
     routes["cuhitch"] = batch(cuhitch.Buffer, 1 << 20)
     show(compare("Python: allocate and drop 1 MB", routes, LAUNCH_ROUNDS, count=BATCH))
+
+    stream = cuhitch.Stream()
+
+    def on_a_stream() -> None:
+        for _ in repeat(None, BATCH):
+            cuhitch.Buffer(1 << 20, stream=stream)
+
+    routes = peers(CuPy=lambda cupy: batch(cupy.cuda.alloc, 1 << 20)) | {"cuhitch": on_a_stream}
+    show(compare("Python: allocate and drop 1 MB on a stream", routes, LAUNCH_ROUNDS, count=BATCH))
+
+
+def time_allocations_under_work() -> None:
+    """Each batch begins with a kernel of a few milliseconds, so the device stays behind."""
+    source = (
+        SOURCE
+        + 'extern "C" __global__ void nap() { for (int i = 0; i < 3; ++i) __nanosleep(1e6); }'
+    )
+    kernel, nap = map(cuhitch.compile(source).kernel, ("saxpy", "nap"))
+
+    def with_cuhitch() -> None:
+        nap(grid=1, block=1)
+        for _ in repeat(None, BATCH):
+            x = cuhitch.Buffer(1 << 20)
+            kernel(1.0, x, x, 1, grid=1, block=1)
+
+    def with_cupy(cupy: Any) -> None:
+        nap(grid=1, block=1)
+        for _ in repeat(None, BATCH):
+            x = cupy.empty(1 << 18, cupy.float32)
+            theirs((1,), (1,), (a, x, x, n))
+
+    a, n = np.float32(1), np.int32(1)
+    theirs: Any = peers(CuPy=lambda cupy: cupy.RawKernel(SOURCE, "saxpy")).get("CuPy")
+    routes = peers(CuPy=lambda cupy: partial(with_cupy, cupy)) | {"cuhitch": with_cuhitch}
+    work = "Python: allocate, launch and drop 1 MB behind the device"
+    show(compare(work, routes, LAUNCH_ROUNDS, settle=cuhitch.synchronize, count=BATCH))
+
+
+def time_copies_on_busy_cores() -> None:
+    spin = [sys.executable, "-c", "while True: pass"]
+    spinners = [subprocess.Popen(spin) for _ in os.sched_getaffinity(0)]
+    try:
+        time_copies("32 MB, pageable, with every core busy,", np.empty(1 << 25, "u1"), 41)
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
 
 
 def time_new_arrays() -> None:
@@ -429,11 +512,13 @@ def main() -> None:
         time_launches(options.direct_launch)
     if "allocate" in parts:
         time_allocations()
+        time_allocations_under_work()
     if "copy" in parts:
         time_new_arrays()
         for label, size, rounds in COPIES:
             time_copies(f"{label}, pageable,", np.empty(size, "u1"), rounds)
             time_copies(f"{label}, pinned,", np.asarray(cuhitch.Buffer.pinned(size).host), rounds)
+        time_copies_on_busy_cores()
 
 
 if __name__ == "__main__":
