@@ -1,7 +1,5 @@
 """The steps of docs/guide-pytorch.md."""
 
-import warnings
-
 import torch
 
 import cuhitch
@@ -27,15 +25,14 @@ kernels = {
 def leaky_relu(x: torch.Tensor, slope: float) -> torch.Tensor:
     x = x.contiguous()
     y = torch.empty_like(x)
-    kernels[x.dtype](x, y, x.numel(), slope, grid=x.numel() // 256 + 1, block=256)
+    kernels[x.dtype](x, y, x.numel(), slope, grid=(x.numel() + 255) // 256, block=256)
     return y
 
 
 x = torch.randn(1000, 1000, device="cuda", dtype=torch.bfloat16)
 print(torch.equal(leaky_relu(x, 0.25), torch.nn.functional.leaky_relu(x, 0.25)))  # True
 
-warnings.simplefilter("error", cuhitch.ElementTypeWarning)
 try:
     kernels[torch.float32](x, x, 1, 0.25, grid=1, block=1)
-except cuhitch.ElementTypeWarning as mistake:
+except TypeError as mistake:
     print(mistake)

@@ -103,7 +103,8 @@ class RMSNorm(torch.autograd.Function):
 
 def rms_norm(x: torch.Tensor, weight: torch.Tensor, eps: float = 1e-6) -> torch.Tensor:
     """As torch.nn.functional.rms_norm over the last axis."""
-    return RMSNorm.apply(x, weight, eps)
+    # Under autocast, x has another type than the weight.
+    return RMSNorm.apply(x, weight.to(x.dtype).contiguous(), eps)
 
 
 if __name__ == "__main__":

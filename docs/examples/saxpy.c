@@ -18,7 +18,8 @@ int main(void) {
                              {sizeof *args, CUHITCH_ARGUMENT_SIGNED, {.as_signed = 4}, 0}};
   cuhitch_buffer* device_x = &args[1].value.as_buffer;
   cuhitch_buffer* device_y = &args[2].value.as_buffer;
-  const cuhitch_launch_config config = {sizeof config, {1, 1, 1}, {256, 1, 1}, 0, 0, NULL, 0};
+  const cuhitch_launch_config config = {
+      .struct_size = sizeof config, .grid = {1, 1, 1}, .block = {256, 1, 1}};
 
   const int failed = cuhitch_program_compile(source, sizeof source - 1, NULL, &program) ||
                      cuhitch_module_load_program(program, &module) ||
