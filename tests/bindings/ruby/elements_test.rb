@@ -28,7 +28,7 @@ class ElementsTest < TestCase
   def test_a_launch_refuses_other_elements
     add = kernel("add")
     [Buffer.new(4), Buffer.from_array([0], :uint32)].each { add.call(_1, 1, grid: 1, block: 1) }
-    assert_fails(TypeError, /argument 1 of add is an array of float64.* int32/) do
+    assert_fails(TypeError, /argument 1 of add\(.*\) is an array of float64.* int32/) do
       add.call(Buffer.from_array([0], :float64), 1, grid: 1, block: 1)
     end
   end

@@ -36,7 +36,7 @@ class LaunchTest < TestCase
     add = kernel("add")
     host = FFI::MemoryPointer.new(LONG)
     [host, Fiddle::Pointer.new(host.address)].each do |pointer|
-      assert_fails(TypeError, /argument 1 of add points to host memory/) do
+      assert_fails(TypeError, /argument 1 of add\(.*\) points to host memory/) do
         add.call(pointer, 1, grid: 1, block: 1)
       end
     end

@@ -3,7 +3,7 @@
 class ResourceTest < TestCase
   # For each class: how to make one, how to use it, and what `inspect` shows of it.
   KINDS = {
-    buffer: [proc { |&b| Buffer.new(4, &b) }, :to_bytes, /Buffer device size=4 address=0x\h+/],
+    buffer: [proc { |&b| Buffer.new(4, &b) }, :to_bytes, /Buffer device size=4 device=0/],
     stream: [proc { |&b| Stream.new(&b) }, :synchronize, /Stream device=0 priority=0/],
     event: [proc { |&b| Event.new(blocking: true, &b) }, :record, /Event blocking/],
     pool: [proc { |&b| MemoryPool.new(&b) }, :trim, /MemoryPool device=0 used=0/],

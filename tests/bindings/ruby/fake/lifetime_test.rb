@@ -23,7 +23,7 @@ class LifetimeTest < TestCase
     stream = Stream.new
     Fake.holding_work do
       apart { Buffer.new(LONG).fill(1, stream:).size }
-      assert_eventually("the buffer is dropped") { Device.current.held_memory == LONG }
+      assert_eventually("the buffer is dropped") { Device.current.held_memory == 2 << 20 }
       refute_predicate stream, :done?
     end
   end
