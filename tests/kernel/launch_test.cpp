@@ -314,6 +314,7 @@ TEST_F(FakeLaunch, RefusesWhatAResetHasTaken) {
 TEST_F(FakeLaunch, ReportsEachFailureOfTheDriverAndLeaksNothing) {
   const Stream stream = Stream::create();
   const Module module = Module::load(program());
+  const int made = new_objects();
   const auto work = [&] {
     const cuhitch::Linker linker = cuhitch::Linker::create();
     linker.add_image(store_ptx);
@@ -329,7 +330,7 @@ TEST_F(FakeLaunch, ReportsEachFailureOfTheDriverAndLeaksNothing) {
         "cuLaunchKernel", "cuGraphInstantiate", "cuGraphLaunch"}) {
     FAKE(fake_fail_call)(function, 1, 2);
     EXPECT_FAILS(work(), driver_status(2), function) << function;
-    EXPECT_EQ(new_objects(), 2) << function;
+    EXPECT_EQ(new_objects(), made) << function;
     EXPECT_NO_THROW(work()) << function;
   }
 }
