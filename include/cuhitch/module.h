@@ -8,8 +8,8 @@
 
 CUHITCH_BEGIN_DECLARATIONS
 
-/** Loads the program's cubin, or its PTX if the cubin is for another device. The module does not
- * need the program afterwards. Blocks. */
+/** Loads the program's best cubin for the device, or else its PTX. The module does not need the
+ * program afterwards. Blocks. */
 CUHITCH_API cuhitch_status cuhitch_module_load_program(cuhitch_program program,
                                                        cuhitch_module* module);
 
@@ -28,7 +28,8 @@ CUHITCH_API cuhitch_status cuhitch_module_destroy(cuhitch_module module);
 /** The module as NVIDIA's driver knows it. The handle keeps owning it. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_module_get_native(cuhitch_module module, void** native);
 
-/** A new handle for a kernel, by its symbol or by one of the program's name expressions.
+/** A new handle for a kernel, by its symbol, by one of the program's name expressions, or by its
+ * C++ name if no other kernel has that.
  * CUHITCH_ERROR_NAME_NOT_FOUND lists the kernels that there are. A driver may load the kernel only
  * now. May block. */
 CUHITCH_API cuhitch_status cuhitch_module_get_kernel(cuhitch_module module, const char* name,

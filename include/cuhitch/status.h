@@ -91,6 +91,10 @@ CUHITCH_API const char* cuhitch_last_error(void);
  * It lasts as long as cuhitch_last_error(), which ends with it. Never blocks. */
 CUHITCH_API const char* cuhitch_last_error_log(void);
 
+/** cuhitch_last_error() for showing to a person: of a long log it has only the first few errors. It
+ * lasts as long. Never blocks. */
+CUHITCH_API const char* cuhitch_last_error_summary(void);
+
 CUHITCH_END_DECLARATIONS
 
 #endif

@@ -6,8 +6,7 @@ namespace hitch::cache {
 namespace {
 
 constexpr std::string_view magic = "CUHITCHK";
-constexpr std::uint64_t plain_version = 1;
-constexpr std::uint64_t fuller_version = 2;
+constexpr std::uint64_t newest_version = 3;
 constexpr std::size_t number_size = 8;
 
 void put(std::string& bytes, std::uint64_t number) {
@@ -73,18 +72,17 @@ class Reader {
 std::string encode_entry(std::string_view key, const DeviceCode& code,
                          const std::vector<source::Watched>& watched) {
   std::string bytes(magic);
-  const bool is_plain = watched.empty() && code.lto.empty();
-  put(bytes, is_plain ? plain_version : fuller_version);
+  put(bytes, newest_version);
   bytes += key;
   put(bytes, code.nvrtc.major);
   put(bytes, code.nvrtc.minor);
   for (const std::string* text : {&code.arch, &code.cubin, &code.ptx, &code.log}) put(bytes, *text);
   put_pairs(bytes, code.names);
   put_pairs(bytes, code.kernel_types);
-  if (!is_plain) {
-    put_pairs(bytes, watched);
-    put(bytes, code.lto);
-  }
+  put_pairs(bytes, watched);
+  put(bytes, code.lto);
+  put(bytes, code.link_options);
+  put_pairs(bytes, code.outlines);
   return bytes += source::sha256(bytes);
 }
 
@@ -94,7 +92,7 @@ std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view by
   Reader reader(body);
   if (reader.bytes(magic.size()) != magic) return std::nullopt;
   const std::uint64_t version = reader.number();
-  if ((version != plain_version && version != fuller_version) ||
+  if (version == 0 || version > newest_version ||
       reader.bytes(source::Sha256::digest_size) != key ||
       source::sha256(body) != bytes.substr(body.size())) {
     return std::nullopt;
@@ -105,9 +103,13 @@ std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view by
   for (std::string* text : {&code.arch, &code.cubin, &code.ptx, &code.log}) *text = reader.text();
   code.names = reader.pairs<LoweredName>();
   code.kernel_types = reader.pairs<KernelType>();
-  if (version == fuller_version) {
+  if (version >= 2) {
     if (!source::are_unchanged(reader.pairs<source::Watched>())) return std::nullopt;
     code.lto = reader.text();
+  }
+  if (version >= 3) {
+    code.link_options = reader.text();
+    code.outlines = reader.pairs<Outline>();
   }
   const bool has_code = !code.cubin.empty() || !code.ptx.empty() || !code.lto.empty();
   if (!reader.took_exactly_all() || !has_code) return std::nullopt;

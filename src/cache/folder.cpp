@@ -181,8 +181,7 @@ Result<CacheUsage> CacheFolder::usage() const {
   HITCH_TRY(check_listable(path_));
   CacheUsage total;
   for (const OwnFile& own : own_files(path_)) {
-    if (!own.is_entry) continue;
-    ++total.entry_count;
+    if (own.is_entry) ++total.entry_count;
     total.size += own.status.size;
   }
   return total;

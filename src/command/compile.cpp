@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t max_source_size = std::size_t{256} << 20;
 
 constexpr auto compile_options = std::to_array<Option>({
-    {"--arch", "ARCH", "Compile for sm_80, compute_80, ...; by default for the GPU."},
+    {"--arch", "ARCH", "Compile for sm_80, compute_80, all, ...; by default for the GPU."},
     {"-I", "DIR", "Look for headers there too."},
     {"-D", "NAME[=VALUE]", "Define a macro."},
     {"--option", "OPTION", "Pass an option to NVRTC, such as --use_fast_math."},
@@ -19,7 +19,8 @@ constexpr auto compile_options = std::to_array<Option>({
      "Instantiate a kernel such as 'scale<float>', and print its symbol."},
     {"--ptx", "", "Write PTX in place of a cubin."},
     {"--no-cache", "", "Neither read nor write the kernel cache."},
-    {"-o", "FILE", "Write there, or with '-' to standard output; by default NAME.cubin."},
+    {"-o", "FILE",
+     "Write there, or with '-' to standard output; by default NAME.cubin or .fatbin."},
 });
 
 std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
@@ -41,6 +42,13 @@ std::vector<std::string> nvrtc_options(const Arguments& arguments) {
   return words;
 }
 
+std::string joined_archs(const Arguments& arguments) {
+  std::string archs;
+  for (const std::string& arch : arguments.values("--arch"))
+    archs += (archs.empty() ? "" : ",") + arch;
+  return archs;
+}
+
 // The process ends soon after, so the program is never destroyed.
 cuhitch_program compile_file(const std::string& path, const Arguments& arguments) {
   const std::vector<std::string> words = nvrtc_options(arguments);
@@ -49,14 +57,14 @@ cuhitch_program compile_file(const std::string& path, const Arguments& arguments
   const auto word_pointers = pointers_to(words);
   const auto folder_pointers = pointers_to(folders);
   const auto name_pointers = pointers_to(names);
-  const auto arch = arguments.value("--arch");
+  const std::string arch = joined_archs(arguments);
 
   cuhitch_compile_settings settings{};
   settings.struct_size = sizeof settings;
   settings.flags = arguments.has("--no-cache") ? CUHITCH_COMPILE_NO_CACHE : 0;
   // With its folder, since that is where NVRTC looks first for a quoted header.
   settings.name = path == "-" ? "stdin" : path.c_str();
-  settings.arch = arch ? arch->c_str() : nullptr;
+  settings.arch = arch.c_str();
   settings.options = word_pointers.data();
   settings.option_count = word_pointers.size();
   settings.include_dirs = folder_pointers.data();
@@ -74,18 +82,24 @@ cuhitch_program compile_file(const std::string& path, const Arguments& arguments
   return program;
 }
 
-bool wants_ptx(cuhitch_program program, const Arguments& arguments, std::string_view output) {
-  if (arguments.has("--ptx") || output.ends_with(".ptx")) return true;
-  cuhitch_program_info info{};
-  info.struct_size = sizeof info;
-  check(cuhitch_program_get_info(program, &info));
-  if (!std::string_view(info.arch).starts_with("compute_") || output.ends_with(".cubin")) {
-    return false;
+// As the extension of its file.
+std::string_view output_form(cuhitch_program program, const Arguments& arguments,
+                             std::string_view output) {
+  if (arguments.has("--ptx") && output.ends_with(".fatbin")) {
+    throw UsageError("--ptx does not write a fatbinary; for one with PTX alone, name compute_80");
   }
-  if (arguments.value("--arch") != info.arch) {
-    print_error(std::string("cuhitch: warning: writing PTX for ") + info.arch + ", not a cubin\n");
+  if (arguments.has("--ptx")) return ".ptx";
+  for (const std::string_view form : {".ptx", ".cubin", ".fatbin"}) {
+    if (output.ends_with(form)) return form;
   }
-  return true;
+  const std::string archs =
+      fetch_text([&](auto... rest) { return cuhitch_program_get_archs(program, rest...); });
+  if (archs.find(',') != std::string::npos) return ".fatbin";
+  if (!archs.starts_with("compute_")) return ".cubin";
+  if (joined_archs(arguments) != archs) {
+    print_error("cuhitch: warning: writing PTX for " + archs + ", not a cubin\n");
+  }
+  return ".ptx";
 }
 
 // Without its symbol, nobody could find an instantiated kernel in the output.
@@ -106,14 +120,15 @@ int run_compile(const Arguments& arguments) {
   const cuhitch_program program = compile_file(input, arguments);
   print_error(fetch_text([&](auto... rest) { return cuhitch_program_get_log(program, rest...); }));
 
-  const bool is_ptx = wants_ptx(program, arguments, output);
-  if (output.empty()) output = stem(input) + (is_ptx ? ".ptx" : ".cubin");
+  const std::string_view form = output_form(program, arguments, output);
+  if (output.empty()) output = stem(input).append(form);
   if (is_same_file(input, output)) {
     throw UsageError("the output " + output + " is the source itself; name another with -o");
   }
   write_output(output, fetch_text([&](auto... rest) {
-                 return is_ptx ? cuhitch_program_get_ptx(program, rest...)
-                               : cuhitch_program_get_cubin(program, rest...);
+                 if (form == ".fatbin") return cuhitch_program_get_fatbinary(program, rest...);
+                 return form == ".ptx" ? cuhitch_program_get_ptx(program, rest...)
+                                       : cuhitch_program_get_cubin(program, rest...);
                }));
   (output == "-" ? print_error : print)(lowered_names(program, arguments));
   return 0;
@@ -121,7 +136,7 @@ int run_compile(const Arguments& arguments) {
 
 }  // namespace
 
-const Subcommand compile{"compile", "FILE", "Compile CUDA C++ to a cubin or to PTX.",
+const Subcommand compile{"compile", "FILE", "Compile CUDA C++ to a cubin, PTX or a fatbinary.",
                          compile_options, run_compile};
 
 }  // namespace command

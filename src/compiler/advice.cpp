@@ -4,8 +4,10 @@
 #include <array>
 
 #include "discovery/scanning.hpp"
+#include "source/includes.hpp"
 #include "source/lexer.hpp"
 #include "source/source_text.hpp"
+#include "source/stand_ins.hpp"
 #include "status/text.hpp"
 
 namespace hitch::compiler {
@@ -37,11 +39,10 @@ constexpr auto signs = std::to_array<Sign>({
     {"'wgmma", "that instruction needs the architecture sm_90a"},
 });
 
-constexpr std::string_view host_headers =
-    " chrono condition_variable ctype.h deque dirent.h dlfcn.h errno.h exception fcntl.h "
-    "filesystem fstream future iomanip ios iostream istream list map memory mutex omp.h ostream "
-    "pthread.h queue random regex set signal.h sstream stdexcept string sys/stat.h sys/time.h "
-    "sys/types.h thread unistd.h unordered_map unordered_set vector windows.h ";
+constexpr std::string_view rest_of_thrust =
+    "; most of Thrust needs the host's library, so use what <cuda/std/...> has of the same name, "
+    "such as <cuda/std/functional> and <cuda/std/utility>, or CUB's block and warp algorithms, or "
+    "compile this file with nvcc and load its fatbinary";
 
 // NVRTC calls it an unrecognized token, and shows a line that looks right.
 std::string advice_on_foreign_letters(std::string_view source) {
@@ -73,9 +74,6 @@ std::string advice_on_header(std::string_view name, std::string_view log, Versio
     return concat("; one of CUDA's headers needs the host's ", name,
                   ", so NVRTC cannot compile it in this release");
   }
-  if (contains(host_headers, concat(" ", name, " "))) {
-    return concat("; ", name, " is for the host: ", device_code_only);
-  }
   const discovery::HeaderSets lacking = needed & ~headers.found();
   if (lacking.none()) {
     return needed.any()
@@ -102,10 +100,22 @@ std::string advice_on_variant(std::string_view log) {
 std::string advice_on_cause(std::string_view log, const Request& request, Version nvrtc,
                             const Headers& headers) {
   if (contains(log, "unrecognized token")) return advice_on_foreign_letters(request.source.text);
+  const std::string_view first_error = log.substr(0, log.find('\n', log.find("error")));
+  if (contains(first_error, "thrust/") &&
+      (discovery::sets_needed_by("thrust/") & ~headers.found()).none()) {
+    return std::string(rest_of_thrust);
+  }
   const std::string_view missing = enclosed(log, "open source file \"", '"');
   if (!missing.empty()) return advice_on_header(missing, log, nvrtc, headers);
   for (const Sign& sign : signs) {
     if (contains(log, sign.in_log)) return concat("; ", sign.advice);
+  }
+  if (contains(log, "is undefined") || contains(log, "\"std\" has no member")) {
+    for (const source::Include& include : source::scan_includes(request.source.text).includes) {
+      if (!source::is_host_header(include.name)) continue;
+      return concat("; ", include.name,
+                    " is for the host, and declares nothing here: ", device_code_only);
+    }
   }
   return advice_on_variant(log);
 }

@@ -1,7 +1,10 @@
 #include "compiler/cache_key.hpp"
 
+#include <algorithm>
+
 #include "platform/files.hpp"
 #include "platform/process.hpp"
+#include "source/includes.hpp"
 #include "source/sha256.hpp"
 
 namespace hitch::compiler {
@@ -36,14 +39,14 @@ void add_list(source::Sha256& hash, std::span<const std::string> texts) {
   for (const std::string& text : texts) hash.add_field(text);
 }
 
-std::string doubt_about(const Request& request, const source::Dependencies& dependencies) {
+std::string doubt_about(const Request& request) {
   if (!request.options.doubt.empty()) return request.options.doubt;
   if (platform::variable("NVRTC_APPEND_FLAGS")) return "NVRTC_APPEND_FLAGS is set";
-  for (const std::string& name : request.names) {
-    if (!source::scan_includes(name).doubt.empty())
-      return concat("the name ", name, " uses the clock");
-  }
-  return dependencies.doubt;
+  const bool uses_clock =
+      source::uses_clock(request.source.text) || source::uses_clock(request.options.definitions) ||
+      std::ranges::any_of(request.names, source::uses_clock) ||
+      std::ranges::any_of(request.headers, source::uses_clock, &SourceFile::text);
+  return uses_clock ? "it uses the date or the time" : "";
 }
 
 bool is_unchanged(const std::string& path, const platform::FileStatus& then) {
@@ -55,8 +58,8 @@ bool is_unchanged(const std::string& path, const platform::FileStatus& then) {
 }  // namespace
 
 Result<std::string> cache_key(const Request& request, const Plan& plan, const Candidate& nvrtc) {
-  const auto& [target, headers, dependencies] = plan;
-  if (const std::string doubt = doubt_about(request, dependencies); !doubt.empty()) {
+  const auto& [target, headers] = plan;
+  if (const std::string doubt = doubt_about(request); !doubt.empty()) {
     return fail(CUHITCH_ERROR_INVALID_STATE, doubt);
   }
   const std::string stamp = stamp_of(nvrtc);
@@ -71,7 +74,6 @@ Result<std::string> cache_key(const Request& request, const Plan& plan, const Ca
   hash.add_number(target.is_for_device && !is_known_to_target(nvrtc.version, target.arch) ? 1 : 0);
   hash.add_field(request.options.records_folder ? platform::current_folder().value_or("") : "");
   add_list(hash, request.names);
-  hash.add_field(dependencies.contents);
   hash.add_field(request.source.name);
   hash.add_field(request.source.text);
   for (const SourceFile& header : request.headers) {

@@ -1,4 +1,5 @@
-// The name under which a compile is cached: a digest of all that can change its outcome.
+// The name under which a compile is cached: a digest of all that can change its outcome, but for
+// the files that it reads. The entry lists those.
 #pragma once
 
 #include <string>

@@ -27,6 +27,7 @@ constinit std::atomic<int> running{0};
 constinit std::atomic<int> forking{0};
 constinit std::atomic<bool> is_exiting{false};
 constinit std::atomic<bool> watches_forks{false};
+constinit std::atomic<int> guests_at_last_handler{-1};
 // A signal handler may exit or fork on a compiling thread, which must not wait for itself.
 constinit thread_local int running_here = 0;
 
@@ -75,12 +76,18 @@ class Admission {
 }  // namespace
 
 Result<> check_not_exiting() {
+  // Exit handlers run last first, so this one must follow those that a library registered as it was
+  // loaded. The very first keeps a compile from starting when exit() came during that load.
+  if (const int guests = platform::guest_count(); guests_at_last_handler != guests) {
+    platform::at_exit(before_exit);
+    guests_at_last_handler = guests;
+  }
   if (!is_exiting && !loader::is_nvrtc_shut_down()) return {};
   return fail(CUHITCH_ERROR_EXITING,
               "the process is exiting and NVRTC has shut down; compile before calling exit()");
 }
 
-Result<> run_on_compile_thread(bool is_first, const std::function<void()>& work) {
+Result<> run_on_compile_thread(const std::function<void()>& work) {
   watch_forks();
   Result<> outcome;
   const auto admit_and_work = [&] {
@@ -89,10 +96,6 @@ Result<> run_on_compile_thread(bool is_first, const std::function<void()>& work)
     if (!outcome) return;
     platform::shield_process();
     work();
-    // Exit handlers run last first, and NVRTC registers its own all through its first compile.
-    // One registered before that would only keep the compile running on destroyed objects. This
-    // is inside the admission, since a child forked meanwhile would inherit the C library's lock.
-    if (is_first) platform::at_exit(before_exit);
   };
   std::error_code error;
   for (const std::size_t size : stack_sizes) {

@@ -10,8 +10,7 @@ namespace hitch::compiler {
 // Fails with CUHITCH_ERROR_EXITING once NVRTC may have run its destructors.
 Result<> check_not_exiting();
 
-// Runs `work` and waits for it, as does fork() in other threads. `is_first` says that this NVRTC
-// has not yet finished a compile of this kind; exit() waits for all that start after such a one.
-Result<> run_on_compile_thread(bool is_first, const std::function<void()>& work);
+// Runs `work` and waits for it, as do fork() and exit() in other threads.
+Result<> run_on_compile_thread(const std::function<void()>& work);
 
 }  // namespace hitch::compiler

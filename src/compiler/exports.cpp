@@ -1,6 +1,11 @@
 #include <cuhitch/program.h>
 
+#include <ranges>
+
 #include "compiler/compile.hpp"
+#include "image/fatbinary.hpp"
+#include "image/mangling.hpp"
+#include "image/note.hpp"
 #include "status/arguments.hpp"
 #include "status/guard.hpp"
 
@@ -31,7 +36,8 @@ hitch::Failure no_cubin(const DeviceCode& code) {
 Result<std::string_view> lowered_name(const DeviceCode& code, std::string_view expression) {
   std::string known;
   for (const hitch::LoweredName& name : code.names) {
-    if (name.expression == expression) return std::string_view(name.symbol);
+    if (hitch::compact_name(name.expression) == hitch::compact_name(expression))
+      return std::string_view(name.symbol);
   }
   for (const hitch::LoweredName& name : code.names) {
     known += hitch::concat(known.empty() ? "" : ", ", "'", name.expression, "'");
@@ -63,9 +69,10 @@ cuhitch_status cuhitch_program_get_info(cuhitch_program program, cuhitch_program
     HITCH_LET(held, lease<Program>(program));
     cuhitch_program_info value{};
     value.cached = held->cached ? 1 : 0;
-    held->code.arch.copy(value.arch, sizeof value.arch - 1);
-    value.nvrtc_major = held->code.nvrtc.major;
-    value.nvrtc_minor = held->code.nvrtc.minor;
+    const DeviceCode& code = held->codes.front();
+    code.arch.copy(value.arch, sizeof value.arch - 1);
+    value.nvrtc_major = code.nvrtc.major;
+    value.nvrtc_minor = code.nvrtc.minor;
     return hitch::write_struct(info, value, "info");
   });
 }
@@ -75,8 +82,34 @@ cuhitch_status cuhitch_program_get_cubin(cuhitch_program program, void* out, uin
   return guard(__func__, [&]() -> Result<> {
     if (size != nullptr) *size = 0;
     HITCH_LET(held, lease<Program>(program));
-    if (held->code.cubin.empty()) return no_cubin(held->code);
-    return hitch::write_bytes(held->code.cubin, out, capacity, size);
+    if (held->codes.size() > 1) {
+      return fail(CUHITCH_ERROR_INVALID_STATE,
+                  "the program is for several architectures, so take its fatbinary");
+    }
+    const DeviceCode& code = held->codes.front();
+    if (code.cubin.empty()) return no_cubin(code);
+    return hitch::write_bytes(noted_cubin(code), out, capacity, size);
+  });
+}
+
+cuhitch_status cuhitch_program_get_fatbinary(cuhitch_program program, void* out, uint64_t capacity,
+                                             uint64_t* size) {
+  return guard(__func__, [&]() -> Result<> {
+    if (size != nullptr) *size = 0;
+    HITCH_LET(held, lease<Program>(program));
+    if (!held->codes.front().lto.empty()) return not_linked();
+    return hitch::write_bytes(hitch::write_fatbinary(held->codes), out, capacity, size);
+  });
+}
+
+cuhitch_status cuhitch_program_get_archs(cuhitch_program program, char* out, uint64_t capacity,
+                                         uint64_t* size) {
+  return guard(__func__, [&]() -> Result<> {
+    if (size != nullptr) *size = 0;
+    HITCH_LET(held, lease<Program>(program));
+    std::string archs;
+    for (const DeviceCode& code : held->codes) archs += (archs.empty() ? "" : ",") + code.arch;
+    return hitch::write_text(archs, out, capacity, size);
   });
 }
 
@@ -85,12 +118,13 @@ cuhitch_status cuhitch_program_get_ptx(cuhitch_program program, char* out, uint6
   return guard(__func__, [&]() -> Result<> {
     if (size != nullptr) *size = 0;
     HITCH_LET(held, lease<Program>(program));
-    if (!held->code.lto.empty()) return not_linked();
-    if (held->code.ptx.empty()) {
-      return fail(CUHITCH_ERROR_INVALID_STATE,
-                  "the program has a cubin alone, since the linker makes no PTX");
+    if (!held->codes.front().lto.empty()) return not_linked();
+    for (const DeviceCode& code : held->codes | std::views::reverse) {
+      if (!code.ptx.empty()) return hitch::write_text(noted_ptx(code), out, capacity, size);
     }
-    return hitch::write_text(held->code.ptx, out, capacity, size);
+    return fail(
+        CUHITCH_ERROR_INVALID_STATE,
+        "the program has a cubin alone, since the linker makes no PTX or a cubin was loaded");
   });
 }
 
@@ -99,7 +133,11 @@ cuhitch_status cuhitch_program_get_log(cuhitch_program program, char* out, uint6
   return guard(__func__, [&]() -> Result<> {
     if (size != nullptr) *size = 0;
     HITCH_LET(held, lease<Program>(program));
-    return hitch::write_text(held->code.log, out, capacity, size);
+    std::string log;
+    for (const DeviceCode& code : held->codes) {
+      if (log.find(code.log) == std::string::npos) log += code.log;
+    }
+    return hitch::write_text(log, out, capacity, size);
   });
 }
 
@@ -109,7 +147,7 @@ cuhitch_status cuhitch_program_get_lowered_name(cuhitch_program program, const c
     if (size != nullptr) *size = 0;
     HITCH_TRY(hitch::require(name, "name"));
     HITCH_LET(held, lease<Program>(program));
-    HITCH_LET(symbol, lowered_name(held->code, name));
+    HITCH_LET(symbol, lowered_name(held->codes.front(), name));
     return hitch::write_text(symbol, out, capacity, size);
   });
 }

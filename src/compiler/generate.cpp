@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/kernel_types.hpp"
+#include "source/dependencies.hpp"
 #include "source/in_memory.hpp"
 #include "source/macros.hpp"
 #include "source/stand_ins.hpp"
@@ -73,18 +74,16 @@ void complete_types(DeviceCode& code, Setup setup, const Request& request,
   }
 }
 
-bool lacks_math_constant(std::string_view log) {
-  constexpr std::string_view opening = "identifier \"";
-  const std::string_view constants = source::math_constants();
-  for (std::size_t at = 0; (at = log.find(opening)) != std::string_view::npos;) {
-    log.remove_prefix(at + opening.size());
-    const std::string_view name = log.substr(0, log.find('"'));
-    if (constants.find(concat("#define ", name, " ")) != std::string_view::npos ||
-        constants.find(concat("float ", name, " ")) != std::string_view::npos) {
-      return true;
+// The standard headers that nvcc gives every source, as far as this log misses their names.
+std::set<std::string> headers_missed_in(std::string_view log) {
+  std::set<std::string> headers;
+  for (const std::string_view opening : {"identifier \"", "\"std\" has no member \""}) {
+    for (std::size_t at = 0; (at = log.find(opening, at)) != std::string_view::npos;) {
+      at += opening.size();
+      source::add_implied_headers(log.substr(at, log.find('"', at) - at), headers);
     }
   }
-  return false;
+  return headers;
 }
 
 Result<DeviceCode> compile_typed(const Setup& setup, const Request& input,
@@ -100,23 +99,63 @@ Result<DeviceCode> compile_typed(const Setup& setup, const Request& input,
   return std::move(*code);
 }
 
-}  // namespace
+bool lacks_annotations(std::string_view log) {
+  return log.find("not allowed in JIT mode") != log.npos ||
+         log.find("__host__ function") != log.npos;
+}
 
-Result<DeviceCode> generate_code(const Setup& setup, const Request& request,
-                                 const source::Dependencies& dependencies) {
+Result<DeviceCode> compile_with_headers(const Setup& setup, const Request& request,
+                                        const source::Dependencies& dependencies) {
   Request input = source::with_files_in_memory(request, dependencies);
+  input.headers.push_back(source::prelude());
+  input.options.pre_includes.insert(input.options.pre_includes.begin(), input.headers.back().name);
   std::vector<KernelName> kernels;
   if (ends_cleanly(request.source.text)) kernels = guess_kernels(request, dependencies);
-  auto code = compile_typed(setup, input, kernels);
-  if (code || !lacks_math_constant(code.failure().log())) return code;
-  // Given at once, they would clash with those that a source for NVRTC declares for itself.
-  input.headers.push_back(
-      {concat(source::stand_in_prefix, "constants"), std::string(source::math_constants())});
-  input.options.pre_includes.insert(input.options.pre_includes.begin(), input.headers.back().name);
-  // That was made without them.
-  std::erase_if(input.options.others,
-                [](const std::string& option) { return option.starts_with("--use-pch="); });
   return compile_typed(setup, input, kernels);
+}
+
+}  // namespace
+
+// nvcc gives every source some standard headers, and takes functions with no annotation. Only a
+// source that needs those gets them here. The headers would clash with what a source for NVRTC
+// declares for itself, and -default-device adds more of CCCL's constants to the code.
+Result<DeviceCode> generate_code(const Setup& setup, const Request& request) {
+  Request input = request;
+  std::vector<std::string>& options = input.options.others;
+  const auto find_dependencies = [&] {
+    return source::find_all_dependencies(input, setup.headers.folders, setup.watch);
+  };
+  source::Dependencies dependencies = find_dependencies();
+  const auto imply = [&](const std::set<std::string>& headers) {
+    std::vector<std::string>& given = input.options.pre_includes;
+    const std::size_t count = given.size();
+    for (const std::string& header : headers) {
+      if (std::ranges::count(given, header) == 0) given.insert(given.begin(), header);
+    }
+    if (given.size() != count) dependencies = find_dependencies();
+    return given.size() != count;
+  };
+  std::set<std::string> tested;
+  for (const std::string& word : dependencies.tested) source::add_header_of_macro(word, tested);
+  imply(tested);
+  if (dependencies.tested.contains("INFINITY") || dependencies.tested.contains("NAN")) {
+    options.emplace_back("-D__CUHITCH_TESTS_MACROS");
+  }
+  for (;;) {
+    auto code = compile_with_headers(setup, input, dependencies);
+    if (code) return code;
+    const std::string& log = code.failure().log();
+    const bool annotates =
+        lacks_annotations(log) && std::ranges::count(options, "-default-device") == 0;
+    if (annotates) options.emplace_back("-default-device");
+    if (imply(headers_missed_in(log))) {
+      // That was made without them.
+      std::erase_if(options,
+                    [](const std::string& each) { return each.starts_with("--use-pch="); });
+    } else if (!annotates) {
+      return code;
+    }
+  }
 }
 
 }  // namespace hitch::compiler

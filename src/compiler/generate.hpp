@@ -2,11 +2,9 @@
 #pragma once
 
 #include "compiler/nvrtc.hpp"
-#include "source/dependencies.hpp"
 
 namespace hitch::compiler {
 
-Result<DeviceCode> generate_code(const Setup& setup, const Request& request,
-                                 const source::Dependencies& dependencies);
+Result<DeviceCode> generate_code(const Setup& setup, const Request& request);
 
 }  // namespace hitch::compiler

@@ -2,10 +2,6 @@
 
 #include <nvrtc.h>
 
-#include <algorithm>
-#include <array>
-#include <atomic>
-
 #include "compiler/advice.hpp"
 #include "compiler/compile_thread.hpp"
 #include "platform/process.hpp"
@@ -61,28 +57,6 @@ Result<Functions> find_functions(const LoadedLibrary& nvrtc) {
   return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, nvrtc.candidate.path,
               " lacks functions that every NVRTC has; install it again");
 }
-
-// Libraries that have finished a compile. Should there be more, the rest just count as new.
-class Seasoned {
- public:
-  [[nodiscard]] bool has(const LoadedLibrary& nvrtc) const {
-    return std::ranges::any_of(slots_, [&](const auto& slot) { return slot == &nvrtc; });
-  }
-
-  void add(const LoadedLibrary& nvrtc) {
-    for (auto& slot : slots_) {
-      const LoadedLibrary* held = nullptr;
-      if (slot.compare_exchange_strong(held, &nvrtc) || held == &nvrtc) return;
-    }
-  }
-
- private:
-  std::array<std::atomic<const LoadedLibrary*>, 16> slots_{};
-};
-
-// Only a compile that reaches the assembler makes that part's static objects.
-constinit Seasoned made_ptx;
-constinit Seasoned made_cubin;
 
 // An NVRTC program. After a call has failed, the later ones do nothing.
 class Run {
@@ -184,7 +158,7 @@ std::vector<int> listed_archs(const LoadedLibrary& nvrtc) {
   int count = 0;
   if (!get_count || !get_archs) return archs;
   // Without an answer, the compile that follows finds the same obstacle and reports it.
-  (void)run_on_compile_thread(false, [&] {
+  (void)run_on_compile_thread([&] {
     if (get_count(&count) != NVRTC_SUCCESS || count <= 0) return;
     archs.resize(count);
     if (get_archs(archs.data()) != NVRTC_SUCCESS) archs.clear();
@@ -197,7 +171,7 @@ void enlarge_precompiled_heap(const LoadedLibrary& nvrtc) {
   const auto get_size = HITCH_FIND(nvrtcGetPCHHeapSize);
   const auto set_size = HITCH_FIND(nvrtcSetPCHHeapSize);
   if (!get_size || !set_size || !platform::has_room_for(4 * wanted)) return;
-  (void)run_on_compile_thread(false, [&] {
+  (void)run_on_compile_thread([&] {
     std::size_t size = 0;
     if (get_size(&size) == NVRTC_SUCCESS && size < wanted) set_size(wanted);
   });
@@ -207,7 +181,7 @@ Result<> install_bundled_headers(const LoadedLibrary& nvrtc, const std::string& 
   const auto install = HITCH_FIND(nvrtcInstallBundledHeaders);
   if (install == nullptr) return fail(CUHITCH_ERROR_FUNCTION_NOT_FOUND, "it bundles no headers");
   Result<> outcome;
-  HITCH_TRY(run_on_compile_thread(false, [&] {
+  HITCH_TRY(run_on_compile_thread([&] {
     const char* log = nullptr;
     if (install(folder.c_str(), 0, &log) != NVRTC_SUCCESS) {
       outcome = fail(CUHITCH_ERROR_FILE, log != nullptr ? log : "NVRTC gave no reason");
@@ -229,8 +203,8 @@ Result<Compiled> run_nvrtc(const Setup& setup, const Request& request, const Ext
   code.arch = arch;
   code.nvrtc = nvrtc.candidate.version;
   nvrtcResult result = NVRTC_SUCCESS;
-  const Seasoned& seasoned = arch.starts_with("sm_") ? made_cubin : made_ptx;
-  HITCH_TRY(run_on_compile_thread(!seasoned.has(nvrtc), [&] {
+  HITCH_TRY(run_on_compile_thread([&] {
+    platform::listen_to_opens(setup.listener);
     Run run(functions, input, extras);
     run.add_names(request.names);
     run.add_names(extras.expressions);
@@ -253,8 +227,9 @@ Result<Compiled> run_nvrtc(const Setup& setup, const Request& request, const Ext
                 request.source.name,
                 "; leave out options for other output. -dlto needs NVRTC 12 or newer");
   }
-  made_ptx.add(nvrtc);
-  if (!code.cubin.empty()) made_cubin.add(nvrtc);
+  if (!code.lto.empty()) {
+    for (const std::string& option : request.options.for_linker) code.link_options += option + "\n";
+  }
   return compiled;
 }
 

@@ -7,6 +7,8 @@
 #include "compiler/program.hpp"
 #include "compiler/request.hpp"
 #include "loader/libraries.hpp"
+#include "platform/guest.hpp"
+#include "source/watched.hpp"
 
 namespace hitch::compiler {
 
@@ -24,6 +26,9 @@ struct Setup {
   const loader::LoadedLibrary& nvrtc;
   const discovery::Headers& headers;
   std::string arch;
+  // Both are empty where nothing is to be cached.
+  source::Watch* watch = nullptr;
+  platform::OpenListener listener{};
 };
 
 // What cuhitch adds to a request.

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "platform/system.hpp"
-#include "source/includes.hpp"
 
 namespace hitch::compiler {
 namespace {
@@ -20,7 +19,14 @@ enum class Role : std::uint8_t {
   no_source_include,
   line_information,
   stack_limit,
-  no_cache,
+  // These reach the linker too.
+  floating_point,
+  fast_math,
+  register_limit,
+  // nvcc's way to name an architecture.
+  generate_code,
+  // Given anyway, or only for nvcc's host compiler or its choice of output.
+  ignored,
 };
 
 struct Known {
@@ -45,7 +51,7 @@ constexpr auto known_options = std::to_array<Known>({
     {"--device-debug", "-G", Role::line_information},
     {"--generate-line-info", "-lineinfo", Role::line_information},
     {"--modify-stack-limit", "-modify-stack-limit", Role::stack_limit},
-    {"--no-cache", "-no-cache", Role::no_cache},
+    {"--no-cache", "-no-cache", Role::ignored},
     {"--brief-diagnostics", "-brief-diag"},
     {"--builtin-initializer-list", "-builtin-initializer-list"},
     {"--builtin-move-forward", "-builtin-move-forward"},
@@ -64,24 +70,41 @@ constexpr auto known_options = std::to_array<Known>({
     {"--extensible-whole-program", "-ewp"},
     {"--extra-device-vectorization", "-extra-device-vectorization"},
     {"--fdevice-syntax-only", "-fdevice-syntax-only"},
-    {"--fmad", "-fmad"},
+    {"--fmad", "-fmad", Role::floating_point, true},
     {"--frandom-seed", "-frandom-seed"},
-    {"--ftz", "-ftz"},
+    {"--ftz", "-ftz", Role::floating_point, true},
     {"--jump-table-density", "-jtd"},
-    {"--maxrregcount", "-maxrregcount"},
+    {"--maxrregcount", "-maxrregcount", Role::register_limit, true},
     {"--minimal", "-minimal"},
     {"--no-display-error-number", "-no-err-no"},
     {"--Ofast-compile", "-Ofc"},
     {"--optimization-info", "-opt-info"},
-    {"--prec-div", "-prec-div"},
-    {"--prec-sqrt", "-prec-sqrt"},
-    {"--relocatable-device-code", "-rdc"},
+    {"--prec-div", "-prec-div", Role::floating_point, true},
+    {"--prec-sqrt", "-prec-sqrt", Role::floating_point, true},
+    {"--relocatable-device-code", "-rdc", Role::plain, true},
     {"--dlink-time-opt", "-dlto"},
     {"--restrict", "-restrict"},
     {"--split-compile", "-split-compile"},
-    {"--use_fast_math", "-use_fast_math"},
+    {"--use_fast_math", "-use_fast_math", Role::fast_math},
     {"--version-ident", "-dQ"},
     {"--warning-as-error", "-Werror", Role::plain, true},
+    // The rest are nvcc's alone.
+    {"--generate-code", "-gencode", Role::generate_code, true},
+    {"--system-include", "-isystem", Role::include_dir, true},
+    {"--compile", "-c", Role::ignored},
+    {"--compiler-bindir", "-ccbin", Role::ignored, true},
+    {"--compiler-options", "-Xcompiler", Role::ignored, true},
+    {"--cudart", "-cudart", Role::ignored, true},
+    {"--debug", "-g", Role::ignored},
+    {"--expt-extended-lambda", "-expt-extended-lambda", Role::ignored},
+    {"--expt-relaxed-constexpr", "-expt-relaxed-constexpr", Role::ignored},
+    {"--extended-lambda", "-extended-lambda", Role::ignored},
+    {"--forward-unknown-to-host-compiler", "-forward-unknown-to-host-compiler", Role::ignored},
+    {"--m64", "-m64", Role::ignored},
+    {"--optimize", "-O", Role::ignored, true},
+    {"--threads", "-threads", Role::ignored, true},
+    {"--Wno-deprecated-gpu-targets", "-Wno-deprecated-gpu-targets", Role::ignored},
+    {"--x", "-x", Role::ignored, true},
 });
 
 // NVRTC ignores the blanks around an option and around its value.
@@ -124,19 +147,19 @@ bool take_over(Options& options, Role role, std::string_view value) {
   switch (role) {
     case Role::arch:
       options.arch = value;
+      if (value == "native") options.arch.reset();
       return true;
     case Role::dialect:
       options.dialect = value;
       return true;
     case Role::include_dir:
       options.include_dirs.emplace_back(value);
-      if (value == "-") options.doubt = "the option -I- changes where headers are looked for";
       return true;
     case Role::pre_include:
       options.pre_includes.emplace_back(value);
       return true;
     default:
-      return role == Role::no_cache;
+      return role == Role::ignored;
   }
 }
 
@@ -152,15 +175,57 @@ void note(Options& options, Role role, std::string_view value, std::string_view 
     options.definitions += concat("#define ", value.substr(0, end), " ",
                                   end < value.size() ? value.substr(end + 1) : "1", "\n");
   }
-  if (role == Role::macro && !source::scan_includes(value).doubt.empty()) {
-    options.doubt = concat("the macro ", value, " uses the clock or tests for a file");
+}
+
+// nvJitLink generates the code of a program with -dlto. Of two values, the later wins.
+void note_for_linker(std::vector<std::string>& list, const Known& option, std::string_view value) {
+  const auto set = [&](std::string_view name, std::string_view setting) {
+    std::erase_if(list,
+                  [&](const std::string& each) { return each.starts_with(concat(name, "=")); });
+    list.push_back(concat(name, "=", setting));
+  };
+  if (option.role == Role::floating_point) {
+    set(option.short_name == "-fmad" ? "-fma" : option.short_name,
+        value == "true" || value == "1" ? "1" : "0");
   }
+  if (option.role == Role::fast_math) {
+    for (const char* name : {"-ftz", "-fma"}) set(name, "1");
+    for (const char* name : {"-prec-div", "-prec-sqrt"}) set(name, "0");
+  }
+  if (option.role == Role::register_limit) set(option.short_name, value);
+  if (option.role == Role::line_information) {
+    list.emplace_back(option.short_name == "-G" ? "-g" : "-lineinfo");
+  }
+  while (option.role == Role::assembler && !value.empty()) {
+    const std::string_view word = value.substr(0, value.find_first_of(", "));
+    if (!word.empty()) list.push_back(concat("-Xptxas=", word));
+    value.remove_prefix(std::min(word.size() + 1, value.size()));
+  }
+}
+
+// The targets of "arch=compute_80,code=[sm_80,compute_80]". NVRTC compiles the source for each.
+Result<std::string> generated_archs(std::string_view value) {
+  constexpr std::string_view opening = "arch=compute";
+  const std::size_t split = value.find(",code=");
+  std::string archs(value.substr(split == value.npos ? value.size() : split + 6));
+  std::erase_if(archs, [](char letter) {
+    return std::string_view("[]\"\\").find(letter) != std::string_view::npos;
+  });
+  bool agrees = value.starts_with(opening) && !archs.empty();
+  for (std::size_t at = 0; agrees && (at = archs.find('_', at + 1)) != archs.npos;) {
+    agrees = archs.substr(at, archs.find(',', at) - at) ==
+             value.substr(opening.size(), split - opening.size());
+  }
+  if (agrees) return archs;
+  return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "-gencode ", value,
+              " must name one architecture, as arch=compute_80,code=sm_80 does");
 }
 
 }  // namespace
 
 Result<Options> parse_options(std::span<const std::string> words) {
   Options options;
+  options.for_linker = {"-ftz=0", "-fma=1", "-prec-div=1", "-prec-sqrt=1"};
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::size_t first = at;
     auto [option, value] = match(trimmed(words[at]));
@@ -174,9 +239,15 @@ Result<Options> parse_options(std::span<const std::string> words) {
     if (option->takes_word && given.empty()) {
       return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the option ", words[first], " needs a value");
     }
+    if (option->role == Role::generate_code) {
+      HITCH_LET(archs, generated_archs(given));
+      options.arch = options.arch ? concat(*options.arch, ",", archs) : archs;
+      continue;
+    }
     if (take_over(options, option->role, given)) continue;
     note(options, option->role, given, words[first]);
-    for (std::size_t used = first; used <= at; ++used) options.others.push_back(words[used]);
+    note_for_linker(options.for_linker, *option, given);
+    options.others.push_back(first == at ? words[at] : concat(option->name, "=", given));
   }
   return options;
 }
@@ -185,6 +256,8 @@ std::vector<std::string> nvrtc_arguments(const Options& options, const std::stri
                                          Version nvrtc,
                                          const std::vector<std::string>& toolkit_dirs) {
   std::vector<std::string> arguments{"--gpu-architecture=" + arch, "--std=" + options.dialect};
+  // A constexpr function needs no annotation here.
+  arguments.emplace_back("-D__CUDACC_RELAXED_CONSTEXPR__=1");
   // NVRTC's own cache initialises CUDA, after which a forked child cannot use the GPU.
   if (nvrtc >= Version{12, 9}) arguments.emplace_back("--no-cache");
   // It would change the limit of the whole process, and the compiling thread has no use for it.

@@ -7,6 +7,7 @@
 #include "context/context_registry.hpp"
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
+#include "source/dependencies.hpp"
 #include "status/log.hpp"
 
 namespace hitch::compiler {
@@ -28,17 +29,9 @@ Result<Target> choose_target(const Options& options, std::span<const Candidate> 
   return choose_for_device(*capability, driver->candidate.version, choices);
 }
 
-Plan plan_with(const Request& request, const Target& target, discovery::Headers headers) {
-  source::Dependencies dependencies = source::find_dependencies(request, headers.folders);
-  return {target, std::move(headers), std::move(dependencies)};
-}
-
-discovery::HeaderSets lacking(const Plan& plan, const discovery::Headers& headers) {
-  return plan.dependencies.needed_sets & ~headers.found();
-}
-
 // The driver must be as able to run its code as the first choice's.
 std::optional<Plan> plan_with_another(const Request& request, const Plan& first,
+                                      discovery::HeaderSets needed,
                                       std::span<const Candidate> choices) {
   const loader::LoadedLibrary* driver = loader::loaded(Component::driver);
   for (std::size_t index = 0; index < choices.size(); ++index) {
@@ -49,9 +42,9 @@ std::optional<Plan> plan_with_another(const Request& request, const Plan& first,
       continue;
     }
     discovery::Headers headers = loader::headers_of(choices[index]);
-    if (lacking(first, headers).any()) continue;
+    if ((needed & ~headers.found()).any()) continue;
     target->nvrtc = index;
-    return plan_with(request, *target, std::move(headers));
+    return Plan{*target, std::move(headers)};
   }
   return std::nullopt;
 }
@@ -84,20 +77,26 @@ bool bundles_headers(Version nvrtc) {
 
 Result<Plan> plan_compile(const Request& request, std::span<const Candidate> choices) {
   HITCH_LET(target, choose_target(request.options, choices));
-  const Candidate& nvrtc = choices[target.nvrtc];
-  Plan plan = plan_with(request, target, loader::headers_of(nvrtc));
-  const discovery::HeaderSets missing = lacking(plan, plan.headers);
-  if (missing.none()) return plan;
-  if (auto other = plan_with_another(request, plan, choices)) return std::move(*other);
-  if (!bundles_headers(nvrtc.version) || (missing & discovery::bundled_sets).none()) return plan;
-  const auto folder = unpack_headers(nvrtc);
-  if (folder) {
-    return plan_with(request, target, with_bundled_headers(plan.headers, *folder, nvrtc.version));
+  return Plan{target, loader::headers_of(choices[target.nvrtc])};
+}
+
+std::optional<Plan> better_plan(const Request& request, const Plan& first,
+                                std::span<const Candidate> choices) {
+  const Candidate& nvrtc = choices[first.target.nvrtc];
+  const auto needed = source::find_dependencies(request, first.headers.folders).needed_sets;
+  const discovery::HeaderSets missing = needed & ~first.headers.found();
+  if (missing.none()) return std::nullopt;
+  if (auto other = plan_with_another(request, first, needed, choices)) return other;
+  if (!bundles_headers(nvrtc.version) || (missing & discovery::bundled_sets).none()) {
+    return std::nullopt;
   }
+  const auto folder = unpack_headers(nvrtc);
+  if (folder)
+    return Plan{first.target, with_bundled_headers(first.headers, *folder, nvrtc.version)};
   if (is_logging(CUHITCH_LOG_SEARCH)) {
     log_line(concat("NVRTC's own headers were not unpacked: ", folder.failure().message()));
   }
-  return plan;
+  return std::nullopt;
 }
 
 }  // namespace hitch::compiler

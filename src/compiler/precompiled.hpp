@@ -6,13 +6,12 @@
 #include <string>
 
 #include "compiler/nvrtc.hpp"
-#include "source/dependencies.hpp"
 
 namespace hitch::compiler {
 
-// As generate_code(). `scratch_path` is a free name in a private folder; nothing is left there.
+// As generate_code(), with a watch. `scratch_path` is a free name in a private folder; nothing is
+// left there.
 Result<DeviceCode> generate_with_precompiled_header(const Setup& setup, const Request& request,
-                                                    const source::Dependencies& dependencies,
                                                     const std::string& scratch_path);
 
 }  // namespace hitch::compiler

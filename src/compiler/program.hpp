@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "handles/handles.hpp"
@@ -13,10 +13,11 @@ namespace hitch {
 struct Program : Object {
   static constexpr HandleKind kind = HandleKind::program;
 
-  DeviceCode code;
+  explicit Program(std::vector<DeviceCode> for_each_arch) : codes(std::move(for_each_arch)) {}
+
+  // At least one, from the earliest architecture to the latest.
+  std::vector<DeviceCode> codes;
   bool cached = false;
-  // For a linked program, the PTX of its inputs, which tells its kernels' parameters.
-  std::vector<std::string> input_ptx;
 };
 
 }  // namespace hitch

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
+#include <tuple>
+
+#include "status/codes.hpp"
 
 namespace hitch::compiler {
 namespace {
@@ -108,6 +112,24 @@ Result<Target> choose(std::initializer_list<Rule> rules, Target wanted, Version 
   return unsupported(wanted.arch, choices);
 }
 
+// A cubin also runs on the later GPUs of its generation. No later NVRTC compiles for Kepler.
+void add_generations(std::vector<Arch>& archs, Version nvrtc) {
+  int generation = 4;
+  for (const Reach& row : reaches) {
+    const Arch arch{.number = row.number, .has_cubin = nvrtc != Version{11, 0}};
+    if (row.number / 10 <= generation || !is_known_to_target(nvrtc, arch)) continue;
+    generation = row.number / 10;
+    archs.push_back(arch);
+  }
+}
+
+bool runs_on(Arch arch, bool is_cubin, int compute_capability) {
+  if (arch.variant == 'a') return arch.number == compute_capability;
+  const bool is_bound = is_cubin || arch.variant == 'f';
+  return arch.number <= compute_capability &&
+         (!is_bound || arch.number / 10 == compute_capability / 10);
+}
+
 }  // namespace
 
 Result<Arch> parse_arch(std::string_view text) {
@@ -126,6 +148,48 @@ Result<Arch> parse_arch(std::string_view text) {
 std::string arch_name(Arch arch) {
   return concat(arch.has_cubin ? "sm_" : "compute_", arch.number,
                 std::string_view(&arch.variant, arch.variant != 0 ? 1 : 0));
+}
+
+Result<std::vector<Arch>> parse_archs(std::string_view text, Version nvrtc) {
+  std::vector<Arch> archs;
+  for (std::size_t at = 0; at <= text.size();) {
+    const std::string_view word = text.substr(at, text.find(',', at) - at);
+    at += word.size() + 1;
+    if (word == "all" || word == "all-major") {
+      add_generations(archs, nvrtc);
+      continue;
+    }
+    HITCH_LET(arch, parse_arch(word));
+    archs.push_back(arch);
+  }
+  if (archs.empty()) {
+    return fail(CUHITCH_ERROR_UNSUPPORTED_ARCH,
+                "the release of this NVRTC is not known, so name each architecture");
+  }
+  std::ranges::sort(
+      archs, {}, [](Arch arch) { return std::tuple(arch.number, arch.variant, !arch.has_cubin); });
+  archs.erase(std::unique(archs.begin(), archs.end()), archs.end());
+  return archs;
+}
+
+Result<std::vector<Fit>> fits_for(std::span<const DeviceCode> codes, int compute_capability) {
+  constexpr int no_binary_for_gpu = 209;
+  std::vector<Fit> fits;
+  for (const bool is_cubin : {true, false}) {
+    for (const DeviceCode& code : codes | std::views::reverse) {
+      const bool is_there = is_cubin ? !code.cubin.empty() : !code.ptx.empty() || !code.lto.empty();
+      const auto arch = parse_arch(code.arch);
+      if (is_there && arch && runs_on(*arch, is_cubin, compute_capability)) {
+        fits.push_back({&code, is_cubin});
+      }
+    }
+  }
+  if (!fits.empty()) return fits;
+  std::string has;
+  for (const DeviceCode& code : codes) has += concat(has.empty() ? "" : ", ", code.arch);
+  return fail(make_status(CUHITCH_DOMAIN_DRIVER, no_binary_for_gpu), "the program has code for ",
+              has, ", and none of it runs on sm_", compute_capability, "; compile it for sm_",
+              compute_capability, " too, or for \"all\"");
 }
 
 bool is_known_to_target(Version nvrtc, Arch arch) {

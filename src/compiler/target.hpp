@@ -6,8 +6,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "discovery/candidate.hpp"
+#include "image/device_code.hpp"
 #include "status/result.hpp"
 
 namespace hitch::compiler {
@@ -25,6 +27,19 @@ struct Arch {
 
 Result<Arch> parse_arch(std::string_view text);
 std::string arch_name(Arch arch);
+
+// A list with commas, in which "all" is the first GPU of each generation that this NVRTC knows.
+// Gives each once, from the earliest on.
+Result<std::vector<Arch>> parse_archs(std::string_view text, Version nvrtc);
+
+struct Fit {
+  const DeviceCode* code;
+  // And not its PTX or LTO IR.
+  bool is_cubin;
+};
+
+// The code that may run on such a GPU, best first. If there is none, it says what would.
+Result<std::vector<Fit>> fits_for(std::span<const DeviceCode> codes, int compute_capability);
 
 struct Target {
   // An index into the choices.

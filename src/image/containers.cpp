@@ -4,7 +4,6 @@
 
 #include "image/bytes.hpp"
 #include "image/elf.hpp"
-#include "image/ptx.hpp"
 
 namespace hitch {
 namespace {
@@ -12,15 +11,6 @@ namespace {
 using std::uint16_t;
 using std::uint32_t;
 using std::uint64_t;
-
-Result<> read_fatbinary_part(std::string_view header, std::string_view part, Contents& contents) {
-  // The size after decompression, which a plain part leaves at 0.
-  const bool is_plain = number_at<uint64_t>(header, 56) == 0;
-  if (is_plain && is_cubin(part)) return read_cubin(part, contents);
-  if (is_plain && is_ptx(part)) return read_ptx(part.substr(0, part.find('\0')), contents);
-  contents.is_partial = true;
-  return {};
-}
 
 // Where the two forms of COFF keep things.
 struct CoffLayout {
@@ -84,31 +74,6 @@ Result<> check_archive_index(std::string_view image, std::string_view index) {
 }
 
 }  // namespace
-
-bool is_fatbinary(std::string_view image) {
-  return number_at<uint32_t>(image, 0) == 0xba55ed50;
-}
-
-Result<> read_fatbinary(std::string_view image, Contents& contents) {
-  constexpr uint64_t least_header_size = 16;
-  HITCH_TRY(part_of(image, 0, least_header_size, "the header"));
-  const uint64_t start = number_at<uint16_t>(image, 6);
-  HITCH_LET(body, part_of(image, start, number_at<uint64_t>(image, 8), "the code"));
-  if (start < least_header_size || body.empty()) {
-    return fail(CUHITCH_ERROR_INVALID_IMAGE, "its header promises no code");
-  }
-  while (!body.empty()) {
-    const uint64_t header_size = number_at<uint32_t>(body, 4);
-    const auto size = number_at<uint64_t>(body, 8);
-    if (header_size < least_header_size || !holds(body, header_size, size)) {
-      return fail(CUHITCH_ERROR_INVALID_IMAGE, "one of its parts runs past its end");
-    }
-    HITCH_TRY(
-        read_fatbinary_part(body.substr(0, header_size), body.substr(header_size, size), contents));
-    body.remove_prefix(header_size + size);
-  }
-  return {};
-}
 
 bool is_object(std::string_view image) {
   if (is_elf(image)) return !is_cubin(image);

@@ -4,14 +4,9 @@
 
 #include <string_view>
 
-#include "image/contents.hpp"
 #include "status/result.hpp"
 
 namespace hitch {
-
-bool is_fatbinary(std::string_view image);
-// Adds the contents of the parts that are not compressed.
-Result<> read_fatbinary(std::string_view image, Contents& contents);
 
 // ELF or COFF.
 bool is_object(std::string_view image);

@@ -40,6 +40,23 @@ struct KernelEntry {
   std::optional<Signature> signature;
 };
 
+struct LoweredName {
+  std::string expression;
+  std::string symbol;
+
+  bool operator==(const LoweredName&) const = default;
+};
+
+// The C++ parameter types of a kernel whose symbol does not tell them, as with extern "C". PTX
+// cannot tell an int from an unsigned, nor a pointer from a long.
+struct KernelType {
+  std::string symbol;
+  // The mangled name of a function template whose one argument is the kernel's function type.
+  std::string mangled;
+
+  bool operator==(const KernelType&) const = default;
+};
+
 // Launches from device code and the runtime's calls there. The driver has those on graphs itself.
 inline bool is_of_device_runtime(std::string_view function) {
   return function.starts_with("__cudaCDP") ||
@@ -52,6 +69,9 @@ struct Contents {
   std::vector<KernelEntry> source_kernels;
   // From cubins, which tell sizes and the true offsets.
   std::vector<KernelEntry> binary_kernels;
+  // From the notes in cuhitch's own images.
+  std::vector<LoweredName> names;
+  std::vector<KernelType> kernel_types;
   std::vector<std::string> globals;
   // What relocatable cubins refer to, and neither they nor the driver define.
   std::vector<std::string> unresolved;

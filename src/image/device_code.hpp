@@ -5,24 +5,17 @@
 #include <vector>
 
 #include "discovery/candidate.hpp"
+#include "image/contents.hpp"
 
 namespace hitch {
 
-struct LoweredName {
-  std::string expression;
+// What PTX told of a kernel's parameters, for code that is kept without it.
+struct Outline {
   std::string symbol;
+  // The kind, size and offset of each, with spaces between.
+  std::string numbers;
 
-  bool operator==(const LoweredName&) const = default;
-};
-
-// The C++ parameter types of a kernel whose symbol does not tell them, as with extern "C". PTX
-// cannot tell an int from an unsigned, nor a pointer from a long.
-struct KernelType {
-  std::string symbol;
-  // The mangled name of a function template whose one argument is the kernel's function type.
-  std::string mangled;
-
-  bool operator==(const KernelType&) const = default;
+  bool operator==(const Outline&) const = default;
 };
 
 struct DeviceCode {
@@ -36,6 +29,9 @@ struct DeviceCode {
   std::vector<KernelType> kernel_types;
   // What -dlto gives: the input of a link that optimizes.
   std::string lto;
+  // The options of its compile that such a link needs, each on a line.
+  std::string link_options{};
+  std::vector<Outline> outlines{};
 
   bool operator==(const DeviceCode&) const = default;
 };

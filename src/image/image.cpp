@@ -5,6 +5,8 @@
 
 #include "image/containers.hpp"
 #include "image/elf.hpp"
+#include "image/fatbinary.hpp"
+#include "image/note.hpp"
 #include "image/ptx.hpp"
 #include "platform/files.hpp"
 #include "status/arguments.hpp"
@@ -16,17 +18,36 @@ struct Format {
   std::int32_t kind;
   const char* description;
   bool (*matches)(std::string_view image);
-  Result<> (*read)(std::string_view image, Contents& contents);
+  Result<> (*read)(Image& image);
 };
 
+template <Result<> (*read)(std::string_view, Contents&)>
+Result<> read_noted(Image& image) {
+  const bool is_text = image.kind == CUHITCH_IMAGE_PTX;
+  HITCH_TRY(read(image.bytes, image.contents));
+  if (is_text) image.bytes.resize(std::min(image.bytes.size(), image.bytes.find('\0')));
+  HITCH_LET(code, read_note(image.bytes, !is_text));
+  if (!code) return {};
+  add_noted(*code, image.contents);
+  image.bytes = is_text ? code->ptx : code->cubin;
+  image.codes.push_back(std::move(*code));
+  return {};
+}
+
+Result<> read_container(Image& image) {
+  HITCH_LET(codes, read_fatbinary(image.bytes, image.contents));
+  image.codes = std::move(codes);
+  return {};
+}
+
 constexpr std::array<Format, 5> formats{{
-    {CUHITCH_IMAGE_CUBIN, "a cubin", is_cubin, read_cubin},
-    {CUHITCH_IMAGE_PTX, "PTX", is_ptx, read_ptx},
-    {CUHITCH_IMAGE_FATBINARY, "a fatbinary", is_fatbinary, read_fatbinary},
+    {CUHITCH_IMAGE_CUBIN, "a cubin", is_cubin, read_noted<read_cubin>},
+    {CUHITCH_IMAGE_PTX, "PTX", is_ptx, read_noted<read_ptx>},
+    {CUHITCH_IMAGE_FATBINARY, "a fatbinary", is_fatbinary, read_container},
     {CUHITCH_IMAGE_OBJECT, "an object file", is_object,
-     [](std::string_view image, Contents&) { return check_object(image); }},
+     [](Image& image) { return check_object(image.bytes); }},
     {CUHITCH_IMAGE_LIBRARY, "a library", is_archive,
-     [](std::string_view image, Contents&) { return check_archive(image); }},
+     [](Image& image) { return check_archive(image.bytes); }},
 }};
 
 Failure unrecognised(std::string_view bytes, std::string_view name) {
@@ -61,8 +82,8 @@ Result<Image> read_image(std::int32_t kind, std::string bytes, std::string name)
       std::ranges::find_if(formats, [&](const Format& each) { return each.matches(bytes); });
   if (format == formats.end()) return unrecognised(bytes, name);
 
-  Contents contents;
-  if (const Result<> read = format->read(bytes, contents); !read) {
+  Image image{format->kind, name, std::move(bytes), {}};
+  if (const Result<> read = format->read(image); !read) {
     return fail(CUHITCH_ERROR_INVALID_IMAGE, name,
                 " is cut short or damaged: ", read.failure().message(), "; copy or build it again");
   }
@@ -70,8 +91,7 @@ Result<Image> read_image(std::int32_t kind, std::string bytes, std::string name)
     return fail(CUHITCH_ERROR_INVALID_IMAGE, name, " is ", format->description, ", not ",
                 describe_image_kind(kind));
   }
-  if (format->kind == CUHITCH_IMAGE_PTX) bytes.resize(std::min(bytes.size(), bytes.find('\0')));
-  return Image{format->kind, std::move(name), std::move(bytes), std::move(contents)};
+  return image;
 }
 
 Result<Image> read_image(std::int32_t kind, const void* bytes, std::uint64_t size,

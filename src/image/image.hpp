@@ -7,8 +7,9 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "image/contents.hpp"
+#include "image/device_code.hpp"
 #include "status/result.hpp"
 
 namespace hitch {
@@ -22,7 +23,10 @@ struct Image {
   std::string name;
   // A copy, which is aligned and has a terminator.
   std::string bytes;
+  // Empty for a fatbinary that has `codes`.
   Contents contents;
+  // What it holds, if cuhitch made it.
+  std::vector<DeviceCode> codes{};
 };
 
 // Such as "a cubin".

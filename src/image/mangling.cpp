@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 
 namespace hitch {
@@ -397,6 +398,24 @@ std::optional<Signature> mangled_type_parameters(std::string_view symbol) {
   const Type& argument = name.arguments->front();
   if (argument.form != Type::Form::function) return std::nullopt;
   return signature_of(argument.items);
+}
+
+std::string compact_name(std::string_view expression) {
+  const auto is_of_word = [](char letter) {
+    return letter == '_' || std::isalnum(letter & 0xff) != 0;
+  };
+  std::string name;
+  bool follows_blank = false;
+  bool is_quoted = false;
+  for (const char letter : expression) {
+    const bool is_blank = !is_quoted && (letter == ' ' || letter == '\t');
+    if (follows_blank && !name.empty() && is_of_word(name.back()) && is_of_word(letter))
+      name += ' ';
+    if (!is_blank && !(name.empty() && letter == '&')) name += letter;
+    follows_blank = is_blank;
+    is_quoted = is_quoted != (letter == '\'');
+  }
+  return name;
 }
 
 std::string unmangled_name(std::string_view symbol) {

@@ -22,4 +22,7 @@ std::optional<Signature> mangled_type_parameters(std::string_view symbol);
 // symbol is not mangled.
 std::string unmangled_name(std::string_view symbol);
 
+// A name expression without its "&", and with a space only where one parts two words.
+std::string compact_name(std::string_view expression);
+
 }  // namespace hitch

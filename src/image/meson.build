@@ -1,8 +1,10 @@
 sources += files(
   'containers.cpp',
   'elf.cpp',
+  'fatbinary.cpp',
   'image.cpp',
   'mangling.cpp',
+  'note.cpp',
   'ptx.cpp',
   'signature.cpp',
 )

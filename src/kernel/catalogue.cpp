@@ -1,9 +1,11 @@
 #include "kernel/catalogue.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "image/elf.hpp"
 #include "image/mangling.hpp"
+#include "image/note.hpp"
 #include "image/ptx.hpp"
 
 namespace hitch {
@@ -27,9 +29,33 @@ std::string_view last_identifier(std::string_view name) {
   return name.substr(name.rfind(':') + 1);
 }
 
+// A linker may drop kernels that its input had.
+std::vector<std::string> kernel_symbols(const Contents& contents) {
+  std::vector<std::string> symbols;
+  const bool has_binary = !contents.binary_kernels.empty();
+  for (const KernelEntry& kernel : has_binary ? contents.binary_kernels : contents.source_kernels) {
+    symbols.push_back(kernel.symbol);
+  }
+  return symbols;
+}
+
+// Those that have this name in the source. A full name wins over one within a namespace.
+std::set<std::string> symbols_named(const std::string& name,
+                                    const std::vector<std::string>& symbols) {
+  std::set<std::string> whole;
+  std::set<std::string> within;
+  for (const std::string& symbol : symbols) {
+    const std::string plain = unmangled_name(symbol);
+    if (plain == name && !plain.empty()) whole.insert(symbol);
+    if (plain.ends_with("::" + name)) within.insert(symbol);
+  }
+  return whole.empty() ? within : whole;
+}
+
 std::string label(const Catalogue& catalogue, const std::string& symbol) {
-  const auto named = std::ranges::find(catalogue.names, symbol, &LoweredName::symbol);
-  if (named != catalogue.names.end()) return named->expression;
+  const auto& names = catalogue.contents.names;
+  const auto named = std::ranges::find(names, symbol, &LoweredName::symbol);
+  if (named != names.end()) return named->expression;
   const std::string plain = unmangled_name(symbol);
   return plain.empty() ? symbol : concat(symbol, " (", plain, ")");
 }
@@ -69,35 +95,34 @@ Failure not_found(const Catalogue& catalogue, const char* what, std::string_view
 }  // namespace
 
 std::string Catalogue::symbol_for(std::string_view name) const {
-  for (const LoweredName& each : names) {
-    if (without_ampersand(each.expression) == without_ampersand(name)) return each.symbol;
+  const std::string wanted = compact_name(name);
+  for (const LoweredName& each : contents.names) {
+    if (compact_name(each.expression) == wanted) return each.symbol;
   }
-  return std::string(name);
+  std::vector<std::string> symbols = kernel_symbols(contents);
+  symbols.insert(symbols.end(), contents.globals.begin(), contents.globals.end());
+  if (std::ranges::count(symbols, name) != 0) return std::string(name);
+  const std::set<std::string> named = symbols_named(wanted, symbols);
+  return named.size() == 1 ? *named.begin() : std::string(name);
 }
 
 SignatureSources Catalogue::signature_sources(std::string_view symbol) const {
   SignatureSources sources;
   sources.cubin = signature_in(contents.binary_kernels, symbol);
   sources.ptx = signature_in(contents.source_kernels, symbol);
+  const auto& kernel_types = contents.kernel_types;
   const auto typed = std::ranges::find(kernel_types, symbol, &KernelType::symbol);
   if (typed != kernel_types.end()) sources.mangled = mangled_type_parameters(typed->mangled);
   if (!sources.mangled) sources.mangled = mangled_parameters(symbol);
   return sources;
 }
 
-Failure Catalogue::no_such_kernel(std::string_view name, std::vector<std::string> more) const {
-  // A linker may drop kernels that its input had.
-  const bool has_binary = !contents.binary_kernels.empty();
-  for (const KernelEntry& kernel : has_binary ? contents.binary_kernels : contents.source_kernels) {
-    more.push_back(kernel.symbol);
-  }
-  // The compiler layer's own kernels, which carry the types of the others.
-  std::erase_if(more, [&](const std::string& symbol) {
-    return std::ranges::find(kernel_types, symbol, &KernelType::mangled) != kernel_types.end();
-  });
-  return not_found(*this, "kernel", name, std::move(more),
-                   "C++ names are mangled: declare the kernel extern \"C\", or give its name "
-                   "among the names to compile, which also instantiates a template");
+Failure Catalogue::no_such_kernel(std::string_view name) const {
+  const std::vector<std::string> symbols = kernel_symbols(contents);
+  return not_found(*this, "kernel", name, symbols,
+                   symbols_named(compact_name(name), symbols).size() > 1
+                       ? "Several kernels have that name, so use one of these"
+                       : "To instantiate a template, give it among the names to compile");
 }
 
 Failure Catalogue::no_such_global(std::string_view name) const {
@@ -112,13 +137,26 @@ Failure Catalogue::no_such_global(std::string_view name) const {
                    "to compile");
 }
 
-Result<Catalogue> catalogue_of(const Program& program) {
-  const DeviceCode& code = program.code;
-  Catalogue catalogue{{}, code.names, code.kernel_types};
+Result<Catalogue> catalogue_of(const DeviceCode& code) {
+  Catalogue catalogue;
   if (!code.cubin.empty()) HITCH_TRY(read_cubin(code.cubin, catalogue.contents));
   if (!code.ptx.empty()) HITCH_TRY(read_ptx(code.ptx, catalogue.contents));
-  for (const std::string& ptx : program.input_ptx) HITCH_TRY(read_ptx(ptx, catalogue.contents));
+  add_noted(code, catalogue.contents);
   return catalogue;
+}
+
+Result<Signature> signature_in_program(const Program& program, std::string_view name) {
+  Result<Signature> found =
+      fail(CUHITCH_ERROR_INVALID_STATE, "the program was compiled with -dlto; link it first");
+  for (const DeviceCode& code : program.codes) {
+    if (!code.lto.empty()) break;
+    HITCH_LET(catalogue, catalogue_of(code));
+    if (auto signature = combine(catalogue.signature_sources(catalogue.symbol_for(name)))) {
+      return std::move(*signature);
+    }
+    found = catalogue.no_such_kernel(name);
+  }
+  return found;
 }
 
 }  // namespace hitch

@@ -4,6 +4,7 @@
 
 #include "compiler/target.hpp"
 #include "image/elf.hpp"
+#include "image/note.hpp"
 #include "kernel/toolkit_link.hpp"
 #include "loader/libraries.hpp"
 
@@ -31,10 +32,30 @@ Candidate maker_of(const DeviceCode& code) {
   return maker;
 }
 
+// One link generates all the code, with one value for each option.
+Result<std::vector<std::string>> merged_options(std::vector<std::string> options,
+                                                std::string_view lines) {
+  const std::vector<std::string> earlier = options;
+  for (std::size_t end = 0; (end = lines.find('\n')) != lines.npos; lines.remove_prefix(end + 1)) {
+    const std::string option(lines.substr(0, end));
+    if (std::ranges::count(earlier, option) != 0) continue;
+    const std::string name = option.substr(0, option.find('='));
+    for (const std::string& other : earlier) {
+      if (name == "-Xptxas" || !other.starts_with(name + "=")) continue;
+      return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "this program needs ", option,
+                  " and an earlier input ", other,
+                  ", but a link with -dlto has one value for all; compile them with the same "
+                  "options, or one of them with -rdc=true in place of -dlto");
+    }
+    options.push_back(option);
+  }
+  return options;
+}
+
 }  // namespace
 
 Linker::Linker(std::string arch, const device::Context* context) {
-  program_->code.arch = std::move(arch);
+  code_.arch = std::move(arch);
   if (context != nullptr) driver_.emplace(*context);
 }
 
@@ -42,7 +63,7 @@ template <class Work>
 Result<> Linker::unless_linked(const Work& work) {
   const auto locked = [&]() -> Result<> {
     const std::scoped_lock lock(mutex_);
-    if (program_) return work();
+    if (!is_linked_) return work();
     return fail(CUHITCH_ERROR_INVALID_STATE, "the linker has linked already; create another one");
   };
   if (!driver_) return locked();
@@ -51,7 +72,7 @@ Result<> Linker::unless_linked(const Work& work) {
 }
 
 Result<> Linker::add_device_runtime() {
-  const Candidate maker = maker_of(program_->code);
+  const Candidate maker = maker_of(code_);
   // Earlier wheels lack it.
   const Version with_wheel = std::max(maker.version, Version{12, 9});
   const std::string wheel =
@@ -79,36 +100,53 @@ Result<> Linker::add_code(const DeviceCode& code) {
   std::string name = concat("input ", input_count_ + 1, " (", code.arch, ")");
   if (!code.lto.empty()) {
     HITCH_TRY(require_nvjitlink("a program compiled with -dlto"));
+    HITCH_LET(options, merged_options(options_, code.link_options));
+    options_ = std::move(options);
     return add_input({lto_image, std::move(name), code.lto, {}});
   }
   if (driver_) return driver_->add(code, name);
   const bool takes_cubin =
-      code.ptx.empty() || (code.arch == program_->code.arch && is_relocatable(code.cubin));
+      code.ptx.empty() || (code.arch == code_.arch && is_relocatable(code.cubin));
   HITCH_LET(image,
             read_image(CUHITCH_IMAGE_AUTO, takes_cubin ? code.cubin : code.ptx, std::move(name)));
   return add_input(std::move(image));
 }
 
+void Linker::take_notes(const DeviceCode& code) {
+  append(code_.outlines, outlines_of(code));
+  append(code_.names, code.names);
+  append(code_.kernel_types, code.kernel_types);
+  code_.nvrtc = std::max(code_.nvrtc, code.nvrtc);
+  // Code for sm_90a or sm_100f links only under that name.
+  const auto own = compiler::parse_arch(code_.arch);
+  const auto added = compiler::parse_arch(code.arch);
+  if (own && added && own->variant != 'a' && added->variant != 0 && added->number == own->number) {
+    code_.arch = compiler::arch_name({.number = own->number, .variant = added->variant});
+  }
+  ++input_count_;
+}
+
 Result<> Linker::add(Image image) {
+  if (image.kind == CUHITCH_IMAGE_FATBINARY && !image.codes.empty()) return add(image.codes);
   return unless_linked([&]() -> Result<> {
-    const std::string ptx = image.kind == CUHITCH_IMAGE_PTX ? image.bytes : "";
+    DeviceCode code = image.codes.empty() ? DeviceCode() : std::move(image.codes.front());
+    if (image.kind == CUHITCH_IMAGE_PTX) code.ptx = image.bytes;
     HITCH_TRY(add_input(std::move(image)));
-    if (!ptx.empty()) program_->input_ptx.push_back(ptx);
-    ++input_count_;
+    take_notes(code);
     return {};
   });
 }
 
-Result<> Linker::add(const Program& program) {
+Result<> Linker::add(std::span<const DeviceCode> codes) {
   return unless_linked([&]() -> Result<> {
-    const DeviceCode& code = program.code;
-    HITCH_TRY(add_code(code));
-    if (!code.ptx.empty()) program_->input_ptx.push_back(code.ptx);
-    append(program_->input_ptx, program.input_ptx);
-    append(program_->code.names, code.names);
-    append(program_->code.kernel_types, code.kernel_types);
-    program_->code.nvrtc = std::max(program_->code.nvrtc, code.nvrtc);
-    ++input_count_;
+    const DeviceCode* code = &codes.front();
+    if (codes.size() > 1) {
+      HITCH_LET(arch, compiler::parse_arch(code_.arch));
+      HITCH_LET(fits, compiler::fits_for(codes, arch.number));
+      code = fits.front().code;
+    }
+    HITCH_TRY(add_code(*code));
+    take_notes(*code);
     return {};
   });
 }
@@ -130,10 +168,10 @@ Result<> Linker::complete() {
     return fail(CUHITCH_ERROR_INVALID_STATE, "the linker has nothing to link; add an input first");
   }
   if (lacks_device_runtime()) HITCH_TRY(add_device_runtime());
-  if (driver_ && for_nvjitlink_.empty()) return driver_->complete(program_->code);
+  if (driver_ && for_nvjitlink_.empty()) return driver_->complete(code_);
   std::vector<Image> inputs = for_nvjitlink_;
   if (driver_) append(inputs, driver_->inputs());
-  HITCH_TRY(link_with_nvjitlink(inputs, program_->code));
+  HITCH_TRY(link_with_nvjitlink(inputs, options_, code_));
   for_nvjitlink_ = {};
   return driver_ ? driver_->close() : Result<>();
 }
@@ -142,7 +180,8 @@ Result<std::unique_ptr<Program>> Linker::link() {
   std::unique_ptr<Program> linked;
   HITCH_TRY(unless_linked([&]() -> Result<> {
     HITCH_TRY(complete());
-    linked = std::move(program_);
+    linked = std::make_unique<Program>(std::vector{code_});
+    is_linked_ = true;
     return {};
   }));
   return linked;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,9 @@ class Linker final : public Object {
 
   // A failure leaves the linker as it was.
   Result<> add(Image image);
-  Result<> add(const Program& program);
+  // Takes the code that suits its architecture best.
+  Result<> add(std::span<const DeviceCode> codes);
+  Result<> add(const Program& program) { return add(program.codes); }
   Result<std::unique_ptr<Program>> link();
 
   Result<> release() override { return driver_ ? driver_->release() : Result<>(); }
@@ -34,6 +37,7 @@ class Linker final : public Object {
   Result<> add_input(Image image);
   Result<> add_code(const DeviceCode& code);
   Result<> add_device_runtime();
+  void take_notes(const DeviceCode& code);
   Result<> complete();
   [[nodiscard]] bool lacks_device_runtime() const;
 
@@ -42,8 +46,11 @@ class Linker final : public Object {
   std::optional<DriverLink> driver_;
   std::vector<Image> for_nvjitlink_;
   std::size_t input_count_ = 0;
-  // The program to be, without its cubin. Null once it is linked.
-  std::unique_ptr<Program> program_ = std::make_unique<Program>();
+  // For nvJitLink, from the compiles with -dlto.
+  std::vector<std::string> options_;
+  // The program to be, without its cubin.
+  DeviceCode code_;
+  bool is_linked_ = false;
 };
 
 // For the thread's device, or for an architecture such as "sm_90".

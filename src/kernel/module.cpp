@@ -1,5 +1,7 @@
 #include "kernel/module.hpp"
 
+#include "compiler/target.hpp"
+#include "context/driver.hpp"
 #include "dispatch/calls.hpp"
 #include "image/elf.hpp"
 #include "kernel/jit.hpp"
@@ -36,19 +38,6 @@ Result<> load_into(Module& module, const std::string& image, std::string_view na
   return {};
 }
 
-// An older driver takes a newer cubin but not newer PTX. PTX serves a device that the cubin is not
-// for.
-Result<> load_code_into(Module& module, const DeviceCode& code) {
-  if (!code.cubin.empty()) {
-    Result<> loaded = load_into(module, code.cubin, concat("the program's cubin for ", code.arch));
-    if (loaded || code.ptx.empty()) return loaded;
-    const cuhitch_status status = loaded.failure().status();
-    if (status == CUHITCH_ERROR_INVALID_IMAGE) return loaded;
-    if (!is_unusable_cubin(static_cast<CUresult>(code_of(status)))) return loaded;
-  }
-  return load_into(module, code.ptx, concat("the program's PTX for ", code.arch));
-}
-
 // Drivers before CUDA 12.4 cannot tell.
 std::vector<std::string> kernels_by_driver(CUmodule module) {
   unsigned count = 0;
@@ -74,6 +63,37 @@ Result<std::unique_ptr<Module>> link_and_load(Input&& input) {
   return linked ? load_module(**linked) : linked.failure();
 }
 
+Result<std::unique_ptr<Module>> load_fit(const compiler::Fit& fit, const device::Context& context) {
+  const DeviceCode& code = *fit.code;
+  HITCH_LET(catalogue, catalogue_of(code));
+  if (!code.lto.empty() ||
+      (catalogue.contents.needs_device_runtime && (!fit.is_cubin || is_relocatable(code.cubin)))) {
+    return link_and_load(std::span(&code, 1));
+  }
+  auto module = std::make_unique<Module>(context);
+  module->catalogue = std::move(catalogue);
+  HITCH_TRY(
+      load_into(*module, fit.is_cubin ? code.cubin : code.ptx,
+                concat("the program's ", fit.is_cubin ? "cubin" : "PTX", " for ", code.arch)));
+  return module;
+}
+
+// An older driver takes a newer cubin but not newer PTX. PTX serves where no cubin does.
+Result<std::unique_ptr<Module>> load_best(std::span<const DeviceCode> codes) {
+  HITCH_LET(scope, device::ContextScope::enter_current());
+  HITCH_LET(capability, device::compute_capability(scope.context().device));
+  HITCH_LET(fits, compiler::fits_for(codes, capability));
+  for (auto fit = fits.begin();; ++fit) {
+    auto module = load_fit(*fit, scope.context());
+    if (module || fit + 1 == fits.end()) return module;
+    const cuhitch_status status = module.failure().status();
+    if (domain_of(status) != CUHITCH_DOMAIN_DRIVER ||
+        !is_unusable_cubin(static_cast<CUresult>(code_of(status)))) {
+      return module;
+    }
+  }
+}
+
 // The driver calls an empty name an invalid value.
 bool is_not_found(CUresult code, const std::string& symbol) {
   return code == CUDA_ERROR_NOT_FOUND || (code == CUDA_ERROR_INVALID_VALUE && symbol.empty());
@@ -87,17 +107,7 @@ Result<> Module::release_native() {
 }
 
 Result<std::unique_ptr<Module>> load_module(const Program& program) {
-  HITCH_LET(catalogue, catalogue_of(program));
-  const std::string& cubin = program.code.cubin;
-  if (!program.code.lto.empty() ||
-      (catalogue.contents.needs_device_runtime && (cubin.empty() || is_relocatable(cubin)))) {
-    return link_and_load(program);
-  }
-  HITCH_LET(scope, device::ContextScope::enter_current());
-  auto module = std::make_unique<Module>(scope.context());
-  module->catalogue = std::move(catalogue);
-  HITCH_TRY(load_code_into(*module, program.code));
-  return module;
+  return load_best(program.codes);
 }
 
 Result<std::unique_ptr<Module>> load_module(Image image) {
@@ -105,12 +115,18 @@ Result<std::unique_ptr<Module>> load_module(Image image) {
     return fail(CUHITCH_ERROR_INVALID_IMAGE, image.name, " is ", describe_image_kind(image.kind),
                 ", which cannot be loaded as it is; give it to a linker");
   }
+  if (image.kind == CUHITCH_IMAGE_FATBINARY && !image.codes.empty()) return load_best(image.codes);
   if (image.contents.needs_device_runtime && image.kind != CUHITCH_IMAGE_FATBINARY)
     return link_and_load(std::move(image));
   HITCH_LET(scope, device::ContextScope::enter_current());
   auto module = std::make_unique<Module>(scope.context());
   module->catalogue.contents = std::move(image.contents);
   HITCH_TRY(load_into(*module, image.bytes, image.name));
+  if (Contents& contents = module->catalogue.contents; contents.is_partial) {
+    for (std::string& symbol : kernels_by_driver(module->native)) {
+      contents.binary_kernels.push_back({std::move(symbol), std::nullopt});
+    }
+  }
   return module;
 }
 
@@ -118,11 +134,7 @@ Result<CUfunction> find_function(const Module& module, const std::string& symbol
                                  std::string_view name) {
   CUfunction function = nullptr;
   const CUresult code = HITCH_RAW(cuModuleGetFunction, &function, module.native, symbol.c_str());
-  if (is_not_found(code, symbol)) {
-    std::vector<std::string> more;
-    if (module.catalogue.contents.is_partial) more = kernels_by_driver(module.native);
-    return module.catalogue.no_such_kernel(name, std::move(more));
-  }
+  if (is_not_found(code, symbol)) return module.catalogue.no_such_kernel(name);
   HITCH_TRY(dispatch::check_driver("cuModuleGetFunction", code));
   return function;
 }

@@ -83,16 +83,18 @@ Result<> require_nvjitlink(std::string_view purpose) {
                : fail(bound.failure().status(), purpose, " ", bound.failure().message());
 }
 
-Result<> link_with_nvjitlink(std::span<const Image> inputs, DeviceCode& code) {
+Result<> link_with_nvjitlink(std::span<const Image> inputs,
+                             std::span<const std::string> more_options, DeviceCode& code) {
   const Candidate& linker = loader::loaded(Component::nvjitlink)->candidate;
   const std::string arch = "-arch=" + code.arch;
   std::vector<const char*> options{arch.c_str()};
+  for (const std::string& option : more_options) options.push_back(option.c_str());
   if (std::ranges::count(inputs, lto_image, &Image::kind) != 0) options.push_back("-lto");
   // It would initialise the driver for the sake of that cache.
   if (linker.version >= first_with_cache) options.push_back("-no-cache");
   nvJitLinkResult result = NVJITLINK_SUCCESS;
-  HITCH_TRY(compiler::run_on_compile_thread(
-      true, [&] { result = run_nvjitlink(options, inputs, code); }));
+  HITCH_TRY(
+      compiler::run_on_compile_thread([&] { result = run_nvjitlink(options, inputs, code); }));
   if (result == NVJITLINK_SUCCESS) return {};
   const cuhitch_status status = make_status(library_number(Component::nvjitlink), result);
   const bool is_unfit = code.nvrtc.major != 0 &&

@@ -16,6 +16,7 @@ inline constexpr std::int32_t lto_image = -1;
 Result<> require_nvjitlink(std::string_view purpose);
 
 // Fills in the cubin and the log of `code`, whose arch and nvrtc are given.
-Result<> link_with_nvjitlink(std::span<const Image> inputs, DeviceCode& code);
+Result<> link_with_nvjitlink(std::span<const Image> inputs,
+                             std::span<const std::string> more_options, DeviceCode& code);
 
 }  // namespace hitch

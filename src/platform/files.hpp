@@ -18,6 +18,8 @@ struct FileStatus {
   FileType type = FileType::missing;
   std::uint64_t size = 0;
   std::int64_t modified_ns = 0;  // since 1970
+  // Of the last change to the content or the attributes. No program can set it back.
+  std::int64_t changed_ns = 0;
   // Equal for two names of one file.
   std::pair<std::uint64_t, std::uint64_t> identity;
   // Owned by this user or by the system's administrator, and writable by nobody else.

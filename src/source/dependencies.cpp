@@ -7,7 +7,6 @@
 
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
-#include "source/sha256.hpp"
 #include "source/source_text.hpp"
 #include "source/stand_ins.hpp"
 
@@ -33,8 +32,9 @@ struct Found {
 
 class Search {
  public:
-  Search(const Request& request, std::span<const std::string> toolkit_dirs, platform::System system)
-      : request_(request), takes_any_path_(system != platform::System::windows) {
+  Search(const Request& request, std::span<const std::string> toolkit_dirs, platform::System system,
+         Watch* watch)
+      : request_(request), takes_any_path_(system != platform::System::windows), watch_(watch) {
     for (const std::string& path : request.options.include_dirs) add_folder(path, toolkit_dirs);
     for (const std::string& path : toolkit_dirs) folders_.push_back({path, true});
     for (const SourceFile& header : request.headers) in_memory_.insert(header.name);
@@ -52,16 +52,12 @@ class Search {
     }
     next_unit_ = pre_includes + 1;
     follow_new_units();
-    found_.contents = std::exchange(contents_, {}).digest();
-    found_.times = std::exchange(times_, {}).digest();
-    is_watching_ = goes_through_toolkit;
-    while (is_watching_ && !toolkit_.empty()) {
+    const discovery::HeaderSets needed = found_.needed_sets;
+    while (goes_through_toolkit && !toolkit_.empty()) {
       follow_toolkit_file();
       follow_new_units();
     }
-    for (const std::string& macro : toolkit_macros_) {
-      if (is_named_by_user(macro)) found_.doubt = concat("the macro ", macro, " names a header");
-    }
+    found_.needed_sets = needed;
     return std::move(found_);
   }
 
@@ -82,51 +78,27 @@ class Search {
     folders_.push_back({path, is_toolkit});
   }
 
-  void watch(const std::string& path, std::string stamp) {
-    if (is_watching_ && watched_.insert(path).second) {
-      found_.watched.push_back({path, std::move(stamp)});
-    }
-  }
-
-  // One missing folder stands for all the names below it.
-  bool lacks_first_part(const Folder& folder, const std::string& name) {
-    const std::size_t slash = name.find('/');
-    if (!is_watching_ || slash == std::string::npos || slash == 0) return false;
-    const std::string part = platform::join_path(folder.path, name.substr(0, slash));
-    const auto [place, is_new] = is_missing_.try_emplace(part);
-    if (is_new) place->second = platform::file_status(part).type == FileType::missing;
-    if (is_new && place->second) watch(part, stamp_of({}));
-    return place->second;
-  }
-
-  std::optional<Found> look_in(const Folder& folder, const std::string& name) {
-    if (lacks_first_part(folder, name)) return std::nullopt;
+  [[nodiscard]] std::optional<Found> look_in(const Folder& folder, const std::string& name,
+                                             bool is_watched) const {
     std::string path = platform::join_path(folder.path, name);
-    // NVRTC also tries this suffix for a name that has none.
-    if (!folder.is_toolkit && platform::file_name(name).find('.') == std::string_view::npos) {
-      const FileStatus other = platform::file_status(path + ".stdh");
-      watch(path + ".stdh", stamp_of(other));
-      if (other.type != FileType::missing) {
-        found_.doubt = concat(path, ".stdh may stand in for ", name);
-      }
-    }
+    if (watch_ != nullptr && (is_watched || !folder.is_toolkit)) watch_->note(path);
     const FileStatus status = platform::file_status(path);
-    if (status.type != FileType::missing && status.type != FileType::folder) {
-      return Found{std::move(path), status, folder.is_toolkit};
-    }
-    watch(path, stamp_of(status));
-    return std::nullopt;
+    if (status.type == FileType::missing || status.type == FileType::folder) return std::nullopt;
+    return Found{std::move(path), status, folder.is_toolkit};
   }
 
   // The host's standard headers in a toolkit's folder would not compile.
-  std::optional<Found> resolve(const Include& include, const Folder& beside, bool has_stand_in) {
-    if (platform::is_absolute(include.name)) return look_in({}, include.name);
+  [[nodiscard]] std::optional<Found> resolve(const Include& include, const Folder& beside,
+                                             bool has_stand_in) const {
+    // NVRTC's own opens tell which of CUDA's headers lead to which.
+    const bool is_watched = !beside.is_toolkit || include.name == "cuda.h";
+    if (platform::is_absolute(include.name)) return look_in({}, include.name, is_watched);
     if (include.is_quoted) {
-      if (auto file = look_in(beside, include.name)) return file;
+      if (auto file = look_in(beside, include.name, is_watched)) return file;
     }
     for (const Folder& folder : folders_) {
       if (has_stand_in && folder.is_toolkit) continue;
-      if (auto file = look_in(folder, include.name)) return file;
+      if (auto file = look_in(folder, include.name, is_watched)) return file;
     }
     return std::nullopt;
   }
@@ -134,22 +106,26 @@ class Search {
   // Gives the unit that the include leads to, if it leads to a stand-in or a file of the user's.
   std::optional<std::size_t> reach(const Include& include, const Folder& beside) {
     if (in_memory_.contains(include.name)) return std::nullopt;
+    if (include.name.starts_with(stand_in_prefix)) {
+      const std::string name = include.name.substr(stand_in_prefix.size());
+      if (is_stand_in(name)) add_stand_in(name);
+      return std::nullopt;
+    }
     const auto [place, is_new] =
         reached_.try_emplace(concat(beside.is_toolkit ? "t" : "u", include.is_quoted ? "\"" : "<",
                                     include.is_quoted ? beside.path : "", "\n", include.name));
     if (!is_new) return place->second;
     const bool has_stand_in = is_stand_in(include.name);
     const auto file = resolve(include, beside, has_stand_in);
-    contents_.add_field(file ? std::string_view(file->path) : "");
     if (file && (has_stand_in || (include.name == "cuda.h" && !file->is_in_toolkit))) {
       found_.shared_names.insert(include.name);
     }
     const discovery::HeaderSets sets = discovery::sets_needed_by(include.name);
-    if (!is_watching_ && (!file || file->is_in_toolkit)) found_.needed_sets |= sets;
+    if (!file || file->is_in_toolkit) found_.needed_sets |= sets;
     if (file) {
       const bool is_cudas = file->is_in_toolkit && (beside.is_toolkit || sets.any());
       place->second = visit(*file, is_cudas && nvrtc_can_open(file->path));
-    } else if (has_stand_in && (!beside.is_toolkit || !stand_in_needs_cccl(include.name))) {
+    } else if (has_stand_in && (!beside.is_toolkit || is_c_stand_in(include.name))) {
       // CCCL would take a C++ header for a sign of the host's library.
       place->second = add_stand_in(include.name);
       found_.units[*place->second].is_asked_for = true;
@@ -159,10 +135,7 @@ class Search {
 
   std::size_t add_stand_in(const std::string& name) {
     const auto [place, is_new] = visited_.try_emplace(name, found_.units.size());
-    if (is_new) {
-      found_.units.push_back({.file = {name, stand_in_text(name)}, .is_stand_in = true});
-      contents_.add_field(found_.units.back().file.text);
-    }
+    if (is_new) found_.units.push_back({.file = {name, stand_in_text(name)}, .is_stand_in = true});
     return *place->second;
   }
 
@@ -174,10 +147,7 @@ class Search {
     const auto [place, is_new] =
         visited_.try_emplace(concat(file.status.identity.first, " ", file.status.identity.second,
                                     " ", folder.identity.first, " ", folder.identity.second));
-    contents_.add_number(place->second.value_or(0));
-    if (is_cudas || !is_new) watch(file.path, stamp_of(file.status));
     if (!is_new) return place->second;
-    (is_cudas ? contents_ : times_).add_field(stamp_of(file.status));
     if (is_cudas) {
       toolkit_.push_back(file.path);
     } else {
@@ -187,19 +157,17 @@ class Search {
   }
 
   std::optional<std::string> read_within_limits(const std::string& path) {
-    std::error_code error = std::make_error_code(std::errc::too_many_files_open);
+    std::error_code error;
     std::optional<std::string> bytes;
     if (visited_.size() <= max_file_count) bytes = platform::read_file(path, room_, error);
     if (bytes) room_ -= bytes->size();
-    if (!bytes) found_.doubt = concat(path, " was not read: ", error.message());
     return bytes;
   }
 
   std::optional<std::size_t> read(const std::string& path) {
+    if (watch_ != nullptr) watch_->note(path);
     const auto bytes = read_within_limits(path);
     if (!bytes) return std::nullopt;
-    contents_.add_field(*bytes);
-    if (is_watching_) watch(path, stamp_of_content(*bytes));
     // A file that cannot be decoded is a fault only if the compiler does include it.
     auto text = decode_source(*bytes, "this file");
     found_.units.push_back(
@@ -225,7 +193,7 @@ class Search {
   // `file` may lie in a unit, and move once an include is followed.
   void follow_unit(std::size_t unit, const SourceFile& file) {
     IncludeScan scan = scan_includes(file.text);
-    if (!scan.doubt.empty()) found_.doubt = concat(file.name, ": ", scan.doubt);
+    found_.tested.insert(scan.tested.begin(), scan.tested.end());
     found_.units[unit].continues_search = scan.continues_search;
     const Folder beside{std::string(platform::parent_folder(file.name))};
     for (Include& include : scan.includes) follow(unit, as_searched(std::move(include)), beside);
@@ -236,11 +204,7 @@ class Search {
     const discovery::HeaderSets needed = found_.needed_sets;
     const bool needs_cccl = stand_in_needs_cccl(found_.units[unit].file.name);
     for (Include& include : scan_includes(found_.units[unit].file.text).includes) {
-      if (include.name.starts_with(stand_in_prefix)) {
-        add_stand_in(include.name.substr(stand_in_prefix.size()));
-      } else {
-        follow(unit, std::move(include), {});
-      }
+      follow(unit, std::move(include), {});
     }
     if (!needs_cccl) found_.needed_sets = needed;
   }
@@ -263,37 +227,20 @@ class Search {
     const Folder beside{std::string(platform::parent_folder(path)), true};
     if (platform::file_name(path) == "cuda.h" && text->find("CUDAAPI") != std::string::npos)
       found_.driver_header = {path, *text};
-    IncludeScan scan = scan_includes(*text);
-    if (scan.uses_clock) found_.doubt = concat(path, ": it uses the date or the time");
-    for (std::string& macro : scan.naming_macros) toolkit_macros_.insert(std::move(macro));
-    for (const Include& include : scan.includes) reach(as_searched(include), beside);
-  }
-
-  // Left alone, a macro that CUDA's headers include through names another of those headers.
-  [[nodiscard]] bool is_named_by_user(const std::string& macro) const {
-    const auto names = [&](const std::string& text) { return text.find(macro) != text.npos; };
-    return names(request_.source.text) || std::ranges::any_of(request_.options.others, names) ||
-           std::ranges::any_of(request_.headers, names, &SourceFile::text) ||
-           std::ranges::any_of(found_.units, [&](const Unit& unit) {
-             return !unit.is_stand_in && names(unit.file.text);
-           });
+    for (const Include& include : scan_includes(*text).includes)
+      reach(as_searched(include), beside);
   }
 
   const Request& request_;
   bool takes_any_path_;
+  Watch* watch_;
   std::vector<Folder> folders_;
   std::set<std::string> in_memory_;
   std::map<std::string, std::optional<std::size_t>> reached_;
   std::map<std::string, std::optional<std::size_t>> visited_;
   std::size_t next_unit_ = 0;
   std::vector<std::string> toolkit_;
-  std::set<std::string> toolkit_macros_;
-  bool is_watching_ = false;
-  std::set<std::string> watched_;
-  std::map<std::string, bool> is_missing_;
   std::uint64_t room_ = max_text_size;
-  Sha256 contents_;
-  Sha256 times_;
   Dependencies found_;
 };
 
@@ -301,12 +248,12 @@ class Search {
 
 Dependencies find_dependencies(const Request& request, std::span<const std::string> toolkit_dirs,
                                platform::System system) {
-  return Search(request, toolkit_dirs, system).run(false);
+  return Search(request, toolkit_dirs, system, nullptr).run(false);
 }
 
 Dependencies find_all_dependencies(const Request& request,
-                                   std::span<const std::string> toolkit_dirs) {
-  return Search(request, toolkit_dirs, platform::this_system).run(true);
+                                   std::span<const std::string> toolkit_dirs, Watch* watch) {
+  return Search(request, toolkit_dirs, platform::this_system, watch).run(true);
 }
 
 }  // namespace hitch::source

@@ -1,4 +1,5 @@
-// The files that a compile may read. NVRTC cannot list them, so its search is repeated here.
+// The files that a source's includes may lead to. They tell which stand-ins and which of CUDA's
+// headers it needs, and which files NVRTC must get in memory.
 #pragma once
 
 #include <optional>
@@ -39,21 +40,15 @@ struct Dependencies {
   // The source, the headers in memory, the pre-includes as one text, then the user's files and the
   // stand-ins.
   std::vector<Unit> units;
-  // A digest of where each include of the user's leads, and of what is there.
-  std::string contents;
-  // A digest of the files' times, which tells of a change that was undone.
-  std::string times;
-  // Why the files may not be all that matters; empty if they are.
-  std::string doubt;
   // Of one unit or more.
   bool needs_memory = false;
   // The sets of CUDA's headers that the user's texts ask for.
   discovery::HeaderSets needed_sets;
   // The names, of stand-ins or of cuda.h, that also lead, from somewhere, to another file.
   std::set<std::string> shared_names;
-  // What lies beyond the includes of CUDA's headers, if those were followed.
-  std::vector<Watched> watched;
-  // CUDA's cuda.h, if it lies there.
+  // The words in the conditions of the user's texts.
+  std::set<std::string> tested;
+  // CUDA's cuda.h, if its headers were followed and lead there.
   std::optional<SourceFile> driver_header;
 };
 
@@ -61,8 +56,8 @@ struct Dependencies {
 Dependencies find_dependencies(const Request& request, std::span<const std::string> toolkit_dirs,
                                platform::System system = platform::this_system);
 
-// Goes on through them. `contents` and `times` are the same.
+// Goes on through them. The watch, if any, hears of each path that decides what NVRTC is given.
 Dependencies find_all_dependencies(const Request& request,
-                                   std::span<const std::string> toolkit_dirs);
+                                   std::span<const std::string> toolkit_dirs, Watch* watch);
 
 }  // namespace hitch::source

@@ -1,5 +1,4 @@
-// The files that one text names. Conditions are not evaluated, so there may be more than NVRTC
-// reads, but never fewer.
+// The files that one text names. Conditions are not evaluated, and macros are not expanded.
 #pragma once
 
 #include <cstddef>
@@ -20,15 +19,14 @@ struct Include {
 
 struct IncludeScan {
   std::vector<Include> includes;
-  // Why the outcome depends on more than the text and those files; empty if it does not.
-  std::string_view doubt;
-  // Some of the causes of doubt.
-  bool uses_clock = false;
+  // It has #include_next.
   bool continues_search = false;
-  std::vector<std::string> naming_macros;
+  // The words in its conditions.
+  std::vector<std::string> tested;
 };
 
-// Takes decoded source.
+// These take decoded source.
 IncludeScan scan_includes(std::string_view text);
+bool uses_clock(std::string_view text);
 
 }  // namespace hitch::source

@@ -12,6 +12,7 @@ namespace hitch::source {
 inline constexpr std::uint64_t max_text_size = std::uint64_t{256} << 20;
 
 struct Options {
+  // One, or several with commas between.
   std::optional<std::string> arch;
   std::string dialect = "c++17";
   std::vector<std::string> include_dirs;
@@ -19,6 +20,8 @@ struct Options {
   // The rest, for NVRTC as they are.
   std::vector<std::string> others;
 
+  // What a link of the code must be told again, with -dlto.
+  std::vector<std::string> for_linker;
   // The macros among those, as lines of #define.
   std::string definitions;
   // Whether a quoted #include looks beside the file that holds it.

@@ -1,12 +1,11 @@
-// The paths that a compile may reach through CUDA's headers. Following those headers takes far
-// longer than a cache hit may, so an entry lists the paths, and a hit only looks at each.
+// The paths that a compile looked at, with what was there. A cache entry lists them, and is a hit
+// while each is as it was.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
-#include <string_view>
-
-#include "platform/files.hpp"
+#include <vector>
 
 namespace hitch::source {
 
@@ -18,10 +17,31 @@ struct Watched {
   bool operator==(const Watched&) const = default;
 };
 
-// For CUDA's own headers, which are many and seldom change, and for paths where no file is.
-std::string stamp_of(const platform::FileStatus& status);
-std::string stamp_of_content(std::string_view bytes);
-
 bool are_unchanged(std::span<const Watched> paths);
+
+// NVRTC is made to test for this file in every compile. A watch that did not hear of it is deaf.
+inline constexpr const char* watch_probe = "cuhitch-watch-probe";
+
+class Watch {
+ public:
+  // Call it before the path is read.
+  void note(const std::string& path);
+  // Takes over what another has noted.
+  void add(const Watch& other);
+
+  [[nodiscard]] std::vector<Watched> paths() const;
+  [[nodiscard]] std::size_t file_count() const { return statuses_.size(); }
+  // Why the paths do not decide the outcome, as when one has changed since; empty if they do.
+  [[nodiscard]] std::string doubt() const;
+
+ private:
+  void note_missing(std::string path);
+
+  std::map<std::string, std::string> stamps_;
+  // Of the files. These tell of a change that was undone.
+  std::map<std::string, std::string> statuses_;
+  std::string doubt_;
+  bool has_heard_probe_ = false;
+};
 
 }  // namespace hitch::source

@@ -49,3 +49,7 @@ const char* cuhitch_last_error() {
 const char* cuhitch_last_error_log() {
   return hitch::last_error_log();
 }
+
+const char* cuhitch_last_error_summary() {
+  return hitch::last_error_summary();
+}

@@ -14,5 +14,6 @@ void record_error(const char* call, cuhitch_status status, std::string_view mess
 
 const char* last_error() noexcept;
 const char* last_error_log() noexcept;
+const char* last_error_summary() noexcept;
 
 }  // namespace hitch

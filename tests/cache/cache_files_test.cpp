@@ -51,24 +51,31 @@ TEST(CacheEntry, OfVersion1IsStillRead) {
   const std::string bytes = support::read_whole_file(
       support::required_variable("CUHITCH_TEST_DATA") + "/version-1.cuhitch");
   EXPECT_EQ(decode_entry(key_of(1), bytes), sample_code());
-  EXPECT_EQ(encode_entry(key_of(1), sample_code()), bytes);
 }
 
 TEST(CacheEntry, OfVersion2IsStillReadWhileItsPathsAreAsTheyWere) {
   const std::string bytes = support::read_whole_file(
       support::required_variable("CUHITCH_TEST_DATA") + "/version-2.cuhitch");
   EXPECT_EQ(decode_entry(key_of(1), bytes), sample_code());
-  EXPECT_EQ(
-      encode_entry(key_of(1), sample_code(), {{"no/such/header.h", "missing"}, {".", "folder"}}),
-      bytes);
   EXPECT_FALSE(decode_entry(key_of(1), encode_entry(key_of(1), sample_code(), {{".", "missing"}})));
+}
+
+TEST(CacheEntry, OfVersion3IsWrittenAndRead) {
+  const std::string bytes = support::read_whole_file(
+      support::required_variable("CUHITCH_TEST_DATA") + "/version-3.cuhitch");
+  DeviceCode code = sample_code();
+  code.link_options = "-ftz=1\n";
+  code.outlines = {{"k", "3 8 0"}};
+  EXPECT_EQ(decode_entry(key_of(1), bytes), code);
+  EXPECT_EQ(encode_entry(key_of(1), code, {{"no/such/header.h", "missing"}, {".", "folder"}}),
+            bytes);
 }
 
 TEST(CacheEntry, OfAnotherKeyOrVersionIsRefused) {
   std::string bytes = encode_entry(key_of(1), sample_code());
   EXPECT_FALSE(decode_entry(key_of(2), bytes));
   bytes.resize(bytes.size() - source::Sha256::digest_size);
-  bytes[8] = 3;
+  bytes[8] = 4;
   EXPECT_FALSE(decode_entry(key_of(1), bytes + source::sha256(bytes)));
 }
 

@@ -38,6 +38,16 @@ def info():
     return {key: value.strip() for key, value in (line.split(":", 1) for line in lines)}
 
 
+def test_writes_a_fatbinary_for_several_architectures_or_under_that_name():
+    magic = bytes.fromhex("50ed55ba")
+    build("k.cu", "--arch", "sm_90")
+    assert Path("k.fatbin").read_bytes().startswith(magic)
+    assert Path("k.fatbin").read_bytes().count(ELF) == 2
+    build("k.cu", "-o", "one.fatbin")
+    assert Path("one.fatbin").read_bytes().startswith(magic)
+    assert b"several architectures" in build("k.cu", "--arch=sm_90", "-ok.cubin", status=1).stderr
+
+
 def test_writes_a_cubin_named_after_the_source_and_prints_nothing():
     done = build("k.cu")
     assert done.stdout + done.stderr == b""
@@ -166,7 +176,7 @@ def test_warns_when_it_writes_ptx_in_place_of_a_cubin():
 @pytest.mark.parametrize(
     ("header", "advice"),
     [
-        ("vector", "keep only the device code"),
+        ("thrust/sort.h", "most of Thrust needs the host"),
         ("cuda/std/newer", "may need a newer release"),
         ("mine.h", r"with NVRTC [\d.]+$"),
     ],
@@ -216,5 +226,5 @@ def test_cache_says_why_it_is_off(monkeypatch):
 
 def test_the_log_says_why_a_source_is_not_cached(monkeypatch):
     monkeypatch.setenv("CUHITCH_LOG", "search")
-    Path("k.cu").write_bytes(b"#if 0\n#include NAME\n#endif\n" + KERNEL)
-    assert b"k.cu is not cached: k.cu: it names a header through a macro" in build("k.cu").stderr
+    Path("k.cu").write_bytes(b"#define WHEN __DATE__\n" + KERNEL)
+    assert b"k.cu is not cached: it uses the date" in build("k.cu").stderr

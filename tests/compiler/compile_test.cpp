@@ -182,7 +182,7 @@ NVRTC_TEST(Choice, SwitchesToAnNvrtcThatKnowsTheArchitecture) {
     EXPECT_EQ(program.info().nvrtc_major, major);
     // The error shows whose header it was.
     const auto error = build_error("#define __half2 1\n#include <cuda_fp16.h>", {.arch = arch});
-    EXPECT_PRED2(contains, error.log(), release_folder(std::to_string(major)));
+    EXPECT_PRED2(contains, error.log(), release_folder("") + std::to_string(major));
   }
 }
 

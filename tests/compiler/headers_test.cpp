@@ -27,7 +27,7 @@ void pin_a_partial_install(const support::TemporaryFolder& folder) {
 NVRTC_TEST(Headers, ThatAreMissingAreNamedWithTheirCure) {
   pin_a_partial_install(folder);
   const std::string message = build_error("#include <cub/cub.cuh>").what();
-  EXPECT_PRED2(contains, message, "cub/cub.cuh needs CCCL's headers");
+  EXPECT_PRED2(contains, message, "cub/config.cuh needs CCCL's headers");
   EXPECT_PRED2(contains, message, "pip install \"nvidia-cuda-cccl-cu12==12.9.*\"");
   EXPECT_PRED2(contains, build_error("#include <mma.h>").what(), "nvidia-cuda-nvcc-cu12");
 }
@@ -93,13 +93,14 @@ NVRTC_TEST(Headers, ThatShareCudasFolderAreWatched) {
   expect_noticed("cub/outer.h", "#include <cub/inner.h>\n", "cub/inner.h");
   expect_noticed("cub/tests.h", "#if __has_include(<a/b.h>)\n#include <a/b.h>\n#endif\n", "a/b.h");
 
-  folder.write("moved/include/cub/config.h", "#include CONFIG\n");
+  expect_noticed("cub/config.h", "#define CONFIG <named.h>\n#include CONFIG\n", "named.h");
+  expect_noticed("cub/has.h",
+                 "#define HAS(x) __has_include(x)\n#if HAS(<c.h>)\n#define VALUE 70002\n#endif\n",
+                 "c.h");
+
   folder.write("moved/include/cub/clock.h", "__device__ char now[] = __TIME__;\n");
-  for (const char* source :
-       {"#define CONFIG <named.h>\n#include <cub/config.h>\n", "#include <cub/clock.h>\n"}) {
-    build(source);
-    EXPECT_FALSE(is_cached(build(source))) << source;
-  }
+  build("#include <cub/clock.h>\n");
+  EXPECT_FALSE(is_cached(build("#include <cub/clock.h>\n")));
 }
 
 NVRTC_TEST(Headers, OfCubAreCachedAndAUsersFileUnderThemIsNoticed) {
@@ -146,11 +147,31 @@ NVRTC_TEST(PrecompiledHeader, GivesTheSameCodeAndFollowsAnEditedHeader) {
     EXPECT_LT(fs::file_size(file), 1U << 20U);
 }
 
+NVRTC_TEST(PrecompiledHeader, KeepsAHeadersWarnings) {
+  for (int value = 0; value < 4; ++value) {
+    const Program program =
+        build("#include <cuda/std/array>\n#include <mine.h>\n" + storing(std::to_string(value)),
+              {.headers = {{"mine.h", "__device__ inline int f() {}"}}});
+    EXPECT_PRED2(contains, program.log(), "missing return") << value;
+  }
+}
+
 NVRTC_TEST(Advice, SaysToKeepOnlyTheDeviceCode) {
-  for (const char* source :
-       {"int main() { return 0; }", "#include <iostream>", "static int count;"}) {
+  for (const char* source : {"#include <iostream>\nint main() { std::cout << 1; }",
+                             "#include <cublas_v2.h>\ncublasHandle_t handle;"}) {
     EXPECT_PRED2(contains, build_error(source).what(), "keep only the device code");
   }
+}
+
+NVRTC_TEST(LongLog, IsSummedUpFromItsFirstErrorAndKeptWhole) {
+  std::string source;
+  for (int line = 0; line < 200; ++line) source += "#warning " + std::string(80, 'w') + "\n";
+  const std::string log = build_error(source + storing("nope")).log();
+  const std::string summary = cuhitch_last_error_summary();
+  EXPECT_GT(log.size(), 16000U);
+  EXPECT_TRUE(std::string_view(cuhitch_last_error()).ends_with(log));
+  EXPECT_LT(summary.size(), 5000U);
+  EXPECT_PRED2(contains, summary, "\"nope\" is undefined");
 }
 
 NVRTC_TEST(Advice, NamesTheOptionForAChildLaunch) {

@@ -73,7 +73,7 @@ NVRTC_TEST(Lifetime, ThreadsCompileFromAColdStart) {
 NVRTC_TEST(Lifetime, CompilesRunInParallel) {
   std::latch both(2);
   const auto meet = [&] {
-    EXPECT_TRUE(hitch::compiler::run_on_compile_thread(true, [&] { both.arrive_and_wait(); }));
+    EXPECT_TRUE(hitch::compiler::run_on_compile_thread([&] { both.arrive_and_wait(); }));
   };
   const std::jthread other(meet);
   meet();
@@ -103,6 +103,19 @@ NVRTC_TEST(Lifetime, OnlyTheFirstCompileRegistersAnExitHandler) {
   EXPECT_TRUE(compiles(70001));
   EXPECT_TRUE(compiles(70002));
   EXPECT_EQ(exit_handler_count - before, 1);
+}
+
+NVRTC_TEST(Lifetime, ExitDuringTheFirstCompileIsClean) {
+  cuhitch::check(cuhitch_library_load(CUHITCH_LIBRARY_NVRTC));
+  for (int step = 0; step < 12; ++step) {
+    const int status = in_child([&] {
+      alarm(60);
+      std::thread([] { error_of([] { compiles(70001); }); }).detach();
+      std::this_thread::sleep_for(std::chrono::milliseconds(4 * step));
+      return true;
+    });
+    EXPECT_EQ(status, 0) << step;
+  }
 }
 
 NVRTC_TEST(Lifetime, ExitWaitsForALaterCompile) {

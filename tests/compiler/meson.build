@@ -77,7 +77,7 @@ foreach release, filter : nvrtc_runs
       'CUHITCH_TEST_FAKE_DRIVER': fake_driver.full_path(),
       'LD_LIBRARY_PATH': cuda_releases / 'conda/driver-595/lib',
     },
-    timeout: 300,
+    timeout: 600,
   )
   if release == '12.9'
     test(
@@ -87,3 +87,22 @@ foreach release, filter : nvrtc_runs
     )
   endif
 endforeach
+
+oracle = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
+if oracle.found() and '11.8' in real_nvrtc and '12.9' in real_nvrtc and '13.0' in real_nvrtc
+  test(
+    'stand-ins-against-nvcc',
+    python,
+    args: [
+      ['-m', 'pytest', '-q', '-p', 'no:cacheprovider'],
+      '--junitxml=' + meson.current_build_dir() / 'against-nvcc.xml',
+      files('test_against_nvcc.py'),
+    ],
+    depends: cuhitch_command,
+    env: isolated_env + {
+      'CUHITCH_TEST_COMMAND': cuhitch_command.full_path(),
+      'CUHITCH_TEST_NVCC': oracle.full_path(),
+    },
+    timeout: 300,
+  )
+endif

@@ -1,3 +1,6 @@
+#include <random>
+#include <thread>
+
 #include "compiler/with_nvrtc.hpp"
 
 namespace with_nvrtc {
@@ -16,7 +19,6 @@ struct Change {
   Files before;
   // Gets the new value. If it was there, it keeps its size and its time.
   std::string changed;
-  bool is_cacheable = true;
 };
 
 void expect_noticed(const Change& change) {
@@ -31,9 +33,7 @@ void expect_noticed(const Change& change) {
                   .headers = {{"m/memory.h", "#include \"near.h\""}}});
   };
   EXPECT_TRUE(stores(compile(), 70001)) << change.what;
-  if (change.is_cacheable) {
-    EXPECT_TRUE(is_cached(compile())) << change.what;
-  }
+  EXPECT_TRUE(is_cached(compile())) << change.what;
   std::error_code is_new;
   const auto time = fs::last_write_time(change.changed, is_new);
   folder.write(change.changed, new_value);
@@ -56,20 +56,10 @@ NVRTC_TEST(Staleness, AnEditedHeaderIsNoticed) {
        {"-Ii", "--no-source-include"},
        {{"src/a.h", ""}, {"i/a.h", old_value}},
        "i/a.h"},
-      {"macro", "#include NAME", {"-DNAME=\"a.h\""}, {{"src/a.h", old_value}}, "src/a.h", false},
-      {"trigraph",
-       "?\?=include \"a.h\"",
-       {"-std=c++14"},
-       {{"src/a.h", old_value}},
-       "src/a.h",
-       false},
-      {"suffix", "#include <a>", {"-Ii"}, {{"i/a.stdh", old_value}}, "i/a.stdh", false},
-      {"-I-",
-       "#include \"a.h\"",
-       {"-I-", "-Ii"},
-       {{"src/a.h", ""}, {"i/a.h", old_value}},
-       "i/a.h",
-       false},
+      {"macro", "#include NAME", {"-DNAME=\"a.h\""}, {{"src/a.h", old_value}}, "src/a.h"},
+      {"trigraph", "?\?=include \"a.h\"", {"-std=c++14"}, {{"src/a.h", old_value}}, "src/a.h"},
+      {"suffix", "#include <a>", {"-Ii"}, {{"i/a.stdh", old_value}}, "i/a.stdh"},
+      {"-I-", "#include \"a.h\"", {"-I-", "-Ii"}, {{"src/a.h", ""}, {"i/a.h", old_value}}, "i/a.h"},
   };
   for (const Change& change : changes) expect_noticed(change);
 }
@@ -88,6 +78,103 @@ NVRTC_TEST(Staleness, ANewFileThatShadowsAHeaderIsNoticed) {
   };
   for (const Change& change : changes) expect_noticed(change);
 }
+
+// Headers that include, test for and shadow each other, and now and then one of them changes.
+class IncludeGraph {
+ public:
+  IncludeGraph(const support::TemporaryFolder& folder, unsigned seed)
+      : folder_(folder), random_(seed) {
+    for (int count = 0; count < 10; ++count) write_a_header();
+  }
+
+  void edit() {
+    if (below(4) != 0) return write_a_header();
+    fs::remove(path_of(below(header_count)));
+  }
+
+  // Each header that is reached adds a term to a sum.
+  std::string source() {
+    return "#define HAS(x) __has_include(x)\nconstexpr int sum = 0\n" + includes_from(0) +
+           includes_from(0) + includes_from(0) + ";\n" + storing("sum");
+  }
+
+ private:
+  static constexpr unsigned header_count = 5;
+
+  unsigned below(unsigned limit) { return random_() % limit; }
+  static std::string name_of(unsigned header) {
+    return (header % 2 == 0 ? "h" : "sub/h") + std::to_string(header) + ".h";
+  }
+  std::string path_of(unsigned header) {
+    return std::array{"src/", "i/", "j/"}.at(below(3)) + name_of(header);
+  }
+
+  std::string includes_from(unsigned first) {
+    if (first == header_count) return "";
+    const std::string name = name_of(first + below(header_count - first));
+    const std::string spelled = below(2) == 0 ? "<" + name + ">" : "\"" + name + "\"";
+    if (below(2) == 0)
+      return "#if __has_include(" + spelled + ")\n#include " + spelled + "\n#endif\n";
+    return "#undef NAME\n#define NAME " + spelled + "\n#if HAS(NAME)\n#include NAME\n#endif\n";
+  }
+
+  void write_a_header() {
+    const unsigned header = below(header_count);
+    const std::string path = path_of(header);
+    const std::string term = "+ " + std::to_string(100000 + below(900000)) + "\n";
+    std::error_code is_new;
+    const auto time = fs::last_write_time(path, is_new);
+    folder_.write(path, term + includes_from(header + 1));
+    if (!is_new) fs::last_write_time(path, time);
+  }
+
+  const support::TemporaryFolder& folder_;
+  std::mt19937 random_;
+};
+
+NVRTC_TEST(Staleness, RandomEditsOfRandomHeadersGiveWhatAnUncachedCompileGives) {
+  CompileSettings settings{.name = "src/k.cu", .arch = "compute_80", .include_dirs = {"i", "j"}};
+  std::map<bool, int> outcomes;
+  for (unsigned seed = 0; seed < 3; ++seed) {
+    IncludeGraph graph(folder, seed + release().major * 100);
+    const std::string source = graph.source();
+    for (int step = 0; step < 12; ++step, graph.edit()) {
+      settings.flags = 0;
+      const Program program = build(source, settings);
+      ++outcomes[is_cached(program)];
+      ASSERT_TRUE(is_cached(build(source, settings))) << seed << " " << step;
+      settings.flags = CUHITCH_COMPILE_NO_CACHE;
+      ASSERT_EQ(program.ptx(), build(source, settings).ptx()) << seed << " " << step;
+    }
+  }
+  EXPECT_GT(outcomes[true], 3);
+  EXPECT_GT(outcomes[false], 6);
+}
+
+// Such a file is known by its status, without being read.
+NVRTC_TEST(Key, NoticesAnEditThatKeepsTheSizeAndTimeOfAnOldHeader) {
+  const std::string source = "#include \"a.h\"\n" + storing("VALUE");
+  const auto time = fs::last_write_time(folder.write("a.h", old_value));
+  std::this_thread::sleep_for(std::chrono::milliseconds(3100));
+  build(source);
+  EXPECT_TRUE(is_cached(build(source)));
+  fs::last_write_time(folder.write("a.h", new_value), time);
+  EXPECT_TRUE(stores(build(source), 70002));
+}
+
+#ifndef _WIN32
+TEST(Key, FollowsTheCurrentFolderWhereNvrtcMakesPathsAbsolute) {
+  const std::string libraries = support::in_releases("13.5/lib");
+  run([&](const support::TemporaryFolder& folder) {
+    set_variable("CUHITCH_NVRTC", libraries + "/libnvrtc.so.13");
+    for (const auto& [place, value] : {std::pair("a", 70001), std::pair("b", 70002)}) {
+      folder.write(place + "/v.h"s, value == 70001 ? old_value : new_value);
+      fs::current_path(folder / place);
+      EXPECT_TRUE(stores(build("#define N \"v.h\"\n#include N\n" + storing("VALUE")), value));
+    }
+  });
+}
+#endif
 
 NVRTC_TEST(Key, CoversEverySetting) {
   const std::string source = storing("1") + "template <int> __global__ void t() {}";
@@ -158,6 +245,7 @@ NVRTC_TEST(Key, IsNotUsedForAHeaderThatChangedDuringTheCompile) {
 NVRTC_TEST(Key, IsNotUsedForTheClockOrAnUnknownOption) {
   for (int round = 0; round < 2; ++round) {
     EXPECT_FALSE(is_cached(build(storing("__TIME__[7]"))));
+    EXPECT_FALSE(is_cached(build(storing("WHEN[7]"), {.options = {"-DWHEN=__TIME__"}})));
     EXPECT_FALSE(is_cached(build(storing("1"), {.options = {"--time=times.csv"}})));
   }
 }

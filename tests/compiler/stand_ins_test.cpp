@@ -84,6 +84,53 @@ NVRTC_TEST(StandIns, GiveTheMathConstantsWithNoIncludeAsNvccDoes) {
   EXPECT_TRUE(stores(build("constexpr int M_PI = 70001;\n" + storing("M_PI")), 70001));
 }
 
+NVRTC_TEST(StandIns, FollowNdebugAsItStandsAtEachInclude) {
+  const auto asserts = [](const std::string& first, const Names& options) {
+    const std::string rest = "#include <cassert>\n__global__ void k(int* x) { assert(*x > 0); }";
+    return contains(build(first + rest, {.options = options}).ptx(), "__assertfail");
+  };
+  EXPECT_TRUE(asserts("", {}));
+  EXPECT_FALSE(asserts("#include <cassert>\n#define NDEBUG\n", {}));
+  EXPECT_TRUE(asserts("#undef NDEBUG\n", {"-DNDEBUG"}));
+}
+
+NVRTC_TEST(StandIns, GiveAtomicsThatWorkOnlyWhereTheyHaveTheHostsLayout) {
+  const std::string kernel =
+      "#include <atomic>\n__global__ void k(std::atomic<TYPE>* a) { a->fetch_add(1); }";
+  EXPECT_PRED2(
+      contains,
+      build(kernel + "__device__ void f(std::atomic_int& a) { std::atomic<int> b{1}; a = b + 1; }",
+            {.options = {"-DTYPE=int"}})
+          .ptx(),
+      "atom.");
+  EXPECT_PRED2(contains, build_error(kernel, {.options = {"-DTYPE=char"}}).log(), "has no member");
+}
+
+NVRTC_TEST(StandIns, LetCommonFilesOfKernelsCompile) {
+  expect_clean(
+      "#include <cublas_v2.h>\n#include <vector>\n__global__ void k(uint* x, half*) { *x = 1; }");
+  expect_clean(
+      "#include <thrust/complex.h>\n"
+      "__global__ void k(thrust::complex<float>* z) { *z *= thrust::abs(*z); }");
+  expect_clean(
+      "#include <complex>\n__global__ void k(std::complex<float>* z) {"
+      "  z[0] *= std::exp(z[1]) + 2.0F; z[1] /= 2; z[2] = -std::polar(1.0F, z[3].imag()); }");
+  if (release().major == 11) return;
+  expect_clean(
+      "#include <cub/cub.cuh>\n__global__ void k(int* x) { using R = cub::WarpReduce<int>;"
+      "  __shared__ R::TempStorage s; *x = R(s).Sum(1); }");
+}
+
+NVRTC_TEST(StandIns, NeedNoAnnotationsAndTakeNvccsOptions) {
+  const Program program =
+      build("constexpr int twice(int v) { return 2 * v; }\n" + storing("twice(35001)"),
+            {.options = {"--expt-relaxed-constexpr", "-O3", "-Xcompiler", "-fPIC", "-ftz", "true",
+                         "-gencode", "arch=compute_80,code=sm_80",
+                         "-gencode=arch=compute_86,code=[sm_86,compute_86]"}});
+  EXPECT_TRUE(stores(program, 70002));
+  EXPECT_EQ(program.archs(), "sm_80,sm_86,compute_86");
+}
+
 NVRTC_TEST(StandIns, GiveWayToTheUsersOwn) {
   const std::string source =
       "#include <stdint.h>\n#ifndef MINE\n#define MINE 70001\n#endif\n" + storing("MINE");

@@ -114,13 +114,13 @@ TEST(Options, AreReadInEverySpelling) {
   EXPECT_EQ(options->dialect, "c++20");
   EXPECT_EQ(options->arch, "sm_75");
   EXPECT_EQ(options->pre_includes, Words{"p.h"});
-  EXPECT_EQ(options->others, (Words{"-D", "X=1", "-G"}));
+  EXPECT_EQ(options->others, (Words{"--define-macro=X=1", "-G"}));
   EXPECT_EQ(options->doubt, "");
   EXPECT_PRED2(contains, parse_options(Words{"-I"}).failure().message(), "-I needs a value");
 }
 
-TEST(Options, ThatMayTouchAFileOrTheClockAreInDoubt) {
-  for (const char* word : {"--pch", "--time=t.csv", "-Xptxas=-optf=x", "-DWHEN=__TIME__", "-I-"}) {
+TEST(Options, ThatMayTouchAFileAreInDoubt) {
+  for (const char* word : {"--pch", "--time=t.csv", "-Xptxas=-optf=x"}) {
     EXPECT_NE(parse_options(Words{word})->doubt, "") << word;
   }
 }

@@ -23,9 +23,7 @@ Learnt learn(const std::string& text, const std::vector<std::string>& options = 
   request.options = *compiler::parse_options(options);
   Learnt learnt;
   before_each_thread = [&] { ++learnt.runs; };
-  const auto code =
-      compiler::generate_code({nvrtc, headers, "sm_80"}, request,
-                              hitch::source::find_dependencies(request, headers.folders));
+  const auto code = compiler::generate_code({nvrtc, headers, "sm_80"}, request);
   before_each_thread = nullptr;
   learnt.log = code ? code->log : code.failure().log();
   if (!code) return learnt;
@@ -46,8 +44,7 @@ NVRTC_TEST(Types, AreLearntWithoutChangingTheCode) {
                                 "MAKE(made)\n#if 0\nextern \"C\" __global__ void no() {}\n#endif"};
   const hitch::discovery::Headers none;
   const compiler::Setup setup{**nvrtc, none, "sm_80"};
-  const auto asked =
-      compiler::generate_code(setup, request, hitch::source::find_dependencies(request, {}));
+  const auto asked = compiler::generate_code(setup, request);
   const auto plain = compiler::run_nvrtc(setup, request);
   ASSERT_TRUE(asked && plain);
   EXPECT_TRUE(asked->cubin == plain->code.cubin);

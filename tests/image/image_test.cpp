@@ -7,6 +7,7 @@
 
 #include "image/containers.hpp"
 #include "image/elf.hpp"
+#include "image/fatbinary.hpp"
 #include "image/ptx.hpp"
 #include "image/signature.hpp"
 #include "kernel/samples.hpp"
@@ -56,8 +57,10 @@ std::vector<Sample> binary_samples() {
   const std::string relocatable = R"(
     __device__ float large[100000];
     extern "C" __global__ void k(int i) { __shared__ float s[9000]; s[i] = 1; large[i] = s[1]; })";
-  return {{CUHITCH_IMAGE_CUBIN, saxpy().cubin()},
-          {CUHITCH_IMAGE_CUBIN, samples::compile(relocatable, "sm_75", {"-rdc=true"}).cubin()},
+  return {{CUHITCH_IMAGE_CUBIN, samples::without_note(saxpy().cubin())},
+          {CUHITCH_IMAGE_FATBINARY, saxpy().fatbinary()},
+          {CUHITCH_IMAGE_CUBIN,
+           samples::without_note(samples::compile(relocatable, "sm_75", {"-rdc=true"}).cubin())},
           {CUHITCH_IMAGE_FATBINARY, samples::fatbinary_of(saxpy().cubin(), 90)},
           {CUHITCH_IMAGE_FATBINARY, samples::fatbinary_of(saxpy().ptx(), 90)},
           {CUHITCH_IMAGE_OBJECT, host_object()},
@@ -85,6 +88,20 @@ TEST(Image, IsToldFromItsContentAndRefusedAtEveryTruncation) {
       ASSERT_FALSE(read(std::string_view(bytes).substr(0, size)))
           << describe_image_kind(kind) << " cut to " << size << " of " << bytes.size();
     }
+  }
+}
+
+TEST(Image, ThatCuhitchMadeIsRefusedWhicheverByteChanges) {
+  const std::string fatbinary = saxpy().fatbinary();
+  const std::string cubin = saxpy().cubin();
+  const std::size_t note = samples::without_note(cubin).size();
+  const auto changed = [](std::string bytes, std::size_t at) { return bytes[at] ^= 4, bytes; };
+  for (std::size_t at = 0; at < fatbinary.size(); ++at)
+    ASSERT_FALSE(read(changed(fatbinary, at))) << at;
+  // Without the words that open its note, a cubin is a whole one from elsewhere.
+  for (std::size_t at = 0; at < cubin.size(); at += at + 1 == note ? 18 : 1) {
+    ASSERT_FALSE(read(changed(cubin, at), CUHITCH_IMAGE_CUBIN)) << at;
+    ASSERT_FALSE(read(cubin.substr(0, at))) << at;
   }
 }
 
@@ -191,7 +208,10 @@ TEST(Image, ReadersSurviveFuzzing) {
     Result<> result;
     if (is_cubin(bytes)) result = read_cubin(bytes, contents);
     if (is_ptx(bytes)) result = read_ptx(bytes, contents);
-    if (is_fatbinary(bytes)) result = read_fatbinary(bytes, contents);
+    if (is_fatbinary(bytes)) {
+      const auto codes = read_fatbinary(bytes, contents);
+      if (!codes) result = codes.failure();
+    }
     if (is_object(bytes)) result = check_object(bytes);
     if (is_archive(bytes)) result = check_archive(bytes);
     ++(result ? accepted : refused);

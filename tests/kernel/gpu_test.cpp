@@ -35,7 +35,7 @@ TEST_F(Gpu, RunsSaxpyAndCountsItInAGlobal) {
 }
 
 TEST_F(Gpu, RunsAForeignCubinFatbinaryAndPtx) {
-  const std::string cubin = compile(samples::saxpy).cubin();
+  const std::string cubin = samples::without_note(compile(samples::saxpy).cubin());
   const Buffer x = Buffer::from_host(Floats{1});
   Module::load_image(samples::store_ptx).kernel("store").launch({}, x, 5);
   Module::load_image(cubin).kernel("saxpy").launch({}, 1.0, x, x, 1);

@@ -207,7 +207,7 @@ TEST_F(FakeLaunch, RefusesNullsAndWrongHandles) {
 }
 
 TEST_F(FakeLaunch, NeverShowsTheDriverATruncatedImage) {
-  const std::string cubin = program().cubin();
+  const std::string cubin = samples::without_note(program().cubin());
   const cuhitch::Linker linker = cuhitch::Linker::create();
   const int before = calls("cuModuleLoadDataEx") + calls("cuLinkAddData");
   for (const std::string& cut : {cubin.substr(0, 100), store_ptx.substr(0, 100)}) {

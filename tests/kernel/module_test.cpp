@@ -64,8 +64,8 @@ TEST_F(Loading, GivesTheExactTypesOfCAndCppKernels) {
 }
 
 TEST_F(Loading, GivesWhatAForeignImageTells) {
-  const std::string cubin =
-      compile(std::string(samples::saxpy) + "__global__ void cpp(float, unsigned*) {}").cubin();
+  const std::string cubin = samples::without_note(
+      compile(std::string(samples::saxpy) + "__global__ void cpp(float, unsigned*) {}").cubin());
   const Module module = Module::load_image(cubin);
   EXPECT_EQ(kinds(module.kernel("saxpy")), (Kinds{unknown, unknown, unknown, unknown}));
   EXPECT_EQ(module.kernel("saxpy").parameter(3).offset, 24U);
@@ -87,7 +87,7 @@ TEST_F(Loading, TakesEachFormFromAFile) {
 }
 
 TEST_F(Loading, RefusesEveryTruncation) {
-  const std::string cubin = compile(samples::saxpy).cubin();
+  const std::string cubin = samples::without_note(compile(samples::saxpy).cubin());
   for (const std::string& image : {cubin, samples::fatbinary_of(cubin, capability())}) {
     for (std::size_t size = 0; size < image.size(); ++size) {
       cuhitch_module module = 0;
@@ -110,17 +110,22 @@ TEST_F(Loading, ReadsNoFurtherThanThePtxThatItIsGiven) {
   EXPECT_TRUE(Module::load_image(std::string_view(followed).substr(0, store_ptx.size())));
 }
 
-TEST_F(Loading, ListsTheKernelsAndHintsAtMangling) {
+TEST_F(Loading, FindsAKernelByAnyNameThatIsItsAlone) {
   const Module module = Module::load(compile(R"(
     extern "C" __global__ void first() {}
     __global__ void scale(float*) {}
+    namespace ns { __global__ void scale(int, int) {} __global__ void inner(int, int, int) {} }
     template <class T> __global__ void fill(T) {})",
-                                             {}, {}, {"fill<int>"}));
-  EXPECT_FAILS(module.kernel("scale"), CUHITCH_ERROR_NAME_NOT_FOUND,
-               "no kernel \"scale\"; it has _Z5scalePf (scale), fill<int>, first. ",
-               "extern \"C\"");
+                                             {}, {}, {"fill<int>", "fill<unsigned char>"}));
+  EXPECT_EQ(module.kernel("scale").parameter_count(), 1);
+  EXPECT_EQ(module.kernel("_Z5scalePf").parameter_count(), 1);
+  EXPECT_EQ(module.kernel("ns :: scale").parameter_count(), 2);
+  EXPECT_EQ(module.kernel("inner").parameter_count(), 3);
+  EXPECT_EQ(module.kernel("fill< unsigned  char >").parameter(0).size, 1U);
+  EXPECT_FAILS(module.kernel("fill"), CUHITCH_ERROR_NAME_NOT_FOUND,
+               "no kernel \"fill\"; it has fill<unsigned char>, fill<int>, ", "Several kernels");
+  EXPECT_FAILS(module.kernel("fill<float>"), CUHITCH_ERROR_NAME_NOT_FOUND, "instantiate");
   EXPECT_FAILS(module.kernel(""), CUHITCH_ERROR_NAME_NOT_FOUND, "first");
-  EXPECT_TRUE(module.kernel("_Z5scalePf"));
 }
 
 TEST_F(Loading, ReadsAndWritesGlobalsThatOutliveTheModulesHandle) {

@@ -64,6 +64,11 @@ std::string bytes_of(const Values&... values) {
   return bytes;
 }
 
+// As another tool would have made it.
+inline std::string without_note(const std::string& image) {
+  return image.substr(0, image.rfind("\n// cuhitch note "));
+}
+
 // One cubin or PTX text, laid out as nvcc does it. A part that claims to be compressed is only good
 // for the fake driver.
 inline std::string fatbinary_of(std::string part, std::uint32_t arch,

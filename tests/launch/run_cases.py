@@ -12,7 +12,8 @@ if sys.argv[1] == "ctypes":
 import cuhitch
 
 program = cuhitch.compile(Path(__file__).with_name("kernels.cu").read_text(), cache=False)
-image, stream = cuhitch.Module(program.cubin), cuhitch.Stream(non_blocking=True)
+image = cuhitch.Module(program.cubin.rpartition(b"\n// cuhitch note")[0])
+stream = cuhitch.Stream(non_blocking=True)
 assert (type(program.kernel("put")) is cuhitch.Kernel) == (sys.argv[1] == "ctypes")
 host = ctypes.create_string_buffer(16)
 

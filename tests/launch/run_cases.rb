@@ -5,7 +5,7 @@ require "cuhitch"
 require "json"
 
 PROGRAM = Cuhitch.compile(File.read(File.join(__dir__, "kernels.cu")), cache: false)
-IMAGE = Cuhitch::Module.new(PROGRAM.cubin)
+IMAGE = Cuhitch::Module.new(PROGRAM.cubin.rpartition("\n// cuhitch note").first)
 STREAM = Cuhitch::Stream.new(non_blocking: true)
 SPARE = Cuhitch::Buffer.new(64)
 KINDS = { TypeError => "type", RangeError => "value", ArgumentError => "value",

@@ -31,6 +31,30 @@ def test_optimizes_across_pieces_only_with_dlto(link):
     """) == [True, False, True, False]
 
 
+def test_dlto_keeps_the_options_that_change_the_code(link):
+    *changes, conflict, arch = link("""
+    SOURCE = '__global__ void k(float* x) { *x = *x * x[1] + x[2] / x[3] * sqrtf(x[4]); }'
+    def linked(*options, arch="sm_80", source=SOURCE):
+        program = cuhitch.compile(source, arch=arch, options=[*options, "-dlto"])
+        return cuhitch.Linker(arch=arch.rstrip("a")).add(program).link()
+    def code(*options):
+        import struct
+        cubin = linked(*options).cubin
+        table, count = struct.unpack_from("<Q12xH", cubin, 40)
+        rows = [struct.unpack_from("<IIQQQQ", cubin, table + 64 * at) for at in range(count)]
+        return b"".join(cubin[row[4] : row[4] + row[5]] for row in rows if row[2] & 4)
+    options = "--fmad=false", "--ftz=true", "--prec-div=false", "--prec-sqrt=false", "-Xptxas=-O0"
+    linker = cuhitch.Linker(arch="sm_80").add(piece(CALLER))
+    fast = cuhitch.compile(CALLED, arch="sm_80", options=["-dlto", "--use_fast_math"])
+    special = '__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }'
+    answer(*[code(option) != code() for option in options], failure(lambda: linker.add(fast)),
+           linked(arch="sm_90a", source=special).arch)
+    """)
+    assert changes == [True] * 5
+    assert "needs -ftz=1 and an earlier input -ftz=0" in conflict
+    assert arch == "sm_90a"
+
+
 def test_a_failed_link_has_its_log_and_leaves_the_linker_as_it_was(link):
     error, size = link("""
     linker = cuhitch.Linker(arch="sm_80").add(piece(CALLER))

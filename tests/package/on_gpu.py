@@ -46,4 +46,5 @@ def test_the_guide_for_a_program(user, prefix):
 def test_the_guide_for_a_gem(user, package):
     user.follow("scaler", "build.sh", DIST=str(package("x86_64-linux.gem").parent))
     script = "p Scaler.call([1, 2, 3], 2.0), Scaler.instance_variable_get(:@kernel).class"
-    assert user.run("ruby", "-rscaler", "-e", script) == "[2.0, 4.0, 6.0]\nCuhitch::Kernel\n"
+    printed = user.run("ruby", "-rscaler", "-e", script, CUHITCH_NVRTC="none")
+    assert printed == "[2.0, 4.0, 6.0]\nCuhitch::Kernel\n"

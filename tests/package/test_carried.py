@@ -2,28 +2,29 @@
 
 import shutil
 
-from user import GEM
+from user import GEM, RAKE
 
 from dev.places import ROOT
 
 BOTH = """
 require "scaler"
 require "other"
-puts [Scaler, Other].map { _1.program(arch: "sm_80").ptx.include?(".entry scale") }.inspect
+puts [Scaler, Other].map { _1.program.ptx.include?(".entry scale") }.inspect
 puts Cuhitch::Raw.cuInit(0).positive?
 puts $LOADED_FEATURES.grep(/cuhitch/).map { _1[%r{gems/(\\w+)-0}, 1] }.uniq.inspect
 puts File.readlines("/proc/self/maps").grep(/libcuhitch/).map { _1.split.last }.uniq.size
 """
 
 
-def test_two_such_gems_compile_kernels_with_one_copy(user, package):
+def test_two_such_gems_load_kernels_with_one_copy(user, package):
     for name in ("scaler", "other"):
         folder = shutil.copytree(ROOT / "docs/examples/scaler", user.folder / name)
-        for file in [folder / "scaler.gemspec", folder / "lib/scaler.rb"]:
+        for file in [folder / "scaler.gemspec", folder / "lib/scaler.rb", folder / "Rakefile"]:
             text = file.read_text().replace("scaler", name).replace("Scaler", name.title())
             file.unlink()
-            file.with_stem(name).write_text(text)
+            file.with_name(file.name.replace("scaler", name)).write_text(text)
         user.run(*GEM, "unpack", package("x86_64-linux.gem"), "--target", folder / "vendor")
+        user.run(*RAKE, "-C", folder)
         user.run(*GEM, "build", "-C", folder, f"{name}.gemspec", "-o", user.folder / f"{name}.gem")
         shutil.rmtree(folder)
         user.gem_install(user.folder / f"{name}.gem")

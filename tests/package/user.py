@@ -11,8 +11,9 @@ from dev.places import ROOT
 
 HERE = Path(__file__).parent
 VERSION = (ROOT / "VERSION").read_text().strip()
-# Some systems put Ruby's version in the names of these two programs.
+# Some systems put Ruby's version in the names of these programs.
 GEM = ["ruby", "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"]
+RAKE = ["ruby", "-rrake", "-e", "Rake.application.run", "--"]
 BUNDLE = ["ruby", "-e", "load Gem.bin_path('bundler', 'bundle')", "--"]
 COMPILED = f"{VERSION} _Z5scaleIfEvT_PS0_ True"
 # With these, ccache gives a user's build the objects of the tests' own, which have no -O.
@@ -53,7 +54,8 @@ class User:
         """Runs a script of a guide in a copy of its example, and gives that folder."""
         folder = shutil.copytree(ROOT / "docs/examples" / example, self.folder / example)
         gem = f'gem() {{ {shlex.join(GEM)} "$@"; }}'
-        self.run("sh", "-c", f"{gem}; cd {example} && . ./{script}", **variables)
+        rake = f'rake() {{ {shlex.join(RAKE)} "$@"; }}'
+        self.run("sh", "-c", f"{gem}; {rake}; cd {example} && . ./{script}", **variables)
         return folder
 
     def pip_install(self, *arguments):

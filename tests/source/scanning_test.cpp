@@ -43,23 +43,31 @@ TEST(Includes, AreFoundInEverySpellingAndNotInCommentsOrStrings) {
     spelled.push_back((include.is_quoted ? "\"" : "<") + include.name);
   }
   EXPECT_EQ(spelled, (Words{"\"a.h", "<b//c.h", "\"d.h", "<e.h", "\"f.h"}));
-  EXPECT_EQ(scan.doubt, "");
+  EXPECT_EQ(scan.tested, (Words{"defined", "__has_include", "__has_include"}));
   const Include& joined = scan.includes.at(2);
   EXPECT_EQ(std::string(awkward_source + joined.begin, joined.end - joined.begin), "\"d\\\n.h\"");
 }
 
-TEST(Includes, AreInDoubtWhereTheTextDoesNotTellAll) {
-  for (const char* text :
-       {"#include NAME", "#include <a.h", "#include_next <a.h>", "#embed \"a.bin\"",
-        "#if __has_include(NAME)", "#define HAS(x) __has_include(x)", "auto t = __TIME__;",
-        "#define WHEN __DATE__", "CAT(__TI, ME__)", "?\?=include \"a.h\"",
-        "#if 0\nR\"(\n#endif\n#include \"a.h\""}) {
-    EXPECT_NE(scan_includes(text).doubt, "") << text;
+TEST(Clock, IsSeenInCodeAndNotInCommentsOrStrings) {
+  for (const char* text : {"auto t = __TIME__;", "#define WHEN __DATE__", "CAT(__TI, ME__)"}) {
+    EXPECT_TRUE(uses_clock(text)) << text;
   }
-  for (const char* text : {"// __TIME__", "auto s = \"__DATE__\";", "#ifdef __has_include",
-                           "asm(R\"(\n  mov.u32 %0, 1;\n)\");", "#", ""}) {
-    EXPECT_EQ(scan_includes(text).doubt, "") << text;
+  for (const char* text : {"// __TIME__", "auto s = \"__DATE__\";", "__TIMER", ""}) {
+    EXPECT_FALSE(uses_clock(text)) << text;
   }
+}
+
+TEST(Watch, IsInDoubtUntilItHearsTheProbeAndOnceAFileChanges) {
+  const support::TemporaryFolder folder;
+  Watch watch;
+  watch.note(folder.write("a.h", "1"));
+  watch.note(folder / "absent/deep/b.h");
+  EXPECT_PRED2(support::contains, watch.doubt(), "cannot be watched");
+  watch.note(watch_probe);
+  EXPECT_EQ(watch.doubt(), "");
+  EXPECT_EQ(watch.paths().at(1), (Watched{folder / "absent", "missing"}));
+  folder.write("a.h", "2");
+  EXPECT_PRED2(support::contains, watch.doubt(), "has changed");
 }
 
 TEST(KernelGuess, FindsTheKernelsWithCLinkage) {
@@ -132,7 +140,6 @@ TEST(Dependencies, EndOnHeadersThatIncludeEachOther) {
   folder.write("d/a.h", "#include \"../d/b.h\"\n");
   folder.write("d/b.h", "#include \"../d/a.h\"\n#include \"./b.h\"\n");
   const Dependencies found = find_dependencies(request_in(folder, "#include \"d/a.h\""), {});
-  EXPECT_EQ(found.doubt, "");
   // The source, the pre-includes and the two.
   EXPECT_EQ(found.units.size(), 4U);
 }

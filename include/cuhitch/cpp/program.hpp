@@ -29,8 +29,34 @@ struct CompileSettings {
 
 class Program : public detail::Owner<Program, cuhitch_program_destroy> {
  public:
+  static Program load_image(std::string_view image) {
+    return detail::make<Program>(cuhitch_program_load_image, image.data(), image.size());
+  }
+  static Program load_file(const std::string& path) {
+    return detail::make<Program>(cuhitch_program_load_file, detail::c_text(path));
+  }
+
   [[nodiscard]] cuhitch_program_info info() const {
     return detail::get<cuhitch_program_info>(cuhitch_program_get_info, handle());
+  }
+  // With commas between them.
+  [[nodiscard]] std::string archs() const {
+    return detail::get_text(cuhitch_program_get_archs, handle());
+  }
+  [[nodiscard]] std::vector<cuhitch_parameter_info> parameters(const std::string& name) const {
+    const char* kernel = detail::c_text(name);
+    const auto count =
+        detail::get<std::int32_t>(cuhitch_program_get_parameter_count, handle(), kernel);
+    std::vector<cuhitch_parameter_info> list;
+    list.reserve(static_cast<std::size_t>(count));
+    for (std::int32_t index = 0; index < count; ++index) {
+      list.push_back(detail::get<cuhitch_parameter_info>(cuhitch_program_get_parameter_info,
+                                                         handle(), kernel, index));
+    }
+    return list;
+  }
+  [[nodiscard]] std::string fatbinary() const {
+    return detail::get_text(cuhitch_program_get_fatbinary, handle());
   }
   [[nodiscard]] std::string cubin() const {
     return detail::get_text(cuhitch_program_get_cubin, handle());

@@ -34,6 +34,7 @@ FileStatus status_of(const struct stat& raw) {
   return {.type = type_of(raw.st_mode),
           .size = static_cast<std::uint64_t>(raw.st_size),
           .modified_ns = (raw.st_mtim.tv_sec * ns_per_second) + raw.st_mtim.tv_nsec,
+          .changed_ns = (raw.st_ctim.tv_sec * ns_per_second) + raw.st_ctim.tv_nsec,
           .identity = {raw.st_dev, raw.st_ino},
           .is_private = (raw.st_uid == 0 || raw.st_uid == geteuid()) &&
                         (raw.st_mode & (S_IWGRP | S_IWOTH)) == 0};

@@ -8,15 +8,19 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <clocale>
 #include <csignal>
+#include <cstdio>
 #include <span>
 #include <string_view>
 
 namespace hitch::platform {
 namespace {
 
+constinit std::atomic<int> guests{0};
 constinit thread_local bool is_shielding = false;
+constinit thread_local const OpenListener* open_listener = nullptr;
 
 sighandler_t guest_signal(int number, sighandler_t handler) {
   return is_shielding ? SIG_DFL : std::signal(number, handler);
@@ -31,7 +35,23 @@ int guest_setrlimit(decltype(RLIMIT_CPU) resource, const rlimit* limit) {
   return is_shielding ? 0 : setrlimit(resource, limit);
 }
 
+// These are destructors of objects that it makes as it goes. In exit() they would run before any
+// handler that waits for its work.
+int guest_atexit(void (* /*handler*/)(void*), void* /*argument*/, void* /*library*/) {
+  return 0;
+}
+
+std::FILE* guest_fopen(const char* path, const char* mode) {
+  const bool creates = *mode != 'r';
+  if (open_listener != nullptr && !creates) (*open_listener)(path, false);
+  std::FILE* file = std::fopen(path, mode);
+  if (open_listener != nullptr && creates && file != nullptr) (*open_listener)(path, true);
+  return file;
+}
+
 void* replacement_for(std::string_view import) {
+  if (import == "__cxa_atexit") return reinterpret_cast<void*>(guest_atexit);
+  if (import == "fopen" || import == "fopen64") return reinterpret_cast<void*>(guest_fopen);
   if (import == "signal") return reinterpret_cast<void*>(guest_signal);
   if (import == "setlocale") return reinterpret_cast<void*>(guest_setlocale);
   if (import == "setrlimit") return reinterpret_cast<void*>(guest_setrlimit);
@@ -94,6 +114,15 @@ void treat_as_guest(const Library& library, const char* export_name) {
       fill_slot(map->l_addr + call.r_offset, function, sealed);
     }
   }
+  ++guests;
+}
+
+int guest_count() {
+  return guests;
+}
+
+void listen_to_opens(const OpenListener& listener) {
+  open_listener = listener ? &listener : nullptr;
 }
 
 void shield_process() {

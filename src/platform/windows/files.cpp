@@ -31,10 +31,9 @@ std::uint64_t joined(DWORD high, DWORD low) {
   return (std::uint64_t{high} << 32U) | low;
 }
 
-std::int64_t ns_since_1970(FILETIME time) {
+std::int64_t ns_since_1970(std::uint64_t ticks) {
   constexpr std::uint64_t ticks_before_1970 = 116'444'736'000'000'000;
   constexpr std::uint64_t ns_per_tick = 100;
-  const std::uint64_t ticks = joined(time.dwHighDateTime, time.dwLowDateTime);
   return static_cast<std::int64_t>((ticks - ticks_before_1970) * ns_per_tick);
 }
 
@@ -57,9 +56,14 @@ FileStatus status_of(HANDLE file, const std::string& path) {
   // Some network drives give every file the same number.
   if (number == 0 || ~number == 0) number = std::hash<std::string>()(final_path(file, path));
   const bool is_folder = (raw.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
+  const auto written =
+      joined(raw.ftLastWriteTime.dwHighDateTime, raw.ftLastWriteTime.dwLowDateTime);
+  FILE_BASIC_INFO times{};
+  GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times);
   return {.type = is_folder ? FileType::folder : FileType::regular,
           .size = joined(raw.nFileSizeHigh, raw.nFileSizeLow),
-          .modified_ns = ns_since_1970(raw.ftLastWriteTime),
+          .modified_ns = ns_since_1970(written),
+          .changed_ns = ns_since_1970(std::max<std::uint64_t>(times.ChangeTime.QuadPart, written)),
           .identity = {raw.dwVolumeSerialNumber, number},
           .is_private = win32::is_private(file)};
 }

@@ -1,5 +1,7 @@
 import ctypes
 import struct
+import subprocess
+import sys
 import tracemalloc
 
 import pytest
@@ -175,3 +177,13 @@ def test_a_kernel_describes_itself(program):
     assert kernel.attribute("max_dynamic_shared_memory") == 50_000
     block, grid = kernel.suggest_block_size()
     assert block % 32 == 0 < grid
+
+
+def test_a_process_may_end_while_a_daemon_thread_loads_nvrtc():
+    script = f"""import cuhitch, threading, time
+compile = cuhitch.compile
+threading.Thread(target=lambda: compile({EMPTY!r}, arch="sm_80", cache=False), daemon=True).start()
+while "libnvrtc.so" not in open("/proc/self/maps").read(): pass
+time.sleep(%f)"""
+    for step in range(6):
+        subprocess.run([sys.executable, "-c", script % (step / 500)], check=True, timeout=60)

@@ -5,6 +5,17 @@ class CompileTest < TestCase
   CALLER = 'extern __device__ int seven(); extern "C" __global__ void k(int* o) { *o = seven(); }'
   CALLEE = "__device__ int seven() { return 7; }"
 
+  def test_a_program_for_several_gpus_is_saved_and_loaded_with_its_types
+    Dir.mktmpdir do |folder|
+      path = File.join(folder, "kärna.fatbin")
+      Cuhitch.compile("__global__ void k(float, int*) {}", arch: %w[sm_90 sm_80]).save(path)
+      loaded = Cuhitch::Program.load(path)
+      assert_equal %w[sm_80 sm_90], loaded.archs
+      assert_equal %i[float pointer], loaded.parameters("k").map(&:kind)
+      assert_equal loaded.parameters("k"), loaded.kernel("k").parameters
+    end
+  end
+
   def test_a_program_has_binary_cubin_ptx_and_an_arch
     assert_equal ["\x7FELF", Encoding::BINARY], [program.cubin[0, 4], program.cubin.encoding]
     assert_includes program.cubin, "\0"

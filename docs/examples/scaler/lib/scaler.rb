@@ -5,14 +5,7 @@ require "cuhitch" unless defined?(Cuhitch::VERSION)
 
 # Multiplies numbers, on the GPU if there is one.
 module Scaler
-  SOURCE = <<~CUDA
-    extern "C" __global__ void scale(float factor, float* x, int count) {
-      int i = blockIdx.x * blockDim.x + threadIdx.x;
-      if (i < count) x[i] *= factor;
-    }
-  CUDA
-
-  def self.program(arch: nil) = Cuhitch.compile(SOURCE, arch:)
+  def self.program = Cuhitch::Program.load(File.join(__dir__, "scaler.fatbin"))
 
   def self.call(values, factor)
     @kernel ||= program.kernel("scale")

@@ -63,7 +63,7 @@ def error_for(
 
 def last_error(status: int, operation: str, kind: type[Error] | None = None) -> Error:
     """The exception for the call that has just failed in this thread."""
-    text, log = unchecked.last_error(), unchecked.last_error_log()
+    text, log = unchecked.last_error_summary(), unchecked.last_error_log()
     error = error_for(status, operation, decode(text), kind)
     error.log = decode(log)
     return error

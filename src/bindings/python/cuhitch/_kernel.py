@@ -57,6 +57,15 @@ class Parameter(Record):
     element_type: str | None
     read_only: bool
 
+    @classmethod
+    def _of(cls, info: Any) -> Parameter:
+        return cls._from_struct(
+            info,
+            kind=name_of(info.kind, PARAMETER_KINDS),
+            element_type=name_of(info.element_type, ELEMENTS) if info.element_type else None,
+            read_only=info.access == _ACCESS["read_only"],
+        )
+
 
 def _attributes(cluster: object, cooperative: object, dependent: object) -> list[bytes]:
     values = {} if cluster is None else {"cluster": extents(cluster, "cluster")}
@@ -201,15 +210,7 @@ class Kernel(Resource):
     def parameters(self) -> tuple[Parameter, ...] | None:
         """The parameters, or None if neither the image nor the driver tells."""
         known = self._parameter_count()
-        found = (
-            Parameter._from_struct(
-                info,
-                kind=name_of(info.kind, PARAMETER_KINDS),
-                element_type=name_of(info.element_type, ELEMENTS) if info.element_type else None,
-                read_only=info.access == _ACCESS["read_only"],
-            )
-            for info in map(self._parameter, range(known))
-        )
+        found = (Parameter._of(self._parameter(index)) for index in range(known))
         return None if known < 0 else tuple(found)
 
     def attribute(self, attribute: str | int, /) -> int:

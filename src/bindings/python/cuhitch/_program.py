@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
-from _thread import RLock
+import os
+import time
+from _thread import RLock, get_ident
 
 from cuhitch import _checks
 from cuhitch._context import context_on, current_device
@@ -13,6 +16,8 @@ from cuhitch._flat import (
     constants,
     create,
     decode,
+    error_for,
+    get,
     get_bytes,
     get_struct,
     share_sys_path,
@@ -27,15 +32,26 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from cuhitch._buffer import Buffer
-    from cuhitch._kernel import Kernel
+    from cuhitch._kernel import Kernel, Parameter
 
     T = TypeVar("T")
 
 _FLAGS = constants("COMPILE")
+# The process and the thread of each compile that is under way, and the thread that is exiting.
+_compiling: set[tuple[int, int]] = set()
+_exiting: list[int] = []
+
+
+@atexit.register
+def _wait_for_compiles() -> None:
+    """The library waits in exit() too, but that is too late while a thread is loading NVRTC."""
+    _exiting.append(get_ident())
+    while any(process == os.getpid() for process, _ in _compiling.copy()):
+        time.sleep(0.001)
 
 
 class Program(Resource):
-    """Device code from compile() or Linker.link(). It belongs to no device."""
+    """Device code from compile(), Linker.link() or load(). It belongs to no device."""
 
     __module__ = "cuhitch"
     __slots__ = ("_loading", "_modules")
@@ -46,7 +62,7 @@ class Program(Resource):
     _loading: RLock
 
     def __init__(self) -> None:
-        raise TypeError("a Program comes from cuhitch.compile or Linker.link")
+        raise TypeError("a Program comes from cuhitch.compile, Program.load or Linker.link")
 
     @staticmethod
     def _adopt(handle: int) -> Program:
@@ -54,8 +70,24 @@ class Program(Resource):
         program._modules, program._loading = {}, RLock()
         return program._own(handle)
 
+    @staticmethod
+    def load(path: _checks.Path) -> Program:
+        """Reads what save() or `cuhitch compile` wrote. It needs neither NVRTC nor a GPU."""
+        return Program._adopt(create(api.program_load_file, _checks.path(path, "path")))
+
+    def save(self, path: _checks.Path) -> None:
+        """Writes the fatbinary."""
+        image = self.fatbinary
+        with open(_checks.path(path, "path"), "wb") as file:
+            file.write(image)
+
     def _info(self) -> Any:
         return get_struct("program_info", api.program_get_info, self._handle)
+
+    @property
+    def fatbinary(self) -> bytes:
+        """The code for all its architectures, with its kernels' names and parameter types."""
+        return get_bytes(api.program_get_fatbinary, self._handle)
 
     @property
     def cubin(self) -> bytes:
@@ -82,13 +114,29 @@ class Program(Resource):
         """What it was compiled for: "sm_90", or "compute_90" if it has PTX alone."""
         return decode(self._info().arch)
 
+    @property
+    def archs(self) -> list[str]:
+        """All that it was compiled for, from the earliest on."""
+        return decode(get_bytes(api.program_get_archs, self._handle)).split(",")
+
+    def parameters(self, name: str) -> tuple[Parameter, ...]:
+        """A kernel's parameters. It needs no GPU."""
+        from cuhitch._kernel import Parameter
+
+        kernel = self._handle, _checks.text(name, "name")
+        count = get(ctypes.c_int32, api.program_get_parameter_count, *kernel)
+        return tuple(
+            Parameter._of(get_struct("parameter_info", api.program_get_parameter_info, *kernel, at))
+            for at in range(count)
+        )
+
     def lowered_name(self, name: str) -> str:
         """The symbol that one of compile()'s `names` became."""
         encoded = _checks.text(name, "name")
         return decode(get_bytes(api.program_get_lowered_name, self._handle, encoded))
 
     def kernel(self, name: str, *, signature: str | None = None) -> Kernel:
-        """A kernel, by its symbol or by one of `names`. Loads the code once for each context."""
+        """A kernel, by its name or by one of `names`. Loads the code once for each context."""
         return self._kernel_on(current_device(), name, signature)
 
     def _kernel_on(self, device: int, name: str, signature: str | None) -> Kernel:
@@ -122,7 +170,7 @@ class Program(Resource):
         self._modules = {}
 
     def _describe(self) -> str:
-        return f"for {self.arch}{', from the cache' if self.cached else ''}"
+        return f"for {' '.join(self.archs)}{', from the cache' if self.cached else ''}"
 
 
 def _restore(saved: bytes) -> Program:
@@ -137,11 +185,20 @@ def _content(value: object, name: str) -> bytes:
     return bytes(value)
 
 
+def _joined_archs(arch: str | Iterable[str] | None) -> bytes | None:
+    if arch is None or isinstance(arch, str):
+        return _checks.optional_text(arch, "arch")
+    archs = [_checks.text(each, "arch") for each in _checks.several(arch, "arch")]
+    if not archs:
+        raise ValueError("arch must name at least one architecture")
+    return b",".join(archs)
+
+
 def compile(  # noqa: A001
     source: str | bytes,
     *,
     name: str | None = None,
-    arch: str | None = None,
+    arch: str | Iterable[str] | None = None,
     options: Iterable[str] = (),
     headers: Mapping[str, str | bytes] | None = None,
     include_dirs: Iterable[_checks.Path] = (),
@@ -150,7 +207,8 @@ def compile(  # noqa: A001
 ) -> Program:
     """Compiles CUDA C++, or finds it in the kernel cache.
 
-    `arch` is such as "sm_80"; by default the current device is asked, which initialises CUDA.
+    `arch` is such as "sm_80", a list of those, or "all". By default the current device is asked,
+    which initialises CUDA.
     `headers` maps a name to its text. `names` are templates to instantiate, such as "scale<float>".
     """
     content = _content(source, "source")
@@ -178,8 +236,15 @@ def compile(  # noqa: A001
     settings.name_count = len(lists["names"])
     settings.header_count = len(files)
     settings.name = _checks.optional_text(name, "name")
-    settings.arch = _checks.optional_text(arch, "arch")
+    settings.arch = _joined_archs(arch)
     settings.flags = _checks.flags(_FLAGS, no_cache=not cache)
     share_sys_path()
     arguments = (content, len(content), ctypes.byref(settings))
-    return Program._adopt(create(api.program_compile, *arguments))
+    caller = os.getpid(), get_ident()
+    try:
+        _compiling.add(caller)
+        if _exiting and get_ident() not in _exiting:
+            raise error_for(constants("ERROR")["exiting"], "cuhitch_program_compile")
+        return Program._adopt(create(api.program_compile, *arguments))
+    finally:
+        _compiling.discard(caller)

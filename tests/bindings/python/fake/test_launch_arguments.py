@@ -80,7 +80,7 @@ def test_a_pointer_is_a_buffer_a_view_an_address_or_a_foreign_array(program, fak
 
 
 def test_where_only_sizes_are_known_a_typed_scalar_must_have_the_right_one(program, fake):
-    kernel = cuhitch.Module(program.cubin).kernel("scale")
+    kernel = cuhitch.Module(program.cubin.rpartition(b"\n// cuhitch note")[0]).kernel("scale")
     program.kernel("scale")(np.float64(2), None, np.int32(1), **ONE)
     kernel(np.float32(2), None, np.int32(1), **ONE)
     assert parameters(fake) == struct.pack("fPi", 2.0, 0, 1)

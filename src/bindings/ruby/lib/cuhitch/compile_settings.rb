@@ -9,6 +9,7 @@ module Cuhitch
       @struct = Native.struct("cuhitch_compile_settings")
       @copies = []
       @struct[:flags] = Native.flags("COMPILE", no_cache: !cache)
+      arch = joined(arch) if arch.is_a?(Array)
       { name:, arch: }.compact.each { |key, text| @struct[key] = copy(Convert.name(text, key)) }
       list(:options, :option_count, options) { |option| Convert.text(option, "an option") }
       list(:include_dirs, :include_dir_count, include_dirs) { |folder| Convert.path(folder) }
@@ -19,6 +20,12 @@ module Cuhitch
     def to_ptr = Convert.tied(@struct.to_ptr, @copies)
 
     private
+
+    def joined(archs)
+      raise ArgumentError, "arch must name at least one architecture" if archs.empty?
+
+      archs.map { |arch| Convert.name(arch, "arch") }.join(",")
+    end
 
     def add_headers(headers)
       sources = headers.map { |name, text| Convert.source(text, "the header #{name}") }

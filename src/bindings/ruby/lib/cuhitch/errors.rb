@@ -56,11 +56,11 @@ module Cuhitch
       # The exception for a call that has just failed on this thread. A signal handler may have run
       # since and failed in its turn, so the thread's last error must name this call.
       def last(operation, status, symbol: operation)
-        message = text(:cuhitch_last_error)
+        message = text(:cuhitch_last_error_summary)
         log = text(:cuhitch_last_error_log)
         return plain(operation, status) unless message.start_with?("#{operation}:", "#{symbol}:")
 
-        build(operation, status, message, message.end_with?(log) ? log : "")
+        build(operation, status, message, text(:cuhitch_last_error).end_with?(log) ? log : "")
       end
 
       # The exception for a call that leaves no last error.

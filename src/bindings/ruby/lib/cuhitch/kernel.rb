@@ -13,6 +13,10 @@ module Cuhitch
 
     attr_reader :name
 
+    private_class_method def self.parameter_of(info)
+      Parameter.new(KINDS.fetch(info[:kind]), info[:size], info[:offset]).freeze
+    end
+
     # Queues a launch. The kernel's parameters decide how each argument is converted, and nothing is
     # launched if one does not fit. `grid` and `block` are a number, or an Array of up to three.
     # `cluster:` groups the blocks, `cooperative:` runs them all at once, and `dependent:` lets the
@@ -72,10 +76,7 @@ module Cuhitch
             .tap { |info| Native.call(:cuhitch_kernel_get_parameter_info, handle, index, info) }
     end
 
-    def parameter(index)
-      info = parameter_info(index)
-      Parameter.new(KINDS.fetch(info[:kind]), info[:size], info[:offset]).freeze
-    end
+    def parameter(index) = Kernel.send(:parameter_of, parameter_info(index))
 
     def details
       list = parameters&.map { |parameter| "#{parameter.kind}:#{parameter.size}" }

@@ -1,11 +1,23 @@
 # frozen_string_literal: true
 
 module Cuhitch
-  # What Cuhitch.compile or Linker#link made. It belongs to no device.
+  # What Cuhitch.compile, Linker#link or Program.load made. It belongs to no device.
   class Program < Resource
     DESTROY = :cuhitch_program_destroy
     private_constant :DESTROY
     private_class_method :new
+
+    # Reads what #save or `cuhitch compile` wrote. It needs neither NVRTC nor a GPU.
+    def self.load(path, &) = _create(:cuhitch_program_load_file, Convert.path(path), &)
+
+    # Writes the fatbinary.
+    def save(path)
+      File.binwrite(Convert.path(path), fatbinary)
+      self
+    end
+
+    # The code for all its architectures, with its kernels' names and parameter types.
+    def fatbinary = Native.bytes(:cuhitch_program_get_fatbinary, handle)
 
     # The machine code. A program for a "compute_" architecture has none, and raises.
     def cubin = Native.bytes(:cuhitch_program_get_cubin, handle)
@@ -18,6 +30,18 @@ module Cuhitch
     def cached? = info[:cached] == 1
 
     def arch = Convert.utf8(info[:arch].to_s)
+
+    def archs = Native.text(:cuhitch_program_get_archs, handle).split(",")
+
+    # A kernel's parameters. It needs no GPU.
+    def parameters(name)
+      kernel = [handle, Convert.name(name, "name")]
+      Array.new(Native.get(:int32, :cuhitch_program_get_parameter_count, *kernel)) do |index|
+        info = Native.struct("cuhitch_parameter_info")
+        Native.call(:cuhitch_program_get_parameter_info, *kernel, index, info)
+        Kernel.send(:parameter_of, info)
+      end
+    end
 
     # The symbol that one of the `names:` became.
     def lowered_name(name)
@@ -59,6 +83,6 @@ module Cuhitch
 
     def info = Native.info(:cuhitch_program_get_info, handle)
 
-    def details = [arch, *("cached" if cached?)]
+    def details = [*archs, *("cached" if cached?)]
   end
 end
