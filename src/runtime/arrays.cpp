@@ -237,7 +237,11 @@ cudaError_t get_array_info(cudaChannelFormatDesc* channels, cudaExtent* extent, 
 
 cudaError_t get_channels(cudaChannelFormatDesc* channels, cudaArray_const_t array) {
   if (channels == nullptr) return cudaErrorInvalidValue;
-  return get_array_info(channels, nullptr, nullptr, const_cast<cudaArray_t>(array));
+  CUDA_ARRAY3D_DESCRIPTOR shape{};
+  Element element;
+  HITCH_CU_TRY(examine(native(array), shape, element));
+  *channels = element.format->described(element.channels);
+  return cudaSuccess;
 }
 
 cudaError_t create_texture(cudaTextureObject_t* object, const cudaResourceDesc* resource,
