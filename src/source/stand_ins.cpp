@@ -205,7 +205,7 @@ SourceFile prelude() {
       concat("#if __has_include(\"", watch_probe, "\")\n#endif\n", texts::promotions);
   for (std::size_t count = 1; count <= real_functions.size(); ++count) {
     for (const std::string_view name : split_words(real_functions[count - 1])) {
-      text += concat("__CUHITCH_PROMOTE(", name, ", ", count, ")\n");
+      text += concat("#ifndef ", name, "\n__CUHITCH_PROMOTE(", name, ", ", count, ")\n#endif\n");
     }
   }
   return {concat(stand_in_prefix, "prelude"), text + "#endif\n"};

@@ -131,6 +131,11 @@ NVRTC_TEST(StandIns, NeedNoAnnotationsAndTakeNvccsOptions) {
   EXPECT_EQ(program.archs(), "sm_80,sm_86,compute_86");
 }
 
+NVRTC_TEST(StandIns, LeaveAMathFunctionThatAnOptionRenames) {
+  expect_clean("static_assert(sizeof(sqrt(2)) == 8, \"\");");
+  EXPECT_PRED2(contains, build(storing("exp(*p)"), {.options = {"-Dexp=__expf"}}).ptx(), "ex2.");
+}
+
 NVRTC_TEST(StandIns, GiveWayToTheUsersOwn) {
   const std::string source =
       "#include <stdint.h>\n#ifndef MINE\n#define MINE 70001\n#endif\n" + storing("MINE");
