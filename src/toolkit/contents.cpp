@@ -186,6 +186,9 @@ Contents read_contents(const fs::path& toolkit, std::span<const fs::path> added)
   for (const fs::path& folder : folders) {
     for (const fs::path& each : installations(folder)) take_installation(contents, each);
   }
+  // NVIDIA's packages of cuDNN and NCCL lie here, where any link would find them unasked.
+  for (const fs::path& each : below("/usr", "lib/TRIPLET lib64"))
+    take(contents.stubs, each, "lib*.so", true);
   if (toolkit.empty()) return contents;
   for (const fs::path& each : installations(toolkit)) {
     if (contents.compiler.empty()) contents.compiler = compiler_of(each);

@@ -24,6 +24,7 @@ struct Contents {
   Entries compiler;
   Entries headers;
   Entries libraries;
+  // Files that serve only for their symbols.
   Entries stubs;
 };
 

@@ -193,7 +193,6 @@ std::string write_libraries(const Draft& draft, const Contents& contents, bool i
     if (!name.starts_with("libcuda.so") && !name.starts_with("libnvidia-"))
       draft.link("lib64/" + name, path);
   }
-  for (const auto& [name, path] : contents.stubs) draft.link("lib64/stubs/" + name, path);
   return sonames;
 }
 
