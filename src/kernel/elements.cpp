@@ -88,4 +88,20 @@ Result<> check_array(const Pointee& pointee, std::int32_t element_type, bool is_
   return {};
 }
 
+Result<> check_copy(std::int32_t target_type, std::int32_t source_type) {
+  const ElementRow* target = find_element(target_type);
+  const ElementRow* source = find_element(source_type);
+  if (target == nullptr || source == nullptr) {
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, target != nullptr ? source_type : target_type,
+                " is no CUHITCH_ELEMENT_ constant");
+  }
+  if (suits({.element_type = target_type}, source_type) ||
+      suits({.element_type = source_type}, target_type)) {
+    return {};
+  }
+  return fail(CUHITCH_ERROR_WRONG_TYPE, "the source has ", source->name, " and the target has ",
+              target->name, ", and a copy converts nothing; convert the data first, or view ",
+              "either side as the other's type if the bits are meant");
+}
+
 }  // namespace hitch

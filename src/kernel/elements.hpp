@@ -22,4 +22,6 @@ std::string describe(const Pointee& pointee);
 Result<> check_array(const Pointee& pointee, std::int32_t element_type, bool is_read_only,
                      std::string_view subject);
 
+Result<> check_copy(std::int32_t target_type, std::int32_t source_type);
+
 }  // namespace hitch

@@ -201,6 +201,10 @@ cuhitch_status cuhitch_kernel_check_array(cuhitch_kernel kernel, int32_t index,
   });
 }
 
+cuhitch_status cuhitch_check_copy(int32_t target_type, int32_t source_type) {
+  return guard(__func__, [&] { return hitch::check_copy(target_type, source_type); });
+}
+
 cuhitch_status cuhitch_kernel_get_attribute(cuhitch_kernel kernel, int32_t attribute,
                                             int32_t* value) {
   return guard(__func__, [&]() -> Result<> {

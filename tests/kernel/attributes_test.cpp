@@ -226,6 +226,15 @@ TEST_F(Elements, AreKnownForEachPointerAndWhatIsPlainlyMeantPasses) {
   EXPECT_FAILS(k.check_array(0, 99), CUHITCH_ERROR_INVALID_ARGUMENT, "99");
 }
 
+TEST_F(Elements, OfACopyMustMeanTheSameOnBothSides) {
+  const auto copy = [](int to, int from) { cuhitch::check(cuhitch_check_copy(to, from)); };
+  EXPECT_NO_THROW(copy(CUHITCH_ELEMENT_UINT8, CUHITCH_ELEMENT_FLOAT32));
+  EXPECT_NO_THROW(copy(CUHITCH_ELEMENT_FLOAT32, CUHITCH_ELEMENT_UINT8));
+  EXPECT_FAILS(copy(CUHITCH_ELEMENT_FLOAT32, CUHITCH_ELEMENT_INT32), CUHITCH_ERROR_WRONG_TYPE,
+               "source has int32", "target has float32");
+  EXPECT_FAILS(copy(CUHITCH_ELEMENT_FLOAT32, 99), CUHITCH_ERROR_INVALID_ARGUMENT, "99");
+}
+
 TEST_F(Elements, FollowATemplatesArguments) {
   const char* name = "scale<double, const int>";
   const Kernel scale =

@@ -90,3 +90,26 @@ def test_a_parameter_says_what_it_points_to(pointers):
     reads, anything = (pointers.kernel(name).parameters[0] for name in ("k_reads", "k_any"))
     assert (reads.element_type, reads.read_only) == ("float32", True)
     assert (anything.element_type, anything.read_only) == (None, False)
+
+
+@pytest.mark.parametrize("stream", [None, 0])
+def test_a_copy_between_other_elements_is_refused(stream):
+    singles, doubles = np.arange(4, dtype="f4"), np.ones(2, "f8")
+    buffer = Buffer.from_host(singles)
+    for copy in (
+        lambda: buffer.write(doubles, stream=stream),
+        lambda: buffer.copy_from(Buffer.from_host(doubles), stream=stream),
+        lambda: Buffer.from_host(doubles).read_into(singles, stream=stream),
+    ):
+        with pytest.raises(TypeError, match="source has float64 and the target has float32"):
+            copy()
+    assert buffer.to_numpy().tolist() == singles.tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("held", "given"), [("f4", "u1"), ("u1", "f8"), ("i4", "u4"), ("c8", "f4"), ("f2", "u2")]
+)
+def test_a_copy_of_what_is_plainly_meant_passes(held, given):
+    buffer = Buffer(8).view(dtype=held)
+    buffer.write(np.frombuffer(b"12345678", given))
+    assert buffer.to_bytes() == b"12345678"

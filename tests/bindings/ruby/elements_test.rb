@@ -45,6 +45,18 @@ class ElementsTest < TestCase
     refute_predicate target, :locked?
   end
 
+  def test_a_copy_between_other_elements_is_refused
+    require_numo
+    buffer = Buffer.from_array([5, 6, 7, 8], :float32)
+    doubles = Numo::DFloat[1, 2]
+    [-> { buffer.write(doubles) }, -> { Buffer.from_host(doubles, type: :float32) },
+     -> { buffer.copy_from(Buffer.new(16, type: :float64)) },
+     -> { Buffer.new(16, type: :float64).read_into(buffer) }].each do |copy|
+      assert_fails(TypeError, /source has float64 and the target has float32/, &copy)
+    end
+    assert_equal [5, 6, 7, 8], buffer.to_a
+  end
+
   def test_a_numo_array_goes_in_and_out_with_its_type
     require_numo
     buffer = Buffer.from_host(Numo::SFloat[1, 2, 3, 4])

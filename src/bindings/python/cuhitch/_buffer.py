@@ -154,6 +154,15 @@ class Buffer(Memory):
         if self._element < 0:
             raise ValueError("the buffer wraps an array that is read-only")
 
+    def _require_like(self, other: HostData, *, is_source: bool) -> None:
+        """Refuses a copy between elements of different types."""
+        if isinstance(other, Buffer):
+            theirs = other._layout.dtype
+        else:
+            theirs = Layout.of_view(_host_view(other, "data" if is_source else "target")).dtype
+        ends = self._layout.dtype.element, theirs.element
+        api.check_copy(*(ends if is_source else reversed(ends)))
+
     def _queue_host_copy(
         self, function: Any, offset: int, view: memoryview, stream: StreamLike
     ) -> None:
@@ -190,6 +199,8 @@ class Buffer(Memory):
     def write(self, data: HostData, *, offset: int = 0, stream: StreamLike | None = None) -> None:
         """Copies host memory into the buffer. It is kept alive until a queued copy is done."""
         self._require_writable()
+        if self._element:
+            self._require_like(data, is_source=True)
         if stream is None and _write_fast(self._handle, offset, data):
             return
         offset = integer(offset, "offset")
@@ -205,6 +216,8 @@ class Buffer(Memory):
         self, target: HostData, *, offset: int = 0, stream: StreamLike | None = None
     ) -> None:
         """Fills host memory from the buffer. It is kept alive until a queued copy is done."""
+        if self._element:
+            self._require_like(target, is_source=False)
         if stream is None and _read_fast(self._handle, offset, target):
             return
         offset = integer(offset, "offset")
@@ -246,6 +259,8 @@ class Buffer(Memory):
         """Copies from another buffer: by default, all of it from source_offset on."""
         self._require_writable()
         start, size = _checks.instance(source, "source", Buffer)._range(source_offset, size)
+        if self._element and source._element:
+            self._require_like(source, is_source=True)
         arguments = (self._handle, integer(offset, "offset"), source._handle, start, size)
         if stream is None:
             api.buffer_copy(*arguments)

@@ -32,8 +32,10 @@ module Cuhitch
       # Device memory with a copy of a String, an IO::Buffer, a Numo array, whose type it takes, or
       # of what a pointer points to.
       def from_host(data, size: nil, stream: nil, type: nil, &block)
-        type ||= Elements.of_numo(data) if Elements.numo?(data)
-        data = data.to_binary if Elements.numo?(data)
+        if Elements.numo?(data)
+          Elements.check_copy(type ||= Elements.of_numo(data), Elements.of_numo(data))
+          data = data.to_binary
+        end
         size ||= HostMemory.io_buffer?(data) ? data.size : HostMemory.new(data, nil, "data").size
         scoped(new(size, type:).write(data, size:, stream:), &block)
       end

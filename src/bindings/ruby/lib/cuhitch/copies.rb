@@ -14,7 +14,7 @@ module Cuhitch
       return copy_whole(:cuhitch_buffer_write, offset, data) if whole?(data, offset, size, stream)
       return copy_from(data, offset:, size:, stream:) if data.is_a?(Buffer)
 
-      data = data.to_binary if Elements.numo?(data) && Elements.of_numo(data)
+      data = bytes_of_numo(data) if Elements.numo?(data)
       return write_io(data, offset:, size:, stream:) if HostMemory.io_buffer?(data)
 
       transfer_host(:cuhitch_buffer_write, offset, HostMemory.new(data, size, "data"), stream)
@@ -49,6 +49,7 @@ module Cuhitch
     # Copies from another Buffer, by default to the end of that one.
     def copy_from(source, offset: 0, source_offset: 0, size: nil, stream: nil)
       Convert.instance(source, Buffer, "source")
+      Elements.check_copy(type, source.type)
       size = source.extent(source_offset, size)
       transfer(:cuhitch_buffer_copy, [offset, source.handle, source_offset, size], stream)
     end
@@ -69,6 +70,11 @@ module Cuhitch
     end
 
     private
+
+    def bytes_of_numo(array)
+      Elements.check_copy(type, Elements.of_numo(array))
+      array.to_binary
+    end
 
     # A blocking copy of all that a pointer has is the usual one, and needs no conversions.
     def whole?(host, offset, size, stream)

@@ -30,6 +30,12 @@ module Cuhitch
       raise ArgumentError, "#{sizes.last} bytes are not a whole number of #{name} elements"
     end
 
+    def check_copy(target, source)
+      return unless target && source && target != source
+
+      Native.call(:cuhitch_check_copy, *Native.group("ELEMENT").fetch_values(target, source))
+    end
+
     def word_for(name, use, what)
       raise TypeError, "the buffer has no element type: take its view(0, type: ...)" unless name
 
