@@ -153,7 +153,9 @@ Result<> create_pool_buffer(cuhitch_pool pool, std::uint64_t size, cuhitch_strea
       source && source->context().device != here.device ? source->context() : here;
   const auto hold = entered.scope.also_hold(source ? source->context() : here);
   if (!hold) return hold.failure();
-  HITCH_TRY(require_no_capture(entered.native()));
+  if (!entered.use.stream || entered.use.stream->may_be_captured()) {
+    HITCH_TRY(require_no_capture(entered.native()));
+  }
   Want want{size, source ? source->native : nullptr};
   if (!source) HITCH_TRY(HITCH_DRIVER(cuDeviceGetMemPool, &want.pool, home.device));
   std::unique_ptr<PoolBuffer> buffer;

@@ -17,7 +17,6 @@ from cuhitch._stream import Stream, native_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import Any, TypeAlias
 
     from cuhitch._stream import StreamLike
@@ -29,6 +28,9 @@ PARAMETER_KINDS = constants("PARAMETER")
 CONFIG_FLAGS = constants("CONFIG")
 _UNKNOWN, _STRUCT, _POINTER = (PARAMETER_KINDS[name] for name in ("unknown", "struct", "pointer"))
 _KINDS = constants("ARGUMENT")
+_SIGNED, _FLOAT, _BUFFER, _ARRAY = (_KINDS[name] for name in ("signed", "float", "buffer", "array"))
+# The kinds of parameter through which a kernel may get an address.
+_CARRIERS = bytes([_UNKNOWN, _STRUCT, _POINTER, PARAMETER_KINDS["integer"]])
 _SIZE = ctypes.sizeof(types["cuhitch_argument"])
 # A cuhitch_argument, with each member of its union that is needed.
 _pack_signed, _pack_unsigned, _pack_float = (struct.Struct(f"Ii{code}Q").pack for code in "qQd")
@@ -77,7 +79,7 @@ def _number(value: Any, name: str) -> Read:
 
 
 def _array(array: Array) -> Read:
-    return _unsigned("array", ctypes.addressof(array)), array
+    return _pack_unsigned(_SIZE, _ARRAY, ctypes.addressof(array), 0), array
 
 
 def _scalar_in(view: memoryview, name: str) -> bool | int | float | None:
@@ -114,6 +116,8 @@ def _host_data(value: object, view: memoryview, name: str, parameter: int) -> Re
 
 def read(value: Any, name: str, parameter: int, stream: StreamLike | None) -> Read:
     """`parameter` is the kind that the kernel wants, and `stream` the one that was named."""
+    if array := _frameworks.read(value, name):
+        return _array(array)
     if type(value) in (int, float, bool):
         return _number(value, name)
     if isinstance(value, Buffer):
@@ -122,12 +126,11 @@ def read(value: Any, name: str, parameter: int, stream: StreamLike | None) -> Re
         return _unsigned("buffer", value._handle), None
     if value is None or isinstance(value, ctypes.c_void_p):
         return _unsigned("pointer", 0 if value is None else value.value or 0), None
-    array = _frameworks.read(value, name)
     # Managed arrays may have the buffer protocol too, but are not host data.
-    is_on_device = array or hasattr(type(value), "__cuda_array_interface__")
+    is_on_device = hasattr(type(value), "__cuda_array_interface__")
     if not is_on_device and (view := _exported_view(value)) is not None:
         return _host_data(value, view, name, parameter)
-    if array := array or _foreign.read(value, name, stream):
+    if array := _foreign.read(value, name, stream):
         return _array(array)
     if isinstance(value, float) or hasattr(value, "__index__"):
         return _number(value, name)
@@ -135,14 +138,37 @@ def read(value: Any, name: str, parameter: int, stream: StreamLike | None) -> Re
     raise _checks.wrong_type(name, wanted, value)
 
 
-def finish(held: Iterable[object], writes: bytes) -> None:
-    """After a launch, with what `read` gave for each argument and whether it may be written."""
+def read_all(
+    kernel: Any, values: tuple[Any, ...], stream: StreamLike | None
+) -> tuple[bytes, dict[int, object], bool]:
+    """The packed arguments, what they point to by index, and whether one may be an address."""
+    packed, held, has_address, kinds = b"", {}, False, kernel._parameter_kinds
+    for index, value in enumerate(values):
+        kind = type(value)
+        if kind is Buffer and not value._element:
+            packed += _pack_unsigned(_SIZE, _BUFFER, value._handle, 0)
+            continue
+        if kind is float:
+            packed += _pack_float(_SIZE, _FLOAT, value, 0)
+        elif kind is int and value.bit_length() < 64:
+            packed += _pack_signed(_SIZE, _SIGNED, value, 0)
+        else:
+            argument, held[index] = kernel._read(index, value, stream)
+            packed += argument
+            if value is None or type(held[index]) is Array:
+                continue
+        has_address = has_address or kinds[index : index + 1] in _CARRIERS
+    return packed, held, has_address
+
+
+def finish(held: dict[int, object], writes: bytes) -> None:
+    """After a launch, with what `read` gave by index, and which parameters may be written."""
     written = []
-    for array, is_written in zip(held, writes, strict=True):
+    for index, array in held.items():
         if type(array) is Array:
             if array.is_kept:
                 _kept.keep(array.owner, array.owners)
-            if is_written and array.is_tensor:
+            if array.is_tensor and writes[index]:
                 written.append(array.owners[0])
     if written:
         _frameworks.version_raiser()(written)

@@ -47,10 +47,9 @@ class Array(_Struct):  # type: ignore[misc]
     ) -> Array:
         """`place` is a device and an address, and `home` a kind and a native stream."""
         flags = READ_ONLY * layout.read_only + STRIDED * (not is_contiguous)
-        array = Array(
-            *(_SIZE, layout.dtype.element, flags, place[0], 0, place[1], layout.size),
-            *(home[1], next(_kept.tokens), home[0]),
-        )
+        (device, address), (kind, stream), token = place, home, next(_kept.tokens)
+        element, size = layout.dtype.element, layout.size
+        array = Array(_SIZE, element, flags, device, 0, address, size, stream, token, kind)
         array.owners, array.layout, array.is_tensor = owners, layout, False
         return array
 

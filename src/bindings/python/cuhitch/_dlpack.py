@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+from math import prod
 
 from cuhitch import _checks
 from cuhitch._flat import api, constants, get
 from cuhitch._host import python_function
-from cuhitch._layout import DTYPES, OTHER, Layout, element_count, is_c_contiguous
+from cuhitch._layout import DTYPES, OTHER, Layout, is_c_contiguous
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def read(capsule: object) -> tuple[int, Layout, bool]:
     if dtype := _DTYPES.get((tensor.code, tensor.bits)):
         layout = Layout(dtype, shape + (tensor.lanes,) * (tensor.lanes > 1), read_only)
     else:
-        bits = element_count(shape) * tensor.bits * tensor.lanes
+        bits = prod(shape) * tensor.bits * tensor.lanes
         layout = Layout(OTHER, ((bits + 7) // 8,), read_only)
     contiguous = not tensor.strides or is_c_contiguous(shape, tensor.strides[: tensor.ndim], 1)
     return tensor.data + tensor.byte_offset if tensor.data else 0, layout, contiguous

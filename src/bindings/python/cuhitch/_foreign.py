@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from cuhitch import _dlpack, _frameworks
 from cuhitch._array import ANY_DEVICE, HOMES, Array, host_array_error
-from cuhitch._layout import BY_TYPESTR, BYTE, OTHER, Layout, element_count, is_c_contiguous
+from cuhitch._layout import BY_TYPESTR, BYTE, OTHER, Layout, is_c_contiguous
 from cuhitch._stream import LEGACY_STREAM, as_stream
 
 TYPE_CHECKING = False
@@ -51,7 +53,7 @@ def _from_interface(array: object, interface: Any, name: str) -> Array:
     if typestr in BY_TYPESTR:
         layout = Layout(BY_TYPESTR[typestr], shape, bool(read_only))
     else:
-        size = element_count(shape) * item_size
+        size = prod(shape) * item_size
         layout = Layout(BYTE if typestr[1] == "V" else OTHER, (size,), bool(read_only))
     is_contiguous = strides is None or is_c_contiguous(shape, strides, item_size)
     if (producer := interface.get("stream")) == 0:

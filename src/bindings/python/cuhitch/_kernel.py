@@ -7,8 +7,6 @@ import struct
 
 from cuhitch import _arguments, _checks, _frameworks, _kept, _stream
 from cuhitch._arguments import CONFIG_FLAGS, PARAMETER_KINDS, count, extents, switch
-from cuhitch._array import Array
-from cuhitch._buffer import Buffer
 from cuhitch._device import Device
 from cuhitch._errors import InvalidTypeError
 from cuhitch._fast import extension
@@ -39,8 +37,7 @@ _CONFIG = struct.Struct("8I7Q")
 _ATTRIBUTE = struct.Struct("Ii3Q")
 _LAUNCH = constants("LAUNCH")
 _ACCESS = constants("ACCESS")
-# The kinds of parameter through which a kernel may get an address.
-_CARRIERS = bytes(PARAMETER_KINDS[name] for name in ("unknown", "integer", "pointer", "struct"))
+_BARE_NUMBERS, _STRIDED = CONFIG_FLAGS["bare_numbers"], CONFIG_FLAGS["strided"]
 
 
 class Parameter(Record):
@@ -142,34 +139,33 @@ class Kernel(Resource):
     def _launch(
         self,
         arguments: tuple[object, ...],
-        sizes: tuple[object, object, int],
+        sizes: tuple[object, object, object],
         kinds: tuple[object, object, object],
         stream: StreamLike | None,
         strided: bool,
     ) -> None:
-        shape = (*extents(sizes[0], "grid"), *extents(sizes[1], "block"))
-        shape += (count(sizes[2], "shared_memory"),)
-        attributes = _attributes(*kinds)
-        flags = CONFIG_FLAGS["bare_numbers"] + CONFIG_FLAGS["strided"] * switch(strided, "strided")
-        queue, stream_flags = (0, 0) if stream is None else _arguments.named_stream(stream)
-        packed, held, has_address = b"", [], False
-        for index, value in enumerate(arguments):
-            argument, holder = self._read(index, value, stream)
-            packed += argument
-            held.append(holder)
-            if type(holder) is not Array and not (value is None or isinstance(value, Buffer)):
-                has_address |= self._parameter_kinds[index : index + 1] in _CARRIERS
+        grid, block, shared = sizes
+        if type(shared) is not int or shared:
+            shared = count(shared, "shared_memory")
+        shape = (*extents(grid, "grid"), *extents(block, "block"), shared)
+        is_plain = kinds[0] is None and kinds[1] is kinds[2] is False
+        attributes = [] if is_plain else _attributes(*kinds)
+        queue, flags = (0, 0) if stream is None else _arguments.named_stream(stream)
+        flags += _BARE_NUMBERS + (strided is not False and switch(strided, "strided")) * _STRIDED
+        packed, held, has_address = _arguments.read_all(self, arguments, stream)
         streams = _frameworks.current_streams(self._device) if has_address else []
-        lists = b"".join([*attributes, struct.pack(f"{len(streams)}P", *streams)])
-        listed = ctypes.create_string_buffer(lists) if lists else None
-        start = ctypes.addressof(listed) if listed else 0
-        config = _CONFIG.pack(
-            *(_CONFIG.size, *shape, queue, start, len(attributes), flags + stream_flags),
-            *(_kept.KEEPER, start + len(attributes) * _ATTRIBUTE.size, len(streams)),
-        )
+        start = middle = 0
+        if attributes or streams:
+            lists = b"".join([*attributes, struct.pack(f"{len(streams)}P", *streams)])
+            listed = ctypes.create_string_buffer(lists)
+            start = ctypes.addressof(listed)
+            middle = start + len(attributes) * _ATTRIBUTE.size
+        rest = queue, start, len(attributes), flags, _kept.KEEPER, middle, len(streams)
+        config = _CONFIG.pack(_CONFIG.size, *shape, *rest)
         if status := unchecked.kernel_launch(self._handle, config, packed, len(arguments)):
             self._raise_launch_error(status, len(arguments))
-        _arguments.finish(held, self._writes)
+        if held:
+            _arguments.finish(held, self._writes)
 
     def _read(self, index: int, value: object, stream: StreamLike | None) -> _arguments.Read:
         kinds = self._parameter_kinds

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from math import prod
 
 from cuhitch import _checks, _flat_declarations
 
@@ -69,15 +70,8 @@ def dtype_of(view: memoryview) -> DType | None:
     return _BY_FORMAT.get(code)
 
 
-def element_count(shape: Sequence[int]) -> int:
-    count = 1
-    for extent in shape:
-        count *= extent
-    return count
-
-
 def c_strides(shape: Sequence[int], step: int) -> list[int]:
-    return [step * element_count(shape[axis + 1 :]) for axis in range(len(shape))]
+    return [step * prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
 def is_c_contiguous(shape: Sequence[int], strides: Sequence[int], step: int) -> bool:
@@ -93,7 +87,7 @@ def fit_shape(shape: Any, dtype: DType, size: int) -> tuple[int, ...]:
         return (size // dtype.size,)
     extents = [shape] if hasattr(shape, "__index__") else _checks.several(shape, "shape")
     checked = tuple(_checks.integer(extent, "an extent", 0, sys.maxsize) for extent in extents)
-    needed = element_count(checked) * dtype.size
+    needed = prod(checked) * dtype.size
     if needed != size:
         raise ValueError(f"the shape {checked} of {dtype.name} takes {needed} bytes, not {size}")
     return checked
@@ -120,7 +114,7 @@ class Layout:
 
     @property
     def size(self) -> int:
-        return element_count(self.shape) * self.dtype.size
+        return prod(self.shape) * self.dtype.size
 
     def array_interface(self, data: object) -> dict[str, Any]:
         """What NumPy's array interface and CUDA's have in common."""

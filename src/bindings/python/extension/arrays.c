@@ -23,7 +23,7 @@ typedef struct {
 
 enum { DLPACK_CUDA = 2, DLPACK_COMPLEX = 5, DLPACK_CODES = 16, DLPACK_SIZES = 17 };
 enum { DATA, POINTER, DEVICE_ID, DTYPE, BYTE_COUNT, IS_CONTIGUOUS, IS_NEG, IS_CONJ, NAME_COUNT };
-enum { ADMITTED_COUNT = 2048 };
+enum { ADMITTED_COUNT = 2048, MISSES_PER_ADMISSION = 16 };
 
 static struct {
   PyObject* array_types;
@@ -45,6 +45,7 @@ static struct {
 static struct Admitted {
   PyObject* weak_reference;
   const void* address;
+  unsigned misses;
 } admitted[ADMITTED_COUNT];
 
 bool bind_arrays(PyObject* given) {
@@ -87,10 +88,10 @@ static bool is_plain_view(PyObject* object, const Tensor* tensor) {
   if (!denies(object, IS_NEG) || (tensor->code == DLPACK_COMPLEX && !denies(object, IS_CONJ))) {
     return false;
   }
-  /* A temporary will not come again. */
-  if (Py_REFCNT(object) == 1) return true;
+  /* Most tensors that are new will not come again, and admitting one costs as much as asking. */
+  if (++entry->misses < MISSES_PER_ADMISSION) return true;
   PyObject* former = entry->weak_reference;
-  *entry = (struct Admitted){PyWeakref_NewRef(object, NULL), tensor->data};
+  *entry = (struct Admitted){PyWeakref_NewRef(object, NULL), tensor->data, 0};
   Py_XDECREF(former);
   return PyErr_Occurred() == NULL;
 }

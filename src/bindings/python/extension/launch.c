@@ -62,7 +62,7 @@ typedef struct {
   Config config;
   Frameworks frameworks;
   bool has_address;
-  /* Null, or a list of what Python's reader gave to hold, with an item for each argument. */
+  /* Null, or a dict from an argument's index to what Python's reader gave to hold. */
   PyObject* held;
   cuhitch_argument* arguments;
   Room* rooms;
@@ -137,21 +137,19 @@ static bool read_usual(Call* call, Py_ssize_t index, char parameter) {
 static bool read_in_python(Call* call, Py_ssize_t index) {
   if (PyErr_Occurred() != NULL && !PyErr_ExceptionMatches(PyExc_Exception)) return false;
   PyErr_Clear();
-  if (call->held == NULL) {
-    call->held = PyList_New(call->count);
-    if (call->held == NULL) return false;
-    for (Py_ssize_t item = 0; item < call->count; ++item) {
-      PyList_SetItem(call->held, item, Py_NewRef(Py_None));
-    }
-  }
+  if (call->held == NULL) call->held = PyDict_New();
+  if (call->held == NULL) return false;
   PyObject* read = PyObject_CallMethod(call->kernel, "_read", "nOO", index, call->values[index],
                                        call->config.stream);
   if (read == NULL) return false;
   memcpy(&call->arguments[index], PyBytes_AsString(PyTuple_GetItem(read, 0)),
          sizeof(cuhitch_argument));
-  PyList_SetItem(call->held, index, Py_NewRef(PyTuple_GetItem(read, 1)));
+  PyObject* key = PyLong_FromSsize_t(index);
+  const bool is_held =
+      key != NULL && PyDict_SetItem(call->held, key, PyTuple_GetItem(read, 1)) == 0;
+  Py_XDECREF(key);
   Py_DECREF(read);
-  return true;
+  return is_held;
 }
 
 static bool may_be_address(const cuhitch_argument* argument, char parameter) {
