@@ -127,7 +127,7 @@ TEST_F(GpuAttributes, AKernelsOwnClusterIsNamedWhenTheLaunchDisagrees) {
   pairs.launch({4, 1});
   pairs.launch({4, 1, 0, {}, 2});
   EXPECT_FAILS(pairs.launch({4, 1, 0, {}, 4}), CUHITCH_ERROR_OUT_OF_RANGE, "__cluster_dims__");
-  EXPECT_FAILS(pairs.launch({3, 1}), samples::driver_status(912), "no multiple", "2 x 1 x 1");
+  EXPECT_FAILS(pairs.launch({3, 1}), CUHITCH_ERROR_OUT_OF_RANGE, "no multiple", "2 x 1 x 1");
 }
 
 TEST_F(GpuAttributes, AllBlocksOfACooperativeGridMeet) {

@@ -93,6 +93,9 @@ def run(command):
         pytest.skip("there is no GPU")
     assert done.returncode == 0, done.stderr[-3000:]
     logs = [re.findall(r"cuhitch: (\w+)\(", log) for log in done.stderr.split("case\n")[1:]]
+    if not IS_FAKE:
+        # Whether an event can be used again depends on how far a real device has got.
+        logs = [[it for it in log if not re.match("cuEvent[CQD]", it)] for log in logs]
     lines = re.sub("0x[0-9a-f]+", "ADDRESS", done.stdout).splitlines()
     return dict(zip(CASES, zip(map(json.loads, lines), logs, strict=True), strict=True))
 

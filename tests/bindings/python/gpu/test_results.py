@@ -96,7 +96,7 @@ def test_a_fault_is_raised_once_waited_for_and_the_exit_is_silent(python):
         except cuhitch.Error as error:
             print(error.operation, error.code)
     """
-    assert python(code) == "cuhitch_stream_synchronize 700"
+    assert python(code) == "cuhitch_wait_for 700"
 
 
 def test_the_examples_compute_what_the_manual_says(python, examples, tmp_path):

@@ -89,8 +89,8 @@ class KernelsTest < TestCase
     out = FFI::MemoryPointer.new(:pointer)
     stream = Stream.new
     Raw.check(:cudaMalloc, out, 4)
-    Raw.check(:cudaMemcpyAsync, out.read_pointer, [3.0].pack("e"), 4, Raw::CudaMemcpyDefault,
-              stream)
+    three = FFI::MemoryPointer.new(:float).write_float(3.0)
+    Raw.check(:cudaMemcpyAsync, out.read_pointer, three, 4, Raw::CudaMemcpyDefault, stream)
     kernel("scale").call(2.0, out.read_pointer, 1, grid: 1, block: 1, stream: stream.native)
     assert_equal [6.0], Buffer.wrap(out.read_pointer, 4) { _1.to_bytes(stream:) }.unpack("e")
     Raw.check(:cudaFree, out.read_pointer)
