@@ -251,8 +251,8 @@ CUHITCH_API cuhitch_status cuhitch_kernel_get_parameter_info(cuhitch_kernel kern
 CUHITCH_API cuhitch_status cuhitch_kernel_check_array(cuhitch_kernel kernel, int32_t index,
                                                       int32_t element_type, int32_t read_only);
 
-/** Says whether an array's bytes mean the same in an array of another CUHITCH_ELEMENT_ type, since a
- * copy converts nothing. CUHITCH_ERROR_WRONG_TYPE if they plainly do not. Bytes and what is not
+/** Says whether an array's bytes mean the same in an array of another CUHITCH_ELEMENT_ type, since
+ * a copy converts nothing. CUHITCH_ERROR_WRONG_TYPE if they plainly do not. Bytes and what is not
  * known pass, on either side. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_check_copy(int32_t target_type, int32_t source_type);
 

@@ -305,7 +305,7 @@ TEST(Log, CanBeTurnedOnAndOffAfterTheFirstCall) {
 }
 
 TEST(Log, RefusesAnUnknownFlag) {
-  EXPECT_EQ(cuhitch_log_set(4), CUHITCH_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(cuhitch_log_set(8), CUHITCH_ERROR_INVALID_ARGUMENT);
 }
 
 }  // namespace
