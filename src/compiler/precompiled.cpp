@@ -35,8 +35,8 @@ struct Slot {
 std::string_view opening_of(const std::string& text) {
   source::Lexer lexer(text);
   const source::Token first = lexer.next_code();
-  return std::string_view(text).substr(0,
-                                       first.text.empty() ? 0 : lexer.offset_of(first.text.data()));
+  return std::string_view(text).substr(
+      0, first.text.empty() ? 0 : lexer.offset_of(&first.text.front()));
 }
 
 std::string digest_of_includes(const Setup& setup, const Request& request) {

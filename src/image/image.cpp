@@ -82,13 +82,13 @@ Result<Image> read_image(std::int32_t kind, std::string bytes, std::string name)
       std::ranges::find_if(formats, [&](const Format& each) { return each.matches(bytes); });
   if (format == formats.end()) return unrecognised(bytes, name);
 
-  Image image{format->kind, name, std::move(bytes), {}};
+  Image image{format->kind, std::move(name), std::move(bytes), {}};
   if (const Result<> read = format->read(image); !read) {
-    return fail(CUHITCH_ERROR_INVALID_IMAGE, name,
+    return fail(CUHITCH_ERROR_INVALID_IMAGE, image.name,
                 " is cut short or damaged: ", read.failure().message(), "; copy or build it again");
   }
   if (kind != CUHITCH_IMAGE_AUTO && kind != format->kind) {
-    return fail(CUHITCH_ERROR_INVALID_IMAGE, name, " is ", format->description, ", not ",
+    return fail(CUHITCH_ERROR_INVALID_IMAGE, image.name, " is ", format->description, ", not ",
                 describe_image_kind(kind));
   }
   return image;

@@ -93,6 +93,7 @@ void Watch::add(const Watch& other) {
 
 std::vector<Watched> Watch::paths() const {
   std::vector<Watched> list;
+  list.reserve(stamps_.size());
   for (const auto& [path, stamp] : stamps_) list.push_back({path, stamp});
   return list;
 }
