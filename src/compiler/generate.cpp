@@ -105,12 +105,11 @@ bool lacks_annotations(std::string_view log) {
 }
 
 Result<DeviceCode> compile_with_headers(const Setup& setup, const Request& request,
-                                        const source::Dependencies& dependencies) {
+                                        const source::Dependencies& dependencies,
+                                        const std::vector<KernelName>& kernels) {
   Request input = source::with_files_in_memory(request, dependencies);
   input.headers.push_back(source::prelude());
   input.options.pre_includes.insert(input.options.pre_includes.begin(), input.headers.back().name);
-  std::vector<KernelName> kernels;
-  if (ends_cleanly(request.source.text)) kernels = guess_kernels(request, dependencies);
   return compile_typed(setup, input, kernels);
 }
 
@@ -126,6 +125,8 @@ Result<DeviceCode> generate_code(const Setup& setup, const Request& request) {
     return source::find_all_dependencies(input, setup.headers.folders, setup.watch);
   };
   source::Dependencies dependencies = find_dependencies();
+  std::vector<KernelName> kernels;
+  if (ends_cleanly(request.source.text)) kernels = guess_kernels(request, dependencies);
   const auto imply = [&](const std::set<std::string>& headers) {
     std::vector<std::string>& given = input.options.pre_includes;
     const std::size_t count = given.size();
@@ -142,7 +143,7 @@ Result<DeviceCode> generate_code(const Setup& setup, const Request& request) {
     options.emplace_back("-D__CUHITCH_TESTS_MACROS");
   }
   for (;;) {
-    auto code = compile_with_headers(setup, input, dependencies);
+    auto code = compile_with_headers(setup, input, dependencies, kernels);
     if (code) return code;
     const std::string& log = code.failure().log();
     const bool annotates =
