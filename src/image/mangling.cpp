@@ -58,7 +58,7 @@ constexpr std::array<Spelling, 27> builtin_types{{
     {"z", CUHITCH_PARAMETER_UNKNOWN, 0},
 }};
 
-constexpr std::array<Spelling, 16> number_classes{{
+constexpr std::array<Spelling, 8> number_classes{{
     {"__half", CUHITCH_PARAMETER_FLOAT, 2, CUHITCH_ELEMENT_FLOAT16},
     {"__nv_bfloat16", CUHITCH_PARAMETER_BFLOAT16, 2, CUHITCH_ELEMENT_BFLOAT16},
     {"__half2", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT16, 2},
@@ -67,7 +67,11 @@ constexpr std::array<Spelling, 16> number_classes{{
     {"__nv_fp8_e5m2", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E5M2},
     {"__nv_fp8x4_e4m3", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E4M3, 4},
     {"__nv_fp8x4_e5m2", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E5M2, 4},
-    // CUTLASS's, PyTorch's and Eigen's.
+}};
+
+// Those of CUTLASS, PyTorch and Eigen. Elsewhere a class of such a name may be anything.
+constexpr std::array<std::string_view, 3> number_libraries{"cutlass", "c10", "Eigen"};
+constexpr std::array<Spelling, 8> library_classes{{
     {"half_t", CUHITCH_PARAMETER_FLOAT, 2, CUHITCH_ELEMENT_FLOAT16},
     {"bfloat16_t", CUHITCH_PARAMETER_BFLOAT16, 2, CUHITCH_ELEMENT_BFLOAT16},
     {"float_e4m3_t", CUHITCH_PARAMETER_UNKNOWN, 0, CUHITCH_ELEMENT_FLOAT8_E4M3},
@@ -109,7 +113,7 @@ Signature signature_of(const Items& items) {
 }
 
 struct Type {
-  enum class Form : std::uint8_t { single, pack, function, complex_template };
+  enum class Form : std::uint8_t { single, pack, function, complex_template, number_library };
 
   Form form = Form::single;
   // The type itself, a pack's types, or a function's parameters.
@@ -122,10 +126,12 @@ Type spelled_type(const Spelling& spelling) {
 }
 
 // `path` has the namespaces that the symbol spells out.
-Type class_type(std::string_view path) {
+Type class_type(std::string_view path, bool is_in_library) {
   const std::string_view last = path.substr(path.rfind(':') + 1);
-  const auto* known = std::ranges::find(number_classes, last, &Spelling::code);
-  if (known != number_classes.end()) return spelled_type(*known);
+  const auto& classes = is_in_library ? library_classes : number_classes;
+  const auto* known = std::ranges::find(classes, is_in_library ? last : path, &Spelling::code);
+  if (known != classes.end()) return spelled_type(*known);
+  if (std::ranges::count(number_libraries, path) != 0) return {Type::Form::number_library};
   if (last == "complex") return {Type::Form::complex_template};
   // CUDA 13 has double4_16a and double4_32a.
   if (path.ends_with("4_16a") || path.ends_with("4_32a")) path.remove_suffix(4);
@@ -240,6 +246,7 @@ class Parser {
   bool name_part(Name& name, bool is_first) {
     name.arguments.reset();
     const bool is_complex = name.type.form == Type::Form::complex_template;
+    const bool is_in_library = name.type.form == Type::Form::number_library;
     name.type = {};
     if (!is_first && take("I")) {
       name.arguments.emplace();
@@ -260,7 +267,7 @@ class Parser {
     const std::string_view text = identifier();
     while (take("B")) identifier();
     name.text.append(is_first ? "" : "::").append(is_in_std ? "std::" : "").append(text);
-    name.type = class_type(name.text);
+    name.type = class_type(name.text, is_in_library);
     return true;
   }
 

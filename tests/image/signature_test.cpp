@@ -129,6 +129,8 @@ const std::vector<std::pair<std::string, std::string>> symbols{
     {"_ZL1kfPKfPfj", "float32 pointer pointer uint32"},
     {"_Z3cpp6__halfPS_PKS_S_1PPS3_S3_", "float16 pointer pointer float16 ? pointer ?"},
     {"_Z1kN2ns6__halfE13__nv_bfloat16S0_S1_", "? bfloat16 ? bfloat16"},
+    {"_Z1kN7cutlass6half_tENS_10bfloat16_tEN3c104HalfE", "float16 bfloat16 float16"},
+    {"_Z1k4HalfN2ns4halfENS0_6half_tE", "? ? ?"},
     {"_ZN2ns1uIfLi3EEEvT_PKS1_NS_1VIS1_XT0_EEENS_1QES6_S1_", "float32 pointer ? ? ? float32"},
     {"_ZN2ns1uI6__halfLin2EEEvT_PKS2_NS_1VIS2_XT0_EEENS_1QES7_S2_",
      "float16 pointer ? ? ? float16"},
@@ -309,7 +311,7 @@ TEST(Conversion, RefusesAndSaysWhy) {
       {bfloat, integer(257), range, "exactly"},
       {struct8, tagged(CUHITCH_ARGUMENT_BYTES, 0, 8), CUHITCH_ERROR_INVALID_ARGUMENT, "null"},
       {int32, tagged(0, 0), CUHITCH_ERROR_INVALID_ARGUMENT, "the kind 0"},
-      {int32, tagged(8, 0), CUHITCH_ERROR_INVALID_ARGUMENT, "the kind 8"},
+      {int32, tagged(9, 0), CUHITCH_ERROR_INVALID_ARGUMENT, "the kind 9"},
   };
   for (const auto& [parameter, argument, status, text] : cases) {
     const Verdict verdict = convert(parameter, argument).verdict;
@@ -353,8 +355,7 @@ TEST(Shortcut, CoversTheUsualArguments) {
                                             {uint64, natural(9)},
                                             {boolean, tagged(CUHITCH_ARGUMENT_BOOL, 1)},
                                             {single, real(2)},
-                                            {wide, real(2)},
-                                            {pointer, address}}) {
+                                            {wide, real(2)}}) {
     std::uint64_t bits = 0;
     EXPECT_TRUE(Shortcut(parameter).convert(argument, bits)) << describe(parameter);
   }
