@@ -109,18 +109,20 @@ Result<> Arguments::check_address(std::size_t index, std::uint64_t address) cons
   std::atomic<std::uint64_t>& last = kernel_.last_addresses[index];
   if (address == last.load(std::memory_order_relaxed)) return {};
   if (!kernel_.shortcuts[index].is_aligned(address)) return misaligned(index, address);
-  const auto is_known = [](CUdeviceptr place) {
+  const auto type_at = [](CUdeviceptr place) {
     CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
     unsigned type = 0;
     void* out = &type;
-    return HITCH_RAW(cuPointerGetAttributes, 1, &attribute, &out, place) != CUDA_SUCCESS ||
-           type != 0;
+    const CUresult code = HITCH_RAW(cuPointerGetAttributes, 1, &attribute, &out, place);
+    return code == CUDA_SUCCESS ? type : unsigned{CU_MEMORYTYPE_UNIFIED};
   };
-  if (!is_known(address) && !is_known(address - 1) &&
+  const unsigned type = type_at(address);
+  if (type == 0 && type_at(address - 1) == 0 &&
       platform::is_readable(device::pointer_to(address))) {
     HITCH_TRY(require_pageable_access(kernel_, index));
   }
-  last.store(address, std::memory_order_relaxed);
+  // The host's memory may be unpinned before the next launch.
+  if (type == CU_MEMORYTYPE_DEVICE) last.store(address, std::memory_order_relaxed);
   return {};
 }
 

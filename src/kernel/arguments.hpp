@@ -83,9 +83,10 @@ class Arguments {
     auto& use = *new (rooms_[buffer_count_++].use.data())
                     device::BufferUse{Lease<device::Buffer>(handle), {}, {}};
     homes.add_default();
-    const bool needs_only_its_lease =
-        use.buffer && use.buffer->whole == 0 && use.buffer->context() == kernel_.context() &&
-        use.extent().device_address != 0 && use.buffer->was_queued.load(std::memory_order_relaxed);
+    const bool needs_only_its_lease = use.buffer && use.buffer->whole == 0 &&
+                                      use.buffer->context() == kernel_.context() &&
+                                      use.extent().device_address != 0 && use.extent().size != 0 &&
+                                      use.buffer->was_queued.load(std::memory_order_relaxed);
     if (!needs_only_its_lease) [[unlikely]] {
       HITCH_TRY(hold_any(index, handle, use));
     }

@@ -100,8 +100,8 @@ Result<> Kernel::set_attribute(std::int32_t attribute, std::int32_t value) {
   const bool is_shared_memory = attribute == CUHITCH_KERNEL_MAX_DYNAMIC_SHARED_MEMORY && value >= 0;
   const auto size = static_cast<std::uint32_t>(value);
   if (is_shared_memory) HITCH_TRY(check_shared_memory(size, limits, name));
-  if (const Result<> told = HITCH_DRIVER(cuFuncSetAttribute, native,
-                                         static_cast<CUfunction_attribute>(attribute), value);
+  if (Result<> told = HITCH_DRIVER(cuFuncSetAttribute, native,
+                                   static_cast<CUfunction_attribute>(attribute), value);
       !told) {
     if (is_fault(told.failure())) return told;
     return fail(told.failure().status(), "cannot set attribute ", attribute, " of ", name, " to ",

@@ -12,13 +12,13 @@ namespace hitch {
 
 class Shortcut {
  public:
-  explicit Shortcut(const Parameter& parameter) {
+  explicit Shortcut(const Parameter& parameter)
+      : misalignment_(static_cast<std::uint8_t>(alignment_of(parameter.pointee) - 1)) {
     const auto takes = [&](std::int32_t kind) {
       const cuhitch_argument zero{sizeof zero, kind, {}, 0};
       return hitch::convert(parameter, zero).verdict <= Verdict::buffer;
     };
     takes_buffer_ = takes(CUHITCH_ARGUMENT_BUFFER);
-    misalignment_ = static_cast<std::uint8_t>(alignment_of(parameter.pointee) - 1);
     const auto elements = static_cast<std::uint32_t>(accepted_elements(parameter.pointee));
     const std::uint32_t known = (2U << unsigned{CUHITCH_ELEMENT_OTHER}) - 1;
     accepted_ = {elements & known,
@@ -73,7 +73,7 @@ class Shortcut {
 
   bool takes_buffer_ = false;
   bool is_single_ = false;
-  std::uint8_t misalignment_ = 0;
+  std::uint8_t misalignment_;
   // The element types of writable arrays, and of read-only ones.
   std::array<std::uint32_t, 2> accepted_{};
   std::array<Run, CUHITCH_ARGUMENT_FLOAT> runs_{};

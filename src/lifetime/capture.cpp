@@ -40,10 +40,12 @@ const void* identity_of(CUstream stream) {
 
 constinit std::atomic<bool> has_ended_capture{false};
 
-constinit Chore capture_chore{[] {
+bool reap_captures() {
   release_ended_captures();
   return false;
-}};
+}
+
+constinit Chore capture_chore{reap_captures};
 
 // The driver runs this on a thread of its own, once the graph, its copies and its instances are
 // destroyed and their launches are done. It allows no CUDA call there.

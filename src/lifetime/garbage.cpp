@@ -86,7 +86,11 @@ void reap_garbage(const Context& context) {
   release_aside(context);
 }
 
-constinit Chore garbage_chore{[] { return visit_ledgers(&Ledger::is_over_bound, reap_garbage); }};
+bool reap_all_garbage() {
+  return visit_ledgers(&Ledger::is_over_bound, reap_garbage);
+}
+
+constinit Chore garbage_chore{reap_all_garbage};
 
 void give_back_everything(const Context& context) {
   settle(context);

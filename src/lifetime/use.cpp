@@ -22,7 +22,11 @@ void finish_tokens_of(const Context& context) {
   ledger->has_tokens = ledger->timeline.has_tokens();
 }
 
-constinit Chore token_chore{[] { return visit_ledgers(&Ledger::has_tokens, finish_tokens_of); }};
+bool finish_all_tokens() {
+  return visit_ledgers(&Ledger::has_tokens, finish_tokens_of);
+}
+
+constinit Chore token_chore{finish_all_tokens};
 
 void note_tokens(Ledger& ledger) {
   ledger.has_tokens = true;
@@ -141,25 +145,26 @@ void let_go(const Context& context, Token token) {
 
 cuhitch_status cuhitch_collect(uint64_t keeper, uint64_t* tokens, uint64_t capacity,
                                uint64_t* count) {
-  using namespace hitch::device;
+  namespace device = hitch::device;
   return hitch::guard_release([&]() -> hitch::Result<> {
     HITCH_TRY(hitch::clear_output(count, "count"));
     HITCH_TRY(hitch::require(tokens, "tokens"));
-    if (driver_state != DriverState::ready) return {};
-    release_ended_captures();
-    visit_ledgers(&Ledger::has_tokens, finish_tokens_of);
-    *count = take_finished_tokens(keeper, {tokens, capacity});
+    if (device::driver_state != device::DriverState::ready) return {};
+    device::release_ended_captures();
+    device::finish_all_tokens();
+    *count = device::take_finished_tokens(keeper, {tokens, capacity});
     return {};
   });
 }
 
 cuhitch_status cuhitch_wait_for_tokens(uint64_t keeper, uint32_t milliseconds, int32_t* done) {
-  using namespace hitch::device;
+  namespace device = hitch::device;
   return hitch::guard(__func__, [&]() -> hitch::Result<> {
     HITCH_TRY(hitch::clear_output(done, "done"));
-    HITCH_TRY(initialise());
-    if (!are_tokens_awaited.exchange(true)) ask_reaper(token_chore);
-    *done = wait_for_finished_token(keeper, std::chrono::milliseconds(milliseconds)) ? 1 : 0;
+    HITCH_TRY(device::initialise());
+    if (!device::are_tokens_awaited.exchange(true)) device::ask_reaper(device::token_chore);
+    *done =
+        device::wait_for_finished_token(keeper, std::chrono::milliseconds(milliseconds)) ? 1 : 0;
     return {};
   });
 }

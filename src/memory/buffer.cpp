@@ -53,13 +53,13 @@ class BorrowedBuffer final : public Buffer {
     if (is_registered_) {
       static_cast<void>(release());
     } else if (token_ && is_exposed) {
-      Block::discard(std::move(self));
+      Buffer::discard(std::move(self));
     } else if (token_ && was_queued) {
       let_go(context(), std::move(token_));
     }
   }
   [[nodiscard]] bool discard_may_wait() const override {
-    return is_registered_ || (has_token_ && Block::discard_may_wait());
+    return is_registered_ || (has_token_ && Buffer::discard_may_wait());
   }
 
   [[nodiscard]] bool is_registered() const { return is_registered_; }

@@ -29,6 +29,8 @@ class Buffer : public Block {
   Extent extent;
   // For a view, the buffer that it is a part of, whose Block alone counts; otherwise 0.
   cuhitch_buffer whole = 0;
+  // A graph may then use it on any stream, and at any later time.
+  std::atomic<bool> was_recorded{false};
 
   void discard(std::unique_ptr<Object> self) override {
     if (capacity != 0) Block::discard(std::move(self));
@@ -64,7 +66,9 @@ struct BufferUse {
     (context == buffer->context() ? owner()->was_queued : owner()->is_exposed) = true;
   }
   void gather(Kept& kept, Span span) const {
-    if (span != Span::until_done && owner()->prepare_to_be_kept()) kept.add(owner().share());
+    if (span == Span::until_done || !owner()->prepare_to_be_kept()) return;
+    owner()->was_recorded = true;
+    kept.add(owner().share());
   }
 };
 

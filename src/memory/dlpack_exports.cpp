@@ -149,14 +149,14 @@ cuhitch_status cuhitch_buffer_export_dlpack(cuhitch_buffer buffer, int32_t eleme
 
 cuhitch_status cuhitch_dlpack_get_capsule_destructor(void* is_valid, void* get_pointer,
                                                      void** destructor) {
-  using namespace hitch::device;
+  namespace device = hitch::device;
   return hitch::guard(__func__, [&]() -> hitch::Result<> {
     HITCH_TRY(hitch::clear_output(destructor, "destructor"));
     HITCH_TRY(hitch::require(is_valid, "is_valid"));
     HITCH_TRY(hitch::require(get_pointer, "get_pointer"));
-    is_capsule = reinterpret_cast<IsCapsule>(is_valid);
-    capsule_pointer = reinterpret_cast<CapsulePointer>(get_pointer);
-    *destructor = reinterpret_cast<void*>(destroy_capsule);
+    device::is_capsule = reinterpret_cast<device::IsCapsule>(is_valid);
+    device::capsule_pointer = reinterpret_cast<device::CapsulePointer>(get_pointer);
+    *destructor = reinterpret_cast<void*>(device::destroy_capsule);
     return {};
   });
 }

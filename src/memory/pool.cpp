@@ -57,7 +57,7 @@ class PoolBuffer final : public Buffer {
 
   // If the stream cannot take the free, the blocking one still gives the memory back.
   Result<> release() override {
-    if (frees_on_stream_ && extent.size != 0 && queue_free()) return {};
+    if (frees_on_stream_ && !was_recorded && extent.size != 0 && queue_free()) return {};
     return Buffer::release();
   }
 

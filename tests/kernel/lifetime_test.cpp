@@ -130,6 +130,33 @@ TEST_F(FakeLifetimes, DroppedCodeGoesWithoutAWaitAtTheNextHarmlessMoment) {
   EXPECT_EQ(FAKE(fake_call_count)("cuModuleUnload"), unloads + 1);
 }
 
+TEST_F(FakeLifetimes, PoolMemoryOutlastsTheReplayOfAGraphThatIsDestroyed) {
+  const Kernel store = Module::load_image(samples::store_ptx).kernel("store");
+  const Stream own = Stream::create(CUHITCH_STREAM_NON_BLOCKING);
+  const Stream other = Stream::create(CUHITCH_STREAM_NON_BLOCKING);
+  auto out = cuhitch::detail::make<Buffer>(cuhitch_buffer_create_async, 0, 4, own.handle());
+  cuhitch::Graph graph = other.capture([&] { store.launch(on_stream(other), out, 5); });
+  cuhitch::check(cuhitch_buffer_destroy_async(out.release(), own.handle()));
+  const int runs = FAKE(fake_kernels_run)();
+  FAKE(fake_hold_work)(1);
+  graph.launch(other);
+  graph = {};
+  EXPECT_EQ(FAKE(fake_kernels_run)(), runs + 1);
+  FAKE(fake_hold_work)(0);
+}
+
+TEST_F(FakeLifetimes, ALaunchIsJudgedAfreshEachTime) {
+  const Kernel store = Module::load_image(samples::store_ptx).kernel("store");
+  std::vector<int> host(4096);
+  Buffer pinned = cuhitch::detail::make<Buffer>(cuhitch_buffer_register, host.data(), 4096,
+                                                CUHITCH_PINNED_MAPPED);
+  const Buffer empty = cuhitch::detail::make<Buffer>(cuhitch_buffer_wrap, host.data(), 0);
+  for (int round = 0; round < 2; ++round) EXPECT_NO_THROW(store.launch({0, 1}, empty, 5));
+  store.launch({}, host.data(), 5);
+  pinned = {};
+  EXPECT_FAILS(store.launch({}, host.data(), 5), CUHITCH_ERROR_WRONG_TYPE, "host memory");
+}
+
 TEST_F(FakeLifetimes, ACaptureThatAResetEndsCostsLaterLaunchesNothing) {
   const Stream captured = Stream::create();
   cuhitch::check(cuhitch_graph_begin_capture(captured.handle()));
