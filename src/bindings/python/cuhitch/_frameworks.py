@@ -58,7 +58,10 @@ def _read_tensor(tensor: Any, name: str) -> Array:
         device = tensor.get_device()
         home = _FRAMEWORK, sys.modules["torch"]._C._cuda_getCurrentRawStream(device)
     elif tensor.is_meta or tensor.is_pinned():
-        device, home = ANY_DEVICE, (HOMES["stream"], 0)
+        # The host's allocator knows nothing of the kernel, so the tensor is kept.
+        cuda = sys.modules["torch"].cuda
+        stream = cuda.current_stream().cuda_stream if cuda.is_initialized() else 0
+        device, home = ANY_DEVICE, (HOMES["stream"], stream)
     else:
         raise host_array_error(name, tensor)
     dtype = _dtypes.get(tensor.dtype) or _dtype_of_tensor(tensor.dtype)

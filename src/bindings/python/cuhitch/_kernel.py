@@ -162,7 +162,13 @@ class Kernel(Resource):
             middle = start + len(attributes) * _ATTRIBUTE.size
         rest = queue, start, len(attributes), flags, _kept.KEEPER, middle, len(streams)
         config = _CONFIG.pack(_CONFIG.size, *shape, *rest)
-        if status := unchecked.kernel_launch(self._handle, config, packed, len(arguments)):
+        try:
+            status = unchecked.kernel_launch(self._handle, config, packed, len(arguments))
+        except BaseException:
+            # A signal's handler runs as the call returns, when the kernel has been queued.
+            _arguments.finish(held, self._writes)
+            raise
+        if status:
             self._raise_launch_error(status, len(arguments))
         if held:
             _arguments.finish(held, self._writes)

@@ -29,7 +29,7 @@ static struct {
   PyObject* array_types;
   PyObject* element_types;
   PyObject* names[NAME_COUNT];
-  const char* dlpack_elements;
+  const uint8_t* dlpack_elements;
 } package;
 
 /* The type that was read last, which array_types keeps alive, and the parts of its entry. */
@@ -51,7 +51,8 @@ static struct Admitted {
 bool bind_arrays(PyObject* given) {
   package.array_types = PyDict_GetItemString(given, "array_types");
   package.element_types = PyDict_GetItemString(given, "element_types");
-  package.dlpack_elements = PyBytes_AsString(PyDict_GetItemString(given, "dlpack_elements"));
+  package.dlpack_elements =
+      (const uint8_t*)PyBytes_AsString(PyDict_GetItemString(given, "dlpack_elements"));
   const char* const names[NAME_COUNT] = {"data",   "ptr",           "device_id", "dtype",
                                          "nbytes", "_c_contiguous", "is_neg",    "is_conj"};
   for (int name = 0; name < NAME_COUNT; ++name) {

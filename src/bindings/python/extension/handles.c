@@ -22,7 +22,8 @@ static PyObject* allocate(PyObject* addresses, PyObject* const* arguments, Py_ss
   if (bytes >= 0) {
     const int has_stream = arguments[1] != Py_None;
     const cuhitch_stream stream = has_stream ? PyLong_AsUnsignedLongLongMask(arguments[1]) : 0;
-    const HandleFunction function = {PyLong_AsVoidPtr(PyTuple_GetItem(addresses, has_stream))};
+    HandleFunction function;
+    function.address = PyLong_AsVoidPtr(PyTuple_GetItem(addresses, has_stream));
     PyThreadState* thread = PyEval_SaveThread();
     if (has_stream) {
       function.create_async(0, (uint64_t)bytes, stream, &buffer);

@@ -204,6 +204,17 @@ static bool finish_arrays(const Call* call, const char* writes) {
   return succeeded(result);
 }
 
+/* The kernel is queued, so a signal that came meanwhile must not cut this short. */
+static bool finish(const Call* call, PyObject* writes) {
+  PyObject* raised[3] = {NULL, NULL, NULL};
+  if (PyErr_CheckSignals() != 0) PyErr_Fetch(&raised[0], &raised[1], &raised[2]);
+  const bool is_done = finish_arrays(call, PyBytes_AsString(writes)) &&
+                       (call->held == NULL || succeeded(PyObject_CallFunctionObjArgs(
+                                                  bound.finish, call->held, writes, NULL)));
+  if (raised[0] != NULL) PyErr_Restore(raised[0], raised[1], raised[2]);
+  return is_done && raised[0] == NULL;
+}
+
 static bool launch(Call* call, PyObject* names) {
   PyObject* handle = peek_slot(bound.handle, call->kernel);
   PyObject* kinds = peek_slot(bound.parameter_kinds, call->kernel);
@@ -224,9 +235,7 @@ static bool launch(Call* call, PyObject* names) {
     return succeeded(
         PyObject_CallMethod(call->kernel, "_raise_launch_error", "in", status, call->count));
   }
-  return (call->frameworks.reader == NULL || finish_arrays(call, PyBytes_AsString(writes))) &&
-         (call->held == NULL ||
-          succeeded(PyObject_CallFunctionObjArgs(bound.finish, call->held, writes, NULL)));
+  return (call->frameworks.reader == NULL && call->held == NULL) || finish(call, writes);
 }
 
 static PyObject* call_kernel(PyObject* kernel, PyObject* const* values, size_t count_and_flag,

@@ -149,3 +149,34 @@ def test_running_out_beside_a_frameworks_cache_names_the_cure(torch):
     gc.collect()
     with pytest.raises(cuhitch.OutOfMemoryError, match=r"torch.cuda.empty_cache\(\)"):
         Buffer(2 * torch.cuda.mem_get_info()[1])
+
+
+def test_a_pinned_tensor_is_in_order_with_the_current_stream(torch):
+    copy = kernel_of("const float* x, float* y", "*y = *x;")
+    pinned, out = torch.zeros(1).pin_memory(), Buffer(4)
+    ones = torch.ones(1, device="cuda")
+    copy(pinned, out, **WARP)
+    cuhitch.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(CYCLES)
+        pinned.copy_(ones, non_blocking=True)
+        copy(pinned, out, **WARP)
+    assert out.to_bytes() == struct.pack("f", 1)
+
+
+def test_a_launch_that_ctrl_c_ends_has_still_told_autograd(python):
+    code = """
+        import os, signal, threading, torch, cuhitch
+        k = cuhitch.compile('extern "C" __global__ void k(float* x, long long cycles) {'
+          'for (long long t = clock64(); clock64() - t < cycles;) {} *x += 1; }').kernel("k")
+        x = torch.zeros(1, device="cuda")
+        k(x, 0, grid=1, block=1)
+        k(x, 2_000_000_000, grid=1, block=1)
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            while True:
+                k(x, 0, grid=1, block=1)
+        except KeyboardInterrupt:
+            print(x.item() == x._version)
+    """
+    assert python(code) == "True"
