@@ -22,6 +22,10 @@ class RawTest < TestCase
     error = assert_raises(TypeError) { Raw.cuMemcpyHtoDAsync(buffer, "wxyz", 4, nil) }
     assert_match(/cuMemcpyHtoDAsync.* keeps the address/, error.message)
     assert_equal "abcd", buffer.to_bytes
+    [-> { Raw.cudaGraphAddMemcpyNode1D(nil, nil, nil, 0, buffer, "wxyz", 4, 1) },
+     -> { Raw.cuMemcpyBatchAsync([buffer], ["wxyz"], nil, 1, nil, nil, 0, nil) }].each do |call|
+      assert_fails(TypeError, /keeps the address/, &call)
+    end
   end
 
   def test_each_library_has_its_own_domain

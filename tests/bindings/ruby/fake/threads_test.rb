@@ -26,15 +26,24 @@ class ThreadsTest < TestCase
     RUBY
   end
 
+  # A new process, since after another test's callback every call releases the lock.
   def test_a_launch_releases_the_lock_before_the_queue_is_full
-    nothing = kernel("nothing")
-    stream = Stream.new
-    Fake.holding_work do
-      nothing.call(grid: 1, block: 1, stream:)
-      kept = Array.new(1000) { keeps_lock? { nothing.call(grid: 1, block: 1, stream:) } }
-      assert_equal [true, false], kept.chunk(&:itself).map(&:first)
-    end
-    assert_includes Array.new(4) { keeps_lock? { nothing.call(grid: 1, block: 1, stream:) } }, true
+    assert_equal "[true, false]\ntrue\n", run_script(<<~RUBY)
+      require #{File.expand_path("../support/fake", __dir__).inspect}
+      nothing = Cuhitch.compile('extern "C" __global__ void k() {}').kernel("k")
+      stream = Cuhitch::Stream.new
+      keeps_lock = proc do
+        kept = true
+        trace = TracePoint.new(:c_call) { kept = false if _1.method_id == :enqueue }
+        trace.enable { nothing.call(grid: 1, block: 1, stream:) }
+        kept
+      end
+      Fake.holding_work do
+        keeps_lock.call
+        p Array.new(1000, &keeps_lock).chunk(&:itself).map(&:first)
+      end
+      p Array.new(4, &keeps_lock).any?
+    RUBY
   end
 
   def test_a_wait_lets_other_fibers_run_under_a_scheduler
@@ -86,13 +95,5 @@ class ThreadsTest < TestCase
     assert_equal 7, status.exitstatus
     assert_equal 127, Open3.capture2e(*run, "echo a; echo b").last.exitstatus
     assert_match(%r{\AENV LD_LIBRARY_PATH=/}, Open3.capture2(*run, "--dockerfile").first)
-  end
-
-  private
-
-  def keeps_lock?(&)
-    kept = true
-    TracePoint.new(:c_call) { kept = false if _1.method_id == :enqueue }.enable(&)
-    kept
   end
 end

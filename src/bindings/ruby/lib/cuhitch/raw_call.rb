@@ -7,7 +7,7 @@ module Cuhitch
     CHANGES_CONTEXT = /\Acu(?:Ctx(?:Create|Destroy|Detach|Pop|Push|Set)|daSetDevice)/
     # A String is passed as a copy, or as bytes that may move, so its address lasts for one call.
     KEEPS_ADDRESS = /Async|Register|Unregister|Attach|Workspace|SetPointer|UserObject|HostFunc|
-                     AddCallback|Advise|Prefetch|GetDevicePointer/x
+                     AddCallback|Advise|Prefetch|GetDevicePointer|MemcpyNode|LinkCreate/x
     # The driver may call one at any later time, so none is ever let go.
     CALLBACKS = {}.compare_by_identity
 
@@ -53,6 +53,7 @@ module Cuhitch
     end
 
     def list(values)
+      check_string if values.any?(String)
       pointers = values.map do |value|
         next FFI::MemoryPointer.new(value.bytesize + 1).put_bytes(0, value) if value.is_a?(String)
 
