@@ -133,6 +133,8 @@ NVRTC_TEST(StandIns, NeedNoAnnotationsAndTakeNvccsOptions) {
 
 NVRTC_TEST(StandIns, LeaveAMathFunctionThatAnOptionRenames) {
   expect_clean("static_assert(sizeof(sqrt(2)) == 8, \"\");");
+  // NVRTC 11 applies the option to its own header too, and fails there with or without cuhitch.
+  if (release().major == 11) return;
   EXPECT_PRED2(contains, build(storing("exp(*p)"), {.options = {"-Dexp=__expf"}}).ptx(), "ex2.");
 }
 
