@@ -55,7 +55,7 @@ def fetch_cuda_releases() -> str | None:
             return f"tools/fetch_cuda.py failed: {cause}"
     try:
         if not scope.current.is_short:
-            conda_cuda.fetch()
+            conda_cuda.fetch(folder=conda_cuda.FOLDER)
     except install.MissingError as error:
         return str(error)
     absent = ", ".join(sorted(wanted - releases_in(CUDA_RELEASES)))
