@@ -20,7 +20,23 @@ enum CUHITCH_INT32 {
   CUHITCH_PARAMETER_FLOAT = 5,
   CUHITCH_PARAMETER_BFLOAT16 = 6,
   CUHITCH_PARAMETER_POINTER = 7,
-  CUHITCH_PARAMETER_STRUCT = 8
+  CUHITCH_PARAMETER_STRUCT = 8,
+  /** A cuda::std::span, which takes an array or a buffer and receives its length. */
+  CUHITCH_PARAMETER_SPAN = 9,
+  /** A cuda::std::mdspan, which takes an array or a buffer and receives its shape and strides. */
+  CUHITCH_PARAMETER_MDSPAN = 10
+};
+
+/** How a span or an mdspan finds its elements. */
+enum CUHITCH_INT32 {
+  /** The parameter is neither, or its compiler did not tell. It then takes no array. */
+  CUHITCH_LAYOUT_UNKNOWN = 0,
+  /** In C order, as in every span. */
+  CUHITCH_LAYOUT_RIGHT = 1,
+  /** In Fortran's order. */
+  CUHITCH_LAYOUT_LEFT = 2,
+  /** By the array's strides. */
+  CUHITCH_LAYOUT_STRIDE = 3
 };
 
 /** What the caller has for a parameter, and so which member of cuhitch_value is set. */
@@ -66,7 +82,7 @@ enum {
   /** The stream is one as NVIDIA's libraries know it, and no handle. With this flag, 0 names the
    * default stream and leaves the launch no choice. */
   CUHITCH_CONFIG_NATIVE_STREAM = 1,
-  /** Arrays may be strided. */
+  /** Arrays for pointers may be strided. */
   CUHITCH_CONFIG_STRIDED = 2,
   /** The caller's numbers have no declared type, so one for a parameter of unknown kind is refused.
    * A typed one comes as bytes. */
@@ -116,9 +132,9 @@ enum CUHITCH_INT32 {
   CUHITCH_ELEMENT_OTHER = 19
 };
 
-/** What a kernel may do through a pointer. */
+/** What a kernel may do through a pointer, a span or an mdspan. */
 enum CUHITCH_INT32 {
-  /** The parameter is no pointer, or its type is not known. */
+  /** The parameter is none of those, or its type is not known. */
   CUHITCH_ACCESS_UNKNOWN = 0,
   /** It points to const. */
   CUHITCH_ACCESS_READ_ONLY = 1,
@@ -145,12 +161,17 @@ typedef struct cuhitch_parameter_info {
   int32_t kind;
   uint32_t size;
   uint32_t offset;
-  /** The CUHITCH_ELEMENT_ that a pointer points to; for a vector such as float4, its elements'. */
+  /** The CUHITCH_ELEMENT_ of a pointer, a span or an mdspan; for a vector such as float4, its
+   * elements'. */
   int32_t element_type;
   /** A CUHITCH_ACCESS_ constant. */
   int32_t access;
   /** Bit N is set if cuhitch_kernel_check_array accepts the element type N. */
   uint64_t accepted_elements;
+  /** A CUHITCH_LAYOUT_ constant. */
+  int32_t layout;
+  /** If the layout is known, the number of an mdspan's extents, or 1 for a span. Otherwise 0. */
+  uint32_t rank;
 } cuhitch_parameter_info;
 
 /** An argument's value. */
@@ -171,7 +192,8 @@ typedef struct cuhitch_argument {
   uint64_t size;
 } cuhitch_argument;
 
-/** An array as an argument: a buffer that has an element type, or another library's memory. */
+/** An array as an argument: a buffer that has an element type or a shape, or another library's
+ * memory. */
 typedef struct cuhitch_array {
   uint32_t struct_size;
   /** A CUHITCH_ELEMENT_ constant. */
@@ -180,10 +202,10 @@ typedef struct cuhitch_array {
   uint32_t flags;
   /** The device that has the memory, or -1 to have the driver asked. */
   int32_t device;
-  /** If this is not 0, it stands in for the device and for all that follows. */
+  /** If this is not 0, it stands in for the device, and for all from here to is_kept. */
   cuhitch_buffer buffer;
   const void* address;
-  /** In bytes. */
+  /** The bytes of all its elements, without any gaps between them. */
   uint64_t size;
   /** A stream of its device, as NVIDIA's libraries know it. */
   void* home;
@@ -193,6 +215,11 @@ typedef struct cuhitch_array {
   int32_t home_kind;
   /** The launch writes 1 if it keeps the token, which cuhitch_collect then gives back. */
   int32_t is_kept;
+  /** The number of its extents. With 0 it is flat. A pointer ignores this and what follows. */
+  uint64_t rank;
+  const int64_t* shape;
+  /** In elements, one for each extent; null for C order. */
+  const int64_t* strides;
 } cuhitch_array;
 
 /** One attribute of a launch. */

@@ -21,11 +21,36 @@ struct Pointee {
   bool operator==(const Pointee&) const = default;
 };
 
+// A span or an mdspan as its compiler laid it out. A place is an offset into its bytes.
+struct View {
+  static constexpr std::uint64_t dynamic = UINT64_MAX;
+
+  struct Axis {
+    std::uint64_t extent = dynamic;
+    // Only a dynamic extent has a place, and only a stride of CUHITCH_LAYOUT_STRIDE.
+    std::uint64_t extent_place = 0;
+    std::uint64_t stride_place = 0;
+
+    bool operator==(const Axis&) const = default;
+  };
+
+  std::int32_t layout = CUHITCH_LAYOUT_UNKNOWN;
+  std::uint64_t element_size = 0;
+  std::uint64_t element_alignment = 0;
+  std::uint64_t index_size = 0;
+  std::uint64_t greatest_index = 0;
+  std::uint64_t address_place = 0;
+  std::vector<Axis> axes{};
+
+  bool operator==(const View&) const = default;
+};
+
 struct Parameter {
   std::int32_t kind = CUHITCH_PARAMETER_UNKNOWN;
   std::uint32_t size = 0;
   std::uint32_t offset = 0;
   Pointee pointee{};
+  View view{};
 
   bool operator==(const Parameter&) const = default;
 };

@@ -57,6 +57,18 @@ std::uint64_t accepted_elements(const Pointee& pointee) {
   return accepted;
 }
 
+cuhitch_parameter_info info_of(const Parameter& parameter) {
+  return {.struct_size = 0,
+          .kind = parameter.kind,
+          .size = parameter.size,
+          .offset = parameter.offset,
+          .element_type = parameter.pointee.element_type,
+          .access = parameter.pointee.access,
+          .accepted_elements = accepted_elements(parameter.pointee),
+          .layout = parameter.view.layout,
+          .rank = static_cast<std::uint32_t>(parameter.view.axes.size())};
+}
+
 std::uint32_t alignment_of(const Pointee& pointee) {
   const std::uint32_t lanes = pointee.lanes == 3 ? 1 : pointee.lanes;
   return std::clamp(find_element(pointee.element_type)->size * lanes, 1U, 16U);

@@ -12,6 +12,8 @@ namespace hitch {
 // Bit N is set if an array of the element type N suits such a pointer.
 std::uint64_t accepted_elements(const Pointee& pointee);
 
+cuhitch_parameter_info info_of(const Parameter& parameter);
+
 // A kernel that uses an address which is no multiple of this ends its context.
 std::uint32_t alignment_of(const Pointee& pointee);
 

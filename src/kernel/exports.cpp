@@ -182,12 +182,7 @@ cuhitch_status cuhitch_kernel_get_parameter_info(cuhitch_kernel kernel, int32_t 
   return guard(__func__, [&]() -> Result<> {
     HITCH_LET(held, lease<Kernel>(kernel));
     HITCH_LET(parameter, held->parameter(index));
-    const hitch::Pointee& pointee = parameter.pointee;
-    return hitch::write_struct(
-        info,
-        cuhitch_parameter_info{0, parameter.kind, parameter.size, parameter.offset,
-                               pointee.element_type, pointee.access, accepted_elements(pointee)},
-        "info");
+    return hitch::write_struct(info, info_of(parameter), "info");
   });
 }
 

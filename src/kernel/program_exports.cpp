@@ -37,10 +37,6 @@ cuhitch_status cuhitch_program_get_parameter_info(cuhitch_program program, const
       return hitch::fail(CUHITCH_ERROR_OUT_OF_RANGE, "index is ", index, ", but ", name, " has ",
                          signature.size(), " parameters");
     }
-    const auto& [kind, size, offset, pointee] = signature[index];
-    return hitch::write_struct(info,
-                               cuhitch_parameter_info{0, kind, size, offset, pointee.element_type,
-                                                      pointee.access, accepted_elements(pointee)},
-                               "info");
+    return hitch::write_struct(info, info_of(signature[index]), "info");
   });
 }

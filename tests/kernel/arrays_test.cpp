@@ -57,7 +57,10 @@ class FakeArrays : public samples::DriverTest {
             home.native(),
             1,
             CUHITCH_HOME_FRAMEWORK,
-            0};
+            0,
+            0,
+            nullptr,
+            nullptr};
   }
 
   // The stream, the waits and the events of a launch.

@@ -41,9 +41,10 @@ _BARE_NUMBERS, _STRIDED = CONFIG_FLAGS["bare_numbers"], CONFIG_FLAGS["strided"]
 
 
 class Parameter(Record):
-    """A kernel's parameter. The kind is such as "float", "pointer" or "unknown".
+    """A kernel's parameter. The kind is such as "float", "pointer", "span" or "mdspan".
 
-    A pointer may know its element type, such as "float32", and whether it points to const.
+    Those last three may know their element type, such as "float32", and whether it is const. A span
+    or an mdspan that takes arrays has a rank, and the layout "right", "left" or "stride".
     """
 
     __module__ = "cuhitch"
@@ -53,6 +54,8 @@ class Parameter(Record):
     offset: int
     element_type: str | None
     read_only: bool
+    layout: str | None
+    rank: int | None
 
     @classmethod
     def _of(cls, info: Any) -> Parameter:
@@ -61,6 +64,8 @@ class Parameter(Record):
             kind=name_of(info.kind, PARAMETER_KINDS),
             element_type=name_of(info.element_type, ELEMENTS) if info.element_type else None,
             read_only=info.access == _ACCESS["read_only"],
+            layout=name_of(info.layout, constants("LAYOUT")) if info.layout else None,
+            rank=info.rank if info.layout else None,
         )
 
 
