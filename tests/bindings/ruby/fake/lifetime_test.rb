@@ -57,6 +57,23 @@ class LifetimeTest < TestCase
     RUBY
   end
 
+  def test_garbage_that_another_ractor_collects_is_destroyed
+    assert_equal "0\n", run_script(<<~RUBY)
+      require "#{__dir__}/../support/fake"
+      Warning[:experimental] = false
+      collector = Ractor.new { Ractor.receive && sleep(0.05) && 3.times { GC.start } }
+      GC.disable
+      Cuhitch::Buffer.new(4).close
+      before = Cuhitch::Device.current.trim && Fake.live_objects
+      Thread.new do
+        Array.new(10) { [Cuhitch::Buffer.new(2 << 20), Cuhitch::Event.new] }.size
+      end.join
+      collector.send(:now)
+      collector.respond_to?(:take) ? collector.take : collector.join
+      p Cuhitch::Device.current.trim && Fake.live_objects - before
+    RUBY
+  end
+
   def test_a_finalizer_whose_free_fails_is_silent
     frees = Fake.call_count("cuEventDestroy")
     assert_silent do

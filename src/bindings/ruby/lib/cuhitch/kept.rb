@@ -51,6 +51,7 @@ module Cuhitch
         2.times do
           collect
           GC.start
+          FINALIZERS.catch_up
         end
       end
 
