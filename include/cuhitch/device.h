@@ -54,6 +54,11 @@ typedef struct cuhitch_device_info {
   int32_t supports_pools;
 } cuhitch_device_info;
 
+/** Writes 1 if a GPU can be used, and otherwise 0. The process can still fork afterwards: until
+ * CUDA is initialised, a short-lived child process tries it, and its answer is remembered. If no
+ * child can be forked, this initialises CUDA itself. May block. */
+CUHITCH_API cuhitch_status cuhitch_device_is_available(int32_t* available);
+
 /** The number of devices. With no driver or no device it fails, and writes 0. May block. */
 CUHITCH_API cuhitch_status cuhitch_device_count(int32_t* count);
 

@@ -108,6 +108,13 @@ Result<> reset_primary_context(std::int32_t device) {
 
 }  // namespace
 
+cuhitch_status cuhitch_device_is_available(int32_t* available) {
+  return guard(__func__, [&] {
+    return write_output(available, "available",
+                        []() -> Result<std::int32_t> { return hitch::device::is_available(); });
+  });
+}
+
 cuhitch_status cuhitch_device_count(int32_t* count) {
   return guard(__func__, [&] { return write_output(count, "count", device_count); });
 }

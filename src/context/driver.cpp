@@ -1,6 +1,9 @@
 #include "context/driver.hpp"
 
 #include <bit>
+#include <functional>
+#include <optional>
+#include <string>
 
 #include "dispatch/calls.hpp"
 #include "platform/process.hpp"
@@ -49,7 +52,34 @@ Result<> ask_driver() {
   return {};
 }
 
+// Whether there is a driver that nobody in this process has initialised.
+bool is_untouched() {
+  int count = 0;
+  return driver_state == DriverState::unused &&
+         HITCH_RAW(cuDeviceGetCount, &count) == CUDA_ERROR_NOT_INITIALIZED;
+}
+
+// Only cuInit knows whether a GPU can be used: NVML lists GPUs that CUDA then fails on. An answer
+// stands for this process, until it chooses other devices.
+std::optional<bool> answer_of_a_child() {
+  // The lowest bit is the answer, and the next is set so that no key is 0.
+  static constinit std::atomic<std::size_t> remembered{0};
+  const std::string circumstances = std::to_string(platform::process_id()) + " " +
+                                    platform::variable("CUDA_VISIBLE_DEVICES").value_or("all");
+  const std::size_t key = std::hash<std::string>{}(circumstances) | 3U;
+  if (const std::size_t known = remembered; (known | 1U) == key) return known == key;
+  const auto answer = platform::ask_in_child([]() noexcept { return bool(start_driver()); });
+  if (answer) remembered = *answer ? key : key - 1;
+  return answer;
+}
+
 }  // namespace
+
+bool is_available() {
+  const std::optional<bool> answer = is_untouched() ? answer_of_a_child() : std::nullopt;
+  // Another thread may have begun meanwhile, and then the child was forked too late.
+  return answer && is_untouched() ? *answer : bool(initialise());
+}
 
 // Without a lock, which a fork could leave held. Threads that race here do the same work twice.
 Result<> start_driver() {

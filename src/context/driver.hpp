@@ -23,6 +23,9 @@ inline Result<> initialise() {
   return start_driver();
 }
 
+// Whether initialise() would succeed. Where it can, it finds out without spoiling a later fork.
+bool is_available();
+
 // All of these initialise the driver, and none creates a context.
 Result<std::int32_t> device_count();
 Result<> require_device(std::int32_t device);

@@ -43,6 +43,10 @@ std::uint32_t fork_depth();
 // Runs the three around every later fork. Each may be null.
 void at_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
+// Asks the question in a forked child that then ends, so that asking leaves this process as it is.
+// Gives nothing if there is no fork, or if the child dies or takes more than a minute.
+std::optional<bool> ask_in_child(bool (*question)() noexcept);
+
 // Runs the handler in exit(), before those that were registered earlier. Does nothing on Windows,
 // which ends the other threads before any library is torn down.
 void at_exit(void (*handler)());

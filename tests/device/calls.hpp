@@ -142,7 +142,8 @@ inline constexpr OutputShape of{sizeof(Struct), true};
 
 inline thread_local std::uint64_t spare_output = 0;
 
-// All but the releases, cuhitch_device_reset, and the export whose output is no handle.
+// All but the releases, cuhitch_device_reset, the export whose output is no handle, and
+// cuhitch_device_is_available, which answers where the others fail.
 inline const std::vector<Call> calls{
     ON_DEVICE_CALL(shape::four, device_count, out),
     ON_DEVICE_CALL(shape::four, device_get_current, out),

@@ -1,4 +1,5 @@
 // Faults, forks and exits, each in a process of its own.
+#include <csignal>
 #include <cstdlib>
 
 #include "device/calls.hpp"
@@ -101,6 +102,34 @@ TEST_F(Lifetime, AForkAfterLoadingWorksAndOneAfterAnotherLibrarysInitSaysWhyNot)
     ASSERT_OK(cuInit(0));
     expect_to_pass_in_fork(
         [] { EXPECT_GIVES(cuhitch_device_set_current(0), CUHITCH_ERROR_FORKED); });
+  });
+}
+
+bool says_available() {
+  std::int32_t available = -1;
+  EXPECT_OK(cuhitch_device_is_available(&available));
+  return available == 1;
+}
+
+TEST_F(Lifetime, AskingForAGpuSpoilsNoForkAndIsAnsweredAfreshInAChild) {
+  support::in_fresh_process([&] {
+    // As in a server that reaps its own children.
+    (void)std::signal(SIGCHLD, SIG_IGN);
+    EXPECT_TRUE(says_available());
+    (void)std::signal(SIGCHLD, SIG_DFL);
+    expect_to_pass_in_fork([&] { EXPECT_EQ(content_of(new_buffer_of({1})), Bytes{1}); });
+    ASSERT_OK(cuInit(0));
+    expect_to_pass_in_fork([] { EXPECT_FALSE(says_available()); });
+    EXPECT_TRUE(says_available());
+  });
+}
+
+TEST_F(Lifetime, ADriverThatLoadsButCannotStartIsNotAvailable) {
+  support::in_fresh_process([] {
+    support::set_variable("CUDA_VISIBLE_DEVICES", "");
+    support::set_variable("FAKE_CUDA_INIT_RESULT", "100");
+    EXPECT_FALSE(says_available());
+    EXPECT_FALSE(says_available());
   });
 }
 

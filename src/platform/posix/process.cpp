@@ -1,13 +1,19 @@
 #include "platform/process.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
+#include <chrono>
+#include <csignal>
 #include <cstdlib>
 
 #include "platform/paths.hpp"
@@ -17,6 +23,16 @@ namespace {
 
 // 0 until the handler that counts is in place.
 constinit std::atomic<std::uint32_t> depth{0};
+
+// Whether the pipe was written to or closed in time.
+bool becomes_readable(int descriptor, std::chrono::seconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  pollfd wanted{descriptor, POLLIN, 0};
+  while (poll(&wanted, 1, 1000) <= 0) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -75,6 +91,32 @@ std::uint32_t fork_depth() {
 
 void at_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   pthread_atfork(before, in_parent, in_child);
+}
+
+std::optional<bool> ask_in_child(bool (*question)() noexcept) {
+  // The exit status would not do, since the program may reap children itself.
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
+  // None of the program's signal handlers may run in the child.
+  sigset_t all;
+  sigset_t former;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &former);
+  const pid_t child = fork();
+  bool answer = false;
+  if (child == 0) {
+    answer = question();
+    _exit(write(ends[1], &answer, 1) == 1 ? 0 : 1);
+  }
+  pthread_sigmask(SIG_SETMASK, &former, nullptr);
+  close(ends[1]);
+  const bool is_stuck = child > 0 && !becomes_readable(ends[0], std::chrono::seconds(60));
+  if (is_stuck) kill(child, SIGKILL);
+  const bool is_answered = child > 0 && !is_stuck && read(ends[0], &answer, 1) == 1;
+  close(ends[0]);
+  while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  return is_answered ? std::optional(answer) : std::nullopt;
 }
 
 void at_exit(void (*handler)()) {

@@ -72,6 +72,10 @@ std::uint32_t fork_depth() {
 
 void at_fork(void (*)(), void (*)(), void (*)()) {}
 
+std::optional<bool> ask_in_child(bool (*)() noexcept) {
+  return std::nullopt;
+}
+
 void at_exit(void (*)()) {}
 
 bool is_readable(const void* address) {

@@ -65,9 +65,10 @@ class ProcessTest < TestCase
     assert_equal File.read(File.join(ROOT, "VERSION")).strip, Cuhitch::VERSION
   end
 
-  def test_a_child_can_use_the_gpu_after_its_parent_loaded_and_compiled
+  def test_a_child_can_use_the_gpu_after_its_parent_asked_loaded_and_compiled
     assert_equal "abcd\n", run_script(<<~RUBY)
       #{IN_CHILD}
+      Cuhitch.available? or abort
       Cuhitch.load(:driver)
       Cuhitch.report(init: false)
       Cuhitch.compile("__global__ void k() {}", arch: "sm_80")

@@ -12,7 +12,7 @@ module Scaler
     buffer = Cuhitch::Buffer.from_array(values, :float32)
     @kernel.call(factor, buffer, values.size, grid: (values.size / 256) + 1, block: 256)
     buffer.to_a
-  rescue Cuhitch::NotAvailableError
+  rescue Cuhitch::NotAvailableError, Cuhitch::ForkedError
     values.map { |value| value * factor }
   end
 end

@@ -108,9 +108,9 @@ def has_function(name: str) -> bool:
 
 
 def available() -> bool:
-    """Whether a GPU can be used. Never raises. Initialises CUDA, so fork before asking."""
-    count = ctypes.c_int32()
-    return unchecked.device_count(ctypes.byref(count)) == 0 and count.value > 0
+    """Whether a GPU can be used. Never raises, and the process can still fork afterwards."""
+    answer = ctypes.c_int32()
+    return unchecked.device_is_available(ctypes.byref(answer)) == 0 and answer.value == 1
 
 
 class Report(Resource):

@@ -47,9 +47,9 @@ module Cuhitch
       Program._create(:cuhitch_program_compile, text, text.bytesize, settings, &block)
     end
 
-    # Whether a GPU can be used. Initialises CUDA, and never raises.
+    # Whether a GPU can be used. Never raises, and the process can still fork afterwards.
     def available?
-      Device.count.positive?
+      Native.get(:int32, :cuhitch_device_is_available) == 1
     rescue Error, LoadError
       false
     end

@@ -172,6 +172,7 @@ def test_a_worker_forked_before_the_gpu_is_used_works_and_one_forked_after_is_to
 
         program = cuhitch.compile('extern "C" __global__ void k() {}', arch="sm_90")
         cuhitch.report(init=False)
+        assert cuhitch.available()
         in_child(lambda: print(program.kernel("k").name))
         stream = cuhitch.Stream()
         buffer, other = cuhitch.Buffer.from_host(b"ab", stream=stream), cuhitch.Buffer(4)

@@ -30,6 +30,18 @@ class GemTest < TestCase
     end
   end
 
+  def test_the_guides_fallback_serves_a_worker_that_was_forked_too_late
+    Dir.mktmpdir do |folder|
+      example = File.join(ROOT, "docs/examples/scaler")
+      FileUtils.cp("#{example}/lib/scaler.rb", folder)
+      Cuhitch.compile(File.read("#{example}/scale.cu")).save("#{folder}/scaler.fatbin")
+      assert_equal "[2.0, 4.0]\n", run_ruby("-r#{folder}/scaler", "-e", <<~RUBY)
+        Scaler.call([1, 2], 2.0)
+        Process.wait(fork { p Scaler.call([1, 2], 2.0) })
+      RUBY
+    end
+  end
+
   def test_a_gem_that_was_not_built_says_so
     library = File.join(ROOT, "src/bindings/ruby/lib")
     output, = Open3.capture2e({ "RUBYLIB" => library }, RUBY, "-e", "require 'cuhitch'")
