@@ -19,9 +19,9 @@ class EveryCall : public OnDevice {
 };
 
 TEST(TheListOfCalls, HasEveryExportOfTheDeviceApi) {
-  std::set<std::string> listed{"cuhitch_device_reset",        "cuhitch_buffer_destroy",
-                               "cuhitch_event_destroy",       "cuhitch_buffer_destroy_async",
-                               "cuhitch_pool_destroy",        "cuhitch_stream_destroy",
+  std::set<std::string> listed{"cuhitch_device_reset",         "cuhitch_buffer_destroy",
+                               "cuhitch_event_destroy",        "cuhitch_buffer_destroy_async",
+                               "cuhitch_pool_destroy",         "cuhitch_stream_destroy",
                                "cuhitch_buffer_export_dlpack", "cuhitch_device_is_available"};
   for (const Call& call : calls) listed.insert(call.name);
   std::set<std::string> exported;

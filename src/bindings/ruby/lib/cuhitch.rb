@@ -143,5 +143,5 @@ module Cuhitch
 
   private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Kept,
                    :Ownership, :HostMemory, :Copies, :CompileSettings, :Launcher, :Elements,
-                   :Interpreter, :Threads
+                   :Interpreter, :Threads, :Finalizers
 end

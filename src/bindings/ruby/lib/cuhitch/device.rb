@@ -79,7 +79,7 @@ module Cuhitch
 
     # Gives the held memory back, and waits for the work that may be using it.
     def trim
-      FINALIZERS.catch_up
+      Finalizers.catch_up
       Native.call(:cuhitch_device_trim, index)
       Kept.collect
       self

@@ -35,8 +35,11 @@ module Cuhitch
         end
       end
     end
-  end
 
-  FINALIZERS = Finalizers.new
-  private_constant :Finalizers, :FINALIZERS
+    @all = new
+
+    def self.make(&) = @all.make(&)
+
+    def self.catch_up = @all.catch_up
+  end
 end

@@ -51,7 +51,7 @@ module Cuhitch
         2.times do
           collect
           GC.start
-          FINALIZERS.catch_up
+          Finalizers.catch_up
         end
       end
 

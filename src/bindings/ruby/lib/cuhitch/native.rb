@@ -29,7 +29,7 @@ module Cuhitch
       # Waits in short turns, between which Ruby sees to interrupts. Under a scheduler the other
       # fibers run meanwhile.
       def wait(name, subject)
-        FINALIZERS.catch_up
+        Finalizers.catch_up
         shares = Fiber.scheduler && !Fiber.blocking?
         done = FFI::MemoryPointer.new(:int32)
         limit = shares ? 1 : 20

@@ -9,7 +9,7 @@ module Cuhitch
     def self.finalizer(cell, kept)
       drop = Native.function(:cuhitch_drop).unchecked
       try_drop = Native.function(:cuhitch_try_drop).locked
-      FINALIZERS.make do
+      Finalizers.make do
         handle, weight = cell.read_array_of_uint64(2)
         Kept.add(kept) if kept && handle.positive?
         status = Interpreter::REASONS.empty? ? try_drop.call(handle) : Native::ERROR_WOULD_BLOCK
@@ -20,7 +20,7 @@ module Cuhitch
     end
 
     def initialize(destroy, kept = nil)
-      FINALIZERS.catch_up
+      Finalizers.catch_up
       @destroy = Native.function(destroy)
       @cell = FFI::MemoryPointer.new(:uint64, 2)
       @kept = kept
