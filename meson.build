@@ -27,6 +27,11 @@ if is_windows
   add_project_link_arguments(cpp.get_supported_link_arguments('-static'), language: ['c', 'cpp'])
 endif
 
+# MSVC's older preprocessor has no __VA_OPT__. The warnings are of GCC's pragmas and attributes.
+if cpp.get_id() == 'msvc'
+  add_project_arguments('/Zc:preprocessor', '/wd4068', '/wd5030', language: 'cpp')
+endif
+
 public_includes = include_directories('include')
 
 # Gives the way from one folder to another, so that an installed prefix can be moved.

@@ -2,7 +2,6 @@ generated_headers = []
 internal_includes = [public_includes, include_directories('.')]
 system_deps = []
 shared_link_args = []
-shared_link_depends = []
 
 # Each folder may include only those before it.
 folders = [
@@ -100,11 +99,11 @@ cuhitch_shared = shared_library(
   'cuhitch',
   objects: library_objects,
   link_args: shared_link_args,
-  link_depends: shared_link_depends,
   dependencies: system_deps,
   soversion: is_windows ? '' : '1',
   name_prefix: is_windows ? '' : 'lib',
   install: true,
+  kwargs: export_list,
 )
 
 cuhitch_dep = declare_dependency(include_directories: public_includes, link_with: cuhitch_shared)

@@ -26,11 +26,11 @@ hot_sources += generated_api[3]
 sources += [generated_api[4], generated_api[5]]
 
 if is_windows
-  shared_link_args += generated_api[6].full_path()
+  export_list = {'vs_module_defs': generated_api[6]}
 else
   shared_link_args += '-Wl,--version-script=' + generated_api[7].full_path()
+  export_list = {'link_depends': generated_api[7]}
 endif
-shared_link_depends += [generated_api[6], generated_api[7]]
 
 generated_headers += custom_target(
   'tables',

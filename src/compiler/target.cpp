@@ -19,7 +19,7 @@ constexpr int lowest_with_variant_f = 100;
 constexpr int lowest_still_supported = 75;
 
 std::optional<Reach> reach_of(Arch arch) {
-  const auto* row = std::ranges::find(reaches, arch.number, &Reach::number);
+  const auto row = std::ranges::find(reaches, arch.number, &Reach::number);
   if (row == reaches.end()) return std::nullopt;
   Reach reach = *row;
   if (arch.has_cubin) reach.first = std::max(reach.first, first_with_cubin);

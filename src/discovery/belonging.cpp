@@ -125,7 +125,7 @@ int major_by_needs(const LibraryFile& file, const Machine& machine) {
 
 bool are_shipped_together(Component one, Component other) {
   const auto folder = [](Component component) {
-    const auto* row = std::ranges::find(wheel_folders, component, &WheelFolder::component);
+    const auto row = std::ranges::find(wheel_folders, component, &WheelFolder::component);
     return std::string_view(row != wheel_folders.end() ? row->path : "");
   };
   const auto tells_version = [](Component component) {

@@ -1,6 +1,7 @@
 #include "discovery/header_sets.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "discovery/layouts.hpp"

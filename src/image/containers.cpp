@@ -62,7 +62,9 @@ constexpr uint64_t member_header_size = 60;
 // Only the index shows that an archive was cut between two members.
 Result<> check_archive_index(std::string_view image, std::string_view index) {
   const auto big_endian_at = [&](uint64_t at) {
-    return uint64_t{__builtin_bswap32(number_at<uint32_t>(index, at))};
+    uint64_t number = 0;
+    for (uint64_t i = 0; i < 4; ++i) number = number << 8U | number_at<uint8_t>(index, at + i);
+    return number;
   };
   const uint64_t count = big_endian_at(0);
   if (!holds(index, 4, count * 4))

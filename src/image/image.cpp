@@ -67,7 +67,7 @@ Failure too_large(std::string_view name) {
 }  // namespace
 
 const char* describe_image_kind(std::int32_t kind) {
-  const auto* format = std::ranges::find(formats, kind, &Format::kind);
+  const auto format = std::ranges::find(formats, kind, &Format::kind);
   return format != formats.end() ? format->description : nullptr;
 }
 
@@ -78,7 +78,7 @@ Result<Image> read_image(std::int32_t kind, std::string bytes, std::string name)
   }
   // Editors put a byte order mark before PTX, and the driver refuses it.
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
-  const auto* format =
+  const auto format =
       std::ranges::find_if(formats, [&](const Format& each) { return each.matches(bytes); });
   if (format == formats.end()) return unrecognised(bytes, name);
 

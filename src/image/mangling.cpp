@@ -129,7 +129,7 @@ Type spelled_type(const Spelling& spelling) {
 Type class_type(std::string_view path, bool is_in_library) {
   const std::string_view last = path.substr(path.rfind(':') + 1);
   const auto& classes = is_in_library ? library_classes : number_classes;
-  const auto* known = std::ranges::find(classes, is_in_library ? last : path, &Spelling::code);
+  const auto known = std::ranges::find(classes, is_in_library ? last : path, &Spelling::code);
   if (known != classes.end()) return spelled_type(*known);
   if (std::ranges::count(number_libraries, path) != 0) return {Type::Form::number_library};
   if (last == "complex") return {Type::Form::complex_template};

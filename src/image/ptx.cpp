@@ -133,9 +133,9 @@ struct Declared {
 };
 
 void read_parameter_token(std::string_view token, Tokens& tokens, Declared& declared) {
-  const auto* type = std::ranges::find(ptx_types, token, &PtxType::name);
+  const auto type = std::ranges::find(ptx_types, token, &PtxType::name);
   if (type != ptx_types.end()) {
-    declared.type = type;
+    declared.type = &*type;
   } else if (token == ".ptr") {
     declared.is_pointer = true;
   } else if (token == ".align") {

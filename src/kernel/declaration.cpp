@@ -69,7 +69,7 @@ std::string mangled(Words words) {
   std::ranges::sort(words);
   std::string type;
   for (const std::string_view word : words) type += concat(type.empty() ? "" : " ", word);
-  const auto* row = std::ranges::find_if(type_codes, [&](auto& it) { return it.first == type; });
+  const auto row = std::ranges::find_if(type_codes, [&](auto& it) { return it.first == type; });
   return concat("_Z1k", std::string(stars, 'P'), is_const ? "K" : "",
                 row != std::end(type_codes) ? std::string(row->second) : concat(type.size(), type));
 }

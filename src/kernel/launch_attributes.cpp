@@ -144,7 +144,7 @@ Result<LaunchAttributes> LaunchAttributes::read(const Kernel& kernel,
 
 Result<> LaunchAttributes::add(const Kernel& kernel, const cuhitch_launch_config& config,
                                const cuhitch_launch_attribute& attribute) {
-  const auto* row = std::ranges::find(attribute_rows, attribute.id, &AttributeRow::id);
+  const auto row = std::ranges::find(attribute_rows, attribute.id, &AttributeRow::id);
   if (row == attribute_rows.end()) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "a launch attribute has the id ", attribute.id,
                 ", which is no CUHITCH_LAUNCH_ constant of this release");

@@ -11,8 +11,10 @@ template <class Code>
   if (code != 0) [[unlikely]] {
     code = static_cast<Code>(dispatch::report(static_cast<int>(code), slot));
   }
+#ifdef __GNUC__
   // Keeps the compiler from making a new zero where the library has left one.
   asm("" : "+r"(code));
+#endif
   return code;
 }
 

@@ -37,8 +37,8 @@ cudaError_t allocate_pitched(void** address, size_t* pitch, size_t width, size_t
 
 cudaError_t allocate_3d(cudaPitchedPtr* block, cudaExtent extent) {
   if (block == nullptr) return cudaErrorInvalidValue;
-  size_t rows = 0;
-  if (__builtin_mul_overflow(extent.height, extent.depth, &rows)) return cudaErrorMemoryAllocation;
+  const size_t rows = extent.height * extent.depth;
+  if (extent.depth != 0 && rows / extent.depth != extent.height) return cudaErrorMemoryAllocation;
   HITCH_CU_TRY(allocate_pitched(&block->ptr, &block->pitch, extent.width, rows));
   block->xsize = extent.width;
   block->ysize = extent.height;

@@ -335,6 +335,6 @@ const dispatch::BuiltinFunction functions[] = {
 }  // namespace hitch::runtime
 
 const hitch::dispatch::BuiltinFunction* hitch::dispatch::find_builtin(Slot slot) {
-  const auto* found = std::ranges::find(runtime::functions, slot, &BuiltinFunction::slot);
+  const auto found = std::ranges::find(runtime::functions, slot, &BuiltinFunction::slot);
   return found != std::end(runtime::functions) ? found : nullptr;
 }

@@ -96,10 +96,10 @@ bool has_word(std::string_view text, std::string_view word) {
 }
 
 const CHeader* c_header(std::string_view name) {
-  const auto* found = std::ranges::find_if(c_headers, [&](const CHeader& header) {
+  const auto found = std::ranges::find_if(c_headers, [&](const CHeader& header) {
     return name == header.name || (name == header.twin && !name.empty());
   });
-  return found != c_headers.end() ? found : nullptr;
+  return found != c_headers.end() ? &*found : nullptr;
 }
 
 std::string declared_in_std(std::string_view names) {

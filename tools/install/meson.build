@@ -5,6 +5,9 @@ install_data(meson.project_source_root() / 'LICENSE', install_dir: get_option('d
 # A C compiler links the static library only if it is told of the C++ runtime.
 uses_libcxx = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <cstddef>') != ''
 cpp_runtime = [uses_libcxx ? '-lc++' : '-lstdc++', '-lm']
+if cpp.get_argument_syntax() == 'msvc'
+  cpp_runtime = []
+endif
 
 # nvcc takes this form of a linker's flag, and not -Wl.
 refusal = []
