@@ -23,8 +23,10 @@ def of_gem(pattern) = from("#{ROOT}/#{GEM}", Dir.glob(pattern, base: "#{ROOT}/#{
 
 def prebuilt(platform, build, notice = nil)
   name = LIBRARIES.fetch(platform) { abort USAGE }
-  names = ["flat.rb", "mirror.rb", "version.rb", name].map { |file| "#{BUILT}/#{file}" }
-  files = from(File.join(build, GEM), names)
+  names = ["flat.rb", "mirror.rb", "version.rb", name, "include/cuhitch/cuhitch.h"]
+  names << "cuhitch-command" unless name.end_with?(".dll")
+  names |= Dir.glob("include/**/*.*", base: File.join(build, GEM, BUILT))
+  files = from(File.join(build, GEM), names.map { |file| "#{BUILT}/#{file}" })
   files[File.basename(notice)] = notice if notice
   absent = files.values.reject { |file| File.file?(file) }
   abort "There is no #{absent.join(" or ")}.\n\n#{USAGE}" unless absent.empty?

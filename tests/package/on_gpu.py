@@ -48,3 +48,11 @@ def test_the_guide_for_a_gem(user, package):
     script = "p Scaler.call([1, 2, 3], 2.0), Scaler.instance_variable_get(:@kernel).class"
     printed = user.run("ruby", "-rscaler", "-e", script, CUHITCH_NVRTC="none")
     assert printed == "[2.0, 4.0, 6.0]\nCuhitch::Kernel\n"
+
+
+def test_the_guide_for_a_gem_with_an_extension(user, package):
+    user.follow("doubler", "build.sh", DIST=str(package("x86_64-linux.gem").parent))
+    only_the_driver = {"CUHITCH_NVRTC": "none", "CUHITCH_RUNTIME": "builtin"}
+    script = "p Doubler.call([1, 2, 3]), Doubler.gpus.positive?"
+    printed = user.run("ruby", "-rdoubler", "-e", script, **only_the_driver)
+    assert printed == "[2.0, 4.0, 6.0]\ntrue\n"

@@ -6,12 +6,13 @@ import os
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from dev import builds, install, name_filter, needs, results, runners, scope
 from dev.places import ROOT
-from dev.process import attempt, cores
+from dev.process import attempt, cores, run
 from dev.results import Case, Outcome
 
 _LIB = "src/bindings/ruby/lib"
@@ -26,6 +27,16 @@ def interpreter() -> str:
     if attempt(ruby, "-rffi", "-rminitest", "-e", "")[0] != 0:
         install.apt("ruby-ffi", "ruby-minitest")
     return ruby
+
+
+def header_folders() -> list[str]:
+    """Installs what builds an extension, and raises MissingError if that cannot be done."""
+    code = 'puts RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")'
+    folders = run(interpreter(), "-rrbconfig", "-e", code).splitlines()
+    if not Path(folders[0], "ruby.h").exists():
+        install.apt("ruby-dev")
+    install.program("make", "make")
+    return folders
 
 
 def gem_env(folder: Path) -> dict[str, str]:
@@ -52,6 +63,9 @@ def _suites(driver: str, folder: Path, env: dict[str, str]) -> Iterator[Case]:
     Then those that set the gem's launch beside Python's.
     """
     ruby = interpreter()
+    # The tests that need them say so.
+    with suppress(install.MissingError):
+        header_folders()
     env = env | gem_env(folder) | {"RUBY": ruby}
     runs = [[driver]] if scope.current.is_short else [[driver], [driver, "--stress"]]
     with ThreadPoolExecutor(cores()) as pool:

@@ -97,6 +97,7 @@ def _toolkit() -> Iterable[Case]:
     builds.build(folder, "src/command/cuhitch", "tests/fakes/libfake_driver.so")
     for name, package in (("cmake",) * 2, ("make",) * 2, ("autoconf",) * 2, ("ld.lld", "lld")):
         install.program(name, package)
+    ruby.header_folders()
     conda = install.conda("nvcc-12.9", "cuda-nvcc-impl=12.9", "cuda-driver-dev=12.9")
     wheels = [f"nvidia-{name}" for name in ("cuda-nvcc", "cuda-runtime", "cuda-cccl")]
     env = {
@@ -180,7 +181,7 @@ def _package() -> Iterable[Case]:
     python = needs.python_tools()
     if fault := needs.fetch_cuda_releases():
         raise install.MissingError(fault)
-    ruby.interpreter()
+    ruby.header_folders()
     for name in ("ccache", "cmake", "make", "pkg-config"):
         install.program(name, name)
     dist = BUILDS / "packages"

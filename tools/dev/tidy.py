@@ -13,7 +13,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from dev import builds, cross, install
+from dev import builds, cross, install, ruby
 from dev.places import ROOT
 from dev.process import attempt, cores, run
 
@@ -92,6 +92,8 @@ def _alone(file: Path, groups: list[_Group]) -> _Group:
         options += [f"-I{folder}" for folder in folders]
     if file.parent.name == "port":
         options.append("-DCUHITCH_SOURCE_VERSION=12000")
+    if "#include <ruby.h>" in file.read_text():
+        options += [f"-I{ROOT}/include", *(f"-isystem{path}" for path in ruby.header_folders())]
     if "bindings/python" in str(file):
         options.append(f"-isystem{sysconfig.get_path('include')}")
     return _Group([file], ["-std=c99" if file.suffix == ".c" else "-std=c++20", *options])

@@ -16,7 +16,7 @@ class ExamplesTest < TestCase
   end
 
   def test_bare_fiddle_runs_a_kernel_and_reports_a_failure
-    library = Cuhitch.const_get(:Built)::LIBRARY
+    library = Cuhitch.library_path
     example = File.join(EXAMPLES, "bare_fiddle.rb")
     assert_equal SCALED, run_ruby(example, library).chomp
     output, status = Open3.capture2e({ "CUHITCH_DRIVER" => "none" }, RUBY, example, library)

@@ -7,9 +7,9 @@ class ProcessTest < TestCase
   NO_CUDA = { CUHITCH_DRIVER: "none", CUHITCH_RUNTIME: "none", CUHITCH_NVRTC: "none" }.freeze
   IN_CHILD = "def in_child = Process.wait2(fork { yield }).last.success? || abort('child failed')"
 
-  def test_require_opens_no_library_and_starts_no_thread
+  def test_require_opens_none_of_nvidias_libraries_and_starts_no_thread
     assert_equal "[[], [], 1]\n", run_script(<<~RUBY)
-      p [File.read("/proc/self/maps").scan(/libcuhitch|libcuda|libnvrtc|fake_driver/),
+      p [File.read("/proc/self/maps").scan(/libcuda|libnvrtc|fake_driver/),
          $LOADED_FEATURES.grep(/mirror|json|fiddle/), Thread.list.size]
     RUBY
   end

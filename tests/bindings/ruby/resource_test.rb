@@ -1,6 +1,19 @@
 # frozen_string_literal: true
 
 class ResourceTest < TestCase
+  def test_a_buffer_and_a_stream_pass_to_a_fiddle_function
+    types = [Fiddle::TYPE_VOIDP, Fiddle::TYPE_CHAR, Fiddle::TYPE_SIZE_T, Fiddle::TYPE_VOIDP]
+    address = Fiddle::Handle.new(Cuhitch.library_path)["cuhitch_cuMemsetD8Async"]
+    fill = Fiddle::Function.new(address, types, Fiddle::TYPE_INT)
+    buffer = Buffer.from_host("abcd")
+    stream = Stream.new
+    Device.current.make_current
+    assert_equal [0, "xxxd"], [fill.call(buffer, 120, 3, stream), buffer.to_bytes(stream:)]
+    assert_equal [4, 2], [Fiddle::Pointer[buffer].size, Fiddle::Pointer.to_ptr("ab").size]
+    buffer.close
+    assert_raises(ClosedError) { fill.call(buffer, 0, 4, nil) }
+  end
+
   # For each class: how to make one, how to use it, and what `inspect` shows of it.
   KINDS = {
     buffer: [proc { |&b| Buffer.new(4, &b) }, :to_bytes, /Buffer device size=4 device=0/],

@@ -26,7 +26,9 @@ _NAMES_BY_MODULE = {
         "add_path",
         "available",
         "has_function",
+        "include_dirs",
         "library_info",
+        "library_path",
         "load",
         "loaded",
         "pin",
@@ -65,7 +67,9 @@ if TYPE_CHECKING:
     from cuhitch._library import add_path as add_path
     from cuhitch._library import available as available
     from cuhitch._library import has_function as has_function
+    from cuhitch._library import include_dirs as include_dirs
     from cuhitch._library import library_info as library_info
+    from cuhitch._library import library_path as library_path
     from cuhitch._library import load as load
     from cuhitch._library import loaded as loaded
     from cuhitch._library import pin as pin

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 
-from cuhitch import _checks
+from cuhitch import _checks, _flat
 from cuhitch._flat import (
     api,
     constants,
@@ -78,6 +78,17 @@ def symbol(library: str, name: str) -> int:
         ctypes.c_void_p, api.library_get_symbol, _number(library), _checks.text(name, "name")
     )
     return address
+
+
+def library_path() -> str:
+    """This package's libcuhitch, for ctypes or for a linker."""
+    return _flat.library._name
+
+
+def include_dirs() -> list[str]:
+    """The folders of cuhitch's headers and of the mirror's, for a C compiler."""
+    folder = os.path.join(os.path.dirname(library_path()), "include")
+    return [folder, os.path.join(folder, "cuhitch-cuda")]
 
 
 def pin(library: str, path: _checks.Path | None) -> None:

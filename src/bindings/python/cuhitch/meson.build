@@ -61,6 +61,7 @@ python_package = [
     command: [python, '-c', 'import shutil, sys; shutil.copy(*sys.argv[1:])', '@INPUT@', '@OUTPUT@'],
     kwargs: into_package,
   ),
+  custom_target('python_headers', kwargs: into_package + gathered_headers),
 ]
 
 # The extension is given the addresses of the functions that it calls, so it links to nothing.

@@ -22,7 +22,7 @@ Dir.mktmpdir("build-", ROOT) do |folder|
   meson("setup", folder, ROOT, "--buildtype=release")
   meson("compile", "-C", folder, "ruby")
   FileUtils.mkdir_p(target)
+  made = Dir.glob("{*.{rb,dll,so.1},cuhitch-command,include}", base: "#{folder}/#{BUILT}")
   # Replacing a file, instead of writing into it, spares a process that has it loaded.
-  FileUtils.install(Dir.glob("*.{rb,dll,so.1}", base: "#{folder}/#{BUILT}")
-                       .map { |name| File.join(folder, BUILT, name) }, target)
+  FileUtils.cp_r(made.map { File.join(folder, BUILT, _1) }, target, remove_destination: true)
 end

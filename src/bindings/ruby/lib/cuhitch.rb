@@ -14,6 +14,7 @@ require_relative "cuhitch/errors"
 require_relative "cuhitch/finalizers"
 require_relative "cuhitch/kept"
 require_relative "cuhitch/ownership"
+require_relative "cuhitch/fiddle_arguments"
 require_relative "cuhitch/resource"
 require_relative "cuhitch/host_memory"
 require_relative "cuhitch/device"
@@ -31,7 +32,8 @@ require_relative "cuhitch/launcher"
 require_relative "cuhitch/kernel"
 require_relative "cuhitch/cache"
 
-# CUDA 11, 12 or 13, found when the program runs. Requiring this file opens no library.
+# CUDA 11, 12 or 13, found when the program runs. Requiring this file opens none of NVIDIA's
+# libraries.
 module Cuhitch
   autoload :Raw, File.expand_path("cuhitch/raw", __dir__)
 
@@ -102,6 +104,12 @@ module Cuhitch
                  Convert.name(name, "name"))
     end
 
+    # The libcuhitch that this process uses, for Fiddle or ffi.
+    def library_path = Built.path
+
+    # The folders of cuhitch's headers and of the mirror's, for a C compiler.
+    def include_dirs = %w[include include/cuhitch-cuda].map { File.join(Built::FOLDER, _1) }
+
     def loaded?(library) = !library_info(library).nil?
 
     # The path and version of a library, or nil if it is not loaded. Loads nothing.
@@ -141,7 +149,9 @@ module Cuhitch
     end
   end
 
+  Built.open_early
+
   private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Kept,
                    :Ownership, :HostMemory, :Copies, :CompileSettings, :Launcher, :Elements,
-                   :Interpreter, :Threads, :Finalizers
+                   :Interpreter, :Threads, :Finalizers, :FiddleArguments
 end

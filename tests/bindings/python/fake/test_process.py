@@ -155,6 +155,23 @@ def test_the_current_folder_is_not_searched_but_an_added_path_is(python, tmp_pat
     assert python(code, CUHITCH_NVRTC="") == "True"
 
 
+def test_an_extension_builds_on_the_packages_headers_and_shares_its_library(python):
+    code = """
+        import ctypes, cuhitch, subprocess, sys
+        source = b'''
+            #include <cuda.h>
+            #include <cuhitch/cuhitch.h>
+            int count(void) { int n; return cuInit(0) ? -1 : cuhitch_device_count(&n) ? -2 : n; }
+        '''
+        flags = [f"-I{folder}" for folder in cuhitch.include_dirs()]
+        command = ["cc", "-shared", "-fPIC", *flags, "-xc", "-", "-xnone", cuhitch.library_path()]
+        subprocess.run([*command, "-o", "extension.so"], input=source, check=True)
+        cuhitch.pin("driver", sys.argv[1])
+        print(ctypes.CDLL("./extension.so").count())
+    """
+    assert python(code, os.environ["CUHITCH_DRIVER"], CUHITCH_DRIVER="none") == "2"
+
+
 def test_a_worker_forked_before_the_gpu_is_used_works_and_one_forked_after_is_told(python):
     code = """
         import cuhitch, os, sys

@@ -13,7 +13,9 @@ class GemTest < TestCase
       file = run_ruby(PACKAGER, home, "x86_64-linux", BUILD).chomp
       Gem::Package.new(file).then do |package|
         assert_equal "cuhitch-#{Cuhitch::VERSION}-x86_64-linux", package.spec.full_name
-        assert_includes package.contents, "sig/cuhitch.rbs"
+        built = %w[include/cuhitch/cpp/kernel.hpp include/cuhitch-cuda/cuda_runtime.h
+                   include/cuhitch-cuda/cuda.h cuhitch-command].map { "lib/cuhitch/built/#{_1}" }
+        assert_empty ["sig/cuhitch.rbs", *built] - package.contents
         package.extract_files(home)
       end
       assert_equal %("sm_80"\n0\n), run_script(<<~RUBY, RUBYLIB: File.join(home, "lib"))

@@ -21,6 +21,9 @@ class TestCase < Minitest::Test
 
   def self.program = @program ||= Cuhitch.compile(KERNELS)
 
+  # By the folder of their sources.
+  EXTENSIONS = {} # rubocop:disable Style/MutableConstant
+
   # For tests that only start other processes, which the stress would not reach.
   def self.without_stress
     define_singleton_method(:runnable_methods) { STRESS ? [] : super() }
@@ -91,6 +94,21 @@ class TestCase < Minitest::Test
     output, errors, status = Open3.capture3(env, RUBY, "-w", *arguments)
     assert status.success? && errors.empty?, "#{status}\n#{output}\n#{errors}"
     output
+  end
+
+  # The file that the extconf.rb in this folder builds.
+  def built_extension(sources)
+    headers = RbConfig::CONFIG.fetch("rubyhdrdir")
+    skip "needs Ruby's headers: install ruby-dev (Debian's name)" unless File.directory?(headers)
+    EXTENSIONS[sources] ||= with_stress(false) do
+      folder = Dir.mktmpdir("an extension")
+      Minitest.after_run { FileUtils.rm_rf(folder) }
+      [[RUBY, "#{sources}/extconf.rb"], ["make"]].each do |command|
+        output, status = Open3.capture2e(*command, chdir: folder)
+        assert status.success?, output
+      end
+      File.join(folder, Dir.glob("*.so", base: folder).fetch(0))
+    end
   end
 
   def run_script(code, **env) = run_ruby("-rcuhitch", "-e", code, env: env.transform_keys(&:name))

@@ -21,6 +21,7 @@ module Cuhitch
 
     def initialize(destroy, kept = nil)
       Finalizers.catch_up
+      FiddleArguments.teach
       @destroy = Native.function(destroy)
       @cell = FFI::MemoryPointer.new(:uint64, 2)
       @kept = kept

@@ -24,5 +24,16 @@ ruby_built = [
       '@OUTPUT@',
     ],
   ),
+  custom_target('ruby-headers', kwargs: gathered_headers),
 ]
+# With this, cuhitch/mkmf makes a toolkit root.
+if not is_windows
+  ruby_built += executable(
+    'cuhitch-command',
+    objects: cuhitch_command.extract_all_objects(recursive: false),
+    dependencies: [cuhitch_dep, toolkit_dep],
+    build_rpath: '$ORIGIN',
+    build_by_default: false,
+  )
+endif
 alias_target('ruby', ruby_built)
