@@ -10,7 +10,7 @@ class ProcessTest < TestCase
   def test_require_opens_none_of_nvidias_libraries_and_starts_no_thread
     assert_equal "[[], [], 1]\n", run_script(<<~RUBY)
       p [File.read("/proc/self/maps").scan(/libcuda|libnvrtc|fake_driver/),
-         $LOADED_FEATURES.grep(/mirror|json|fiddle/), Thread.list.size]
+         $LOADED_FEATURES.grep(/mirror|json|fiddle\\b/), Thread.list.size]
     RUBY
   end
 

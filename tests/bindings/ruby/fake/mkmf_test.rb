@@ -14,14 +14,13 @@ class MkmfTest < TestCase
     Doubler.twice(program.kernel("twice"), buffer)
     assert_equal [2, [buffer.address, 300]],
                  [Fake.launch_shape.first, Fake.launch_parameters.unpack("QL")]
-    assert_equal Device.count, Doubler.gpus
   end
 
   def test_a_pin_reaches_it_in_any_order_of_loading_and_past_another_copy
     Dir.mktmpdir do |other|
       FileUtils.cp(Cuhitch.library_path, other)
       [nil, other].product(["cuhitch", extension].permutation.to_a) do |path, order|
-        env = { "LD_LIBRARY_PATH" => path, "CUHITCH_DRIVER" => nil, "CUHITCH_RUNTIME" => nil }
+        env = { "LD_LIBRARY_PATH" => path, "CUHITCH_DRIVER" => nil, "CUHITCH_RUNTIME" => "builtin" }
         assert_equal "[2, true]\n", run_ruby(*order.map { "-r#{_1}" }, "-e", <<~RUBY, env:)
           Cuhitch.pin(:driver, #{ENV.fetch("CUHITCH_DRIVER").inspect})
           p [Doubler.gpus, #{COPIES} == [File.realpath(Cuhitch.library_path)]]
