@@ -104,7 +104,7 @@ def test_an_extra_brings_nvrtc_and_the_headers_that_kernels_use(user, package, m
     assert [path for path in paths if not path.startswith(str(user.folder))] == []
 
 
-def test_the_wheel_holds_the_whole_package_and_nothing_else(package):
+def test_the_wheel_holds_the_whole_package_and_nothing_else(package, prefix):
     with zipfile.ZipFile(package("-cp311-abi3-manylinux*.whl")) as wheel:
         held = {name for name in wheel.namelist() if ".dist-info/" not in name}
     written = (ROOT / "src/bindings/python/cuhitch").glob("*.*")
@@ -115,6 +115,7 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(package):
         "libcuhitch.so.1",
     ]
     names = {path.name for path in written} - {"meson.build"} | set(made)
+    names |= {str(path.relative_to(prefix)) for path in (prefix / "include").rglob("*.*")}
     assert held == {f"cuhitch/{name}" for name in names}
 
 
