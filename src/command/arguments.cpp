@@ -99,7 +99,7 @@ std::string usage(const Subcommand& subcommand) {
   std::string text = "usage: cuhitch ";
   text.append(subcommand.name);
   const std::string operand =
-      subcommand.operand.empty() ? "" : " " + std::string(subcommand.operand);
+      subcommand.operand.empty() ? "" : std::string(" ").append(subcommand.operand);
   if (!subcommand.takes_command) text += operand;
   for (const Option& option : subcommand.options) text.append(" [").append(spelling(option)) += ']';
   return text + (subcommand.takes_command ? operand : "") + "\n";
