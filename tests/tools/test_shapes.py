@@ -77,6 +77,7 @@ def header(plan):
         (SMALLER, "grew S", "struct S has 4 bytes, not 8"),
         (OLD_S + record("14.0-", 8, "int reserved[2] @0"), "grew S a", "struct S lacks a"),
         (OLD_S + record("14.0-", 8, "int a @0; int b @4"), "", "struct S has b at offset 4"),
+        (OLD_S + record("14.0-", 8, "int a @0; int reservedBytes @4"), "", "has reservedBytes at"),
         (function("g", "14.0-14.0") + function("g", "14.1-", "float a"), "", "14.1: g differs"),
         ("", "shape blas 13.0", "'shape blas' names no library"),
         ("", "shape driver 13.1", "'shape driver 13.1' names no release"),

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from generator.model import Api, Field, Record, Signature, Type, is_nested
 
-_SPARE = re.compile(r"(^|\.)_*(reserved|pad|padding|internal_padding|oversize)\w*$", re.IGNORECASE)
+_SPARE = re.compile(r"(^|\.)_*(reserved|pad|padding|internal_padding|oversize)\d*$", re.IGNORECASE)
 
 
 def members_in_use(api: Api, record: Record, prefix: str = "", start: int = 0) -> Iterator[Field]:
