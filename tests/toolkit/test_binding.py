@@ -75,9 +75,11 @@ def test_a_first_call_from_a_constructor(shop, root, fakes):
     assert call(shop, program, "early", CUHITCH_CUSPARSE=fakes["cusparse"])[0] == "12"
 
 
-def test_a_first_call_beside_a_constructor_that_dlopen_runs(shop, root):
+# The second stands for a static copy of cuhitch, which a program may export.
+@pytest.mark.parametrize("other", [[], ["-Wl,--defsym=cuhitch_loader_lock=main"]])
+def test_a_first_call_beside_a_constructor_that_dlopen_runs(shop, root, other):
     plugin = shop.program(root, "plugin.c", "-shared", "-fPIC", "-lcusparse", name="plugin.so")
-    race = shop.program(root, "race.c", "-rdynamic", "-pthread", "-lcudnn")
+    race = shop.program(root, "race.c", "-rdynamic", "-pthread", "-lcudnn", *other)
     assert (
         shop.run(race, plugin, CUHITCH_CUDNN="", CUHITCH_CUSPARSE="", CUHITCH_CUDA_VERSION="12")
         == "9 12\n"

@@ -19,6 +19,14 @@ void run_waiting_work() {
   if (const auto* work = std::exchange(waiting_work, nullptr)) (*work)();
 }
 
+// Its name is empty for the program itself.
+const link_map* own_object() {
+  Dl_info info{};
+  void* map = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_object), &info, &map, RTLD_DL_LINKMAP);
+  return static_cast<const link_map*>(map);
+}
+
 }  // namespace
 
 // No call takes that lock. But dlsym holds it while it runs the resolver of an indirect function.
@@ -45,8 +53,12 @@ void with_system_loader(const std::function<void()>& work) {
   int cancel_state = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   waiting_work = &guarded;
-  // A static copy of the library may not export it.
-  if (dlsym(RTLD_DEFAULT, "cuhitch_loader_lock") == nullptr) dlerror();
+  // Another copy of the library may export that name too, and a static one may not export it.
+  const link_map* own = own_object();
+  if (void* handle = own != nullptr ? dlopen(own->l_name, RTLD_LAZY | RTLD_NOLOAD) : nullptr) {
+    if (dlsym(handle, "cuhitch_loader_lock") == nullptr) dlerror();
+    dlclose(handle);
+  }
   run_waiting_work();
   pthread_setcancelstate(cancel_state, nullptr);
   if (thrown) std::rethrow_exception(thrown);
@@ -84,13 +96,8 @@ std::vector<std::string> loaded_library_paths() {
 }
 
 std::string own_library_path() {
-  Dl_info info{};
-  link_map* map = nullptr;
-  if (dladdr1(reinterpret_cast<void*>(&own_library_path), &info, reinterpret_cast<void**>(&map),
-              RTLD_DL_LINKMAP) == 0) {
-    return {};
-  }
-  // Linked statically, the name is empty, and dli_fname is whatever argv[0] claims.
+  const link_map* map = own_object();
+  if (map == nullptr) return {};
   if (*map->l_name == '\0') return executable_path();
   return real_path(map->l_name).value_or("");
 }
