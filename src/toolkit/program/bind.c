@@ -2,6 +2,7 @@
 #include <cuhitch/library.h>
 #include <cuhitch/status.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -82,6 +83,7 @@ static intptr_t failure(const struct jump* jump, cuhitch_status status, const ch
     case gives_zero:
       return 0;
     case gives_minus_one:
+      errno = ENOSYS;
       return -1;
     case gives_text:
       return (intptr_t)text;

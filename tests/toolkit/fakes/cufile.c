@@ -1,0 +1,7 @@
+long cuFileReadv(void) {
+  return 4096;
+}
+
+long cuFileWritev(void) {
+  return 4096;
+}
