@@ -80,17 +80,25 @@ class LayerTest < TestCase
     assert_equal "\7" * LONG, host.read_bytes(LONG)
   end
 
+  # In a process of its own, since destroying a pool can hang the threads of other tests.
   def test_calls_on_a_pool_of_the_callers_own
-    pool = out(:cudaMemPoolCreate, :pointer, pool_properties)
-    limit = Raw::CudaMemPoolAttrReleaseThreshold
-    Raw.check(:cudaMemPoolSetAttribute, pool, limit, [LONG].pack("Q"))
-    Raw.check(:cudaDeviceSetMemPool, 0, pool)
-    block = out(:cudaMallocAsync, :pointer, LONG, nil)
-    assert_equal [LONG, LONG], [limit, Raw::CudaMemPoolAttrUsedMemCurrent].map { read(pool, _1) }
-    Raw.check(:cudaFreeAsync, block, nil)
-    Raw.check(:cudaDeviceSynchronize)
-    Raw.check(:cudaDeviceSetMemPool, 0, out(:cudaDeviceGetDefaultMemPool, :pointer, 0))
-    Raw.check(:cudaMemPoolDestroy, pool)
+    assert_equal "[8192, 4096]\n", run_script(<<~RUBY)
+      include Cuhitch
+      out = ->(call, *rest) { FFI::MemoryPointer.new(:pointer).tap { Raw.check(call, _1, *rest) }.read_pointer }
+      properties = Raw::CudaMemPoolProps.new
+      properties[:allocType] = Raw::CudaMemAllocationTypePinned
+      properties[:location][:type] = Raw::CudaMemLocationTypeDevice
+      pool = out.call(:cudaMemPoolCreate, properties)
+      asked = [Raw::CudaMemPoolAttrReleaseThreshold, Raw::CudaMemPoolAttrUsedMemCurrent]
+      Raw.check(:cudaMemPoolSetAttribute, pool, asked.first, [8192].pack("Q"))
+      Raw.check(:cudaDeviceSetMemPool, 0, pool)
+      block = out.call(:cudaMallocAsync, 4096, nil)
+      p(asked.map { |what| ("0" * 8).tap { Raw.check(:cudaMemPoolGetAttribute, pool, what, _1) }.unpack1("Q") })
+      Raw.check(:cudaFreeAsync, block, nil)
+      Raw.check(:cudaDeviceSynchronize)
+      Raw.check(:cudaDeviceSetMemPool, 0, out.call(:cudaDeviceGetDefaultMemPool, 0))
+      Raw.check(:cudaMemPoolDestroy, pool)
+    RUBY
   end
 
   def test_calls_that_compile_link_and_load
@@ -118,17 +126,6 @@ class LayerTest < TestCase
   end
 
   private
-
-  def pool_properties
-    Raw::CudaMemPoolProps.new.tap do |properties|
-      properties[:allocType] = Raw::CudaMemAllocationTypePinned
-      properties[:location][:type] = Raw::CudaMemLocationTypeDevice
-    end
-  end
-
-  def read(pool, attribute)
-    (+"12345678").tap { Raw.check(:cudaMemPoolGetAttribute, pool, attribute, _1) }.unpack1("Q")
-  end
 
   def compiled
     assert_operator out(:nvrtcVersion, :int, FFI::MemoryPointer.new(:int)), :>=, 11
