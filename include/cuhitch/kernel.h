@@ -306,6 +306,8 @@ CUHITCH_API cuhitch_status cuhitch_kernel_suggest_block_size(cuhitch_kernel kern
  * (CUHITCH_ERROR_OUT_OF_RANGE); nor if the parameters are not known (CUHITCH_ERROR_INVALID_STATE).
  * An array of other elements, or a read-only one for a pointer that is not to const, is of the
  * wrong kind, as is host memory that the device cannot reach. A misaligned address does not fit.
+ * A span or an mdspan also refuses another rank or static extent (the wrong kind), more elements
+ * than its index type counts (no fit), and an order that is not its own (an invalid argument).
  * Does not wait for the kernel; arrays that are kept count as a queue. Blocks only if the queue is
  * full. */
 CUHITCH_API cuhitch_status cuhitch_kernel_launch(cuhitch_kernel kernel,

@@ -83,6 +83,7 @@ std::string encode_entry(std::string_view key, const DeviceCode& code,
   put(bytes, code.lto);
   put(bytes, code.link_options);
   put_pairs(bytes, code.outlines);
+  put_pairs(bytes, code.views);
   return bytes += source::sha256(bytes);
 }
 
@@ -110,6 +111,7 @@ std::optional<DeviceCode> decode_entry(std::string_view key, std::string_view by
   if (version >= 3) {
     code.link_options = reader.text();
     code.outlines = reader.pairs<Outline>();
+    code.views = reader.pairs<KernelViews>();
   }
   const bool has_code = !code.cubin.empty() || !code.ptx.empty() || !code.lto.empty();
   if (!reader.took_exactly_all() || !has_code) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/kernel_types.hpp"
+#include "compiler/view_layouts.hpp"
 #include "source/dependencies.hpp"
 #include "source/in_memory.hpp"
 #include "source/macros.hpp"
@@ -96,6 +97,7 @@ Result<DeviceCode> compile_typed(const Setup& setup, const Request& input,
     kernels.clear();
   }
   if (*code && (*code)->lto.empty()) complete_types(**code, setup, input, kernels);
+  if (*code) learn_views(**code, setup, input, kernels);
   return std::move(*code);
 }
 

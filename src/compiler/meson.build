@@ -13,4 +13,5 @@ sources += files(
   'request.cpp',
   'saved_program.cpp',
   'target.cpp',
+  'view_layouts.cpp',
 )

@@ -11,7 +11,7 @@
 
 namespace hitch {
 
-// What a pointer points to. Only a mangled name tells.
+// What a pointer points to, or a span or an mdspan holds. Only a mangled name tells.
 struct Pointee {
   std::int32_t element_type = CUHITCH_ELEMENT_UNKNOWN;
   // 4 for a float4.
@@ -24,6 +24,7 @@ struct Pointee {
 // A span or an mdspan as its compiler laid it out. A place is an offset into its bytes.
 struct View {
   static constexpr std::uint64_t dynamic = UINT64_MAX;
+  static constexpr std::size_t greatest_rank = 64;
 
   struct Axis {
     std::uint64_t extent = dynamic;
@@ -39,7 +40,6 @@ struct View {
   std::uint64_t element_alignment = 0;
   std::uint64_t index_size = 0;
   std::uint64_t greatest_index = 0;
-  std::uint64_t address_place = 0;
   std::vector<Axis> axes{};
 
   bool operator==(const View&) const = default;
@@ -54,6 +54,10 @@ struct Parameter {
 
   bool operator==(const Parameter&) const = default;
 };
+
+inline bool is_view(const Parameter& parameter) {
+  return parameter.kind == CUHITCH_PARAMETER_SPAN || parameter.kind == CUHITCH_PARAMETER_MDSPAN;
+}
 
 using Signature = std::vector<Parameter>;
 
@@ -82,6 +86,15 @@ struct KernelType {
   bool operator==(const KernelType&) const = default;
 };
 
+// The layouts of a kernel's spans and mdspans.
+struct KernelViews {
+  std::string symbol;
+  // As views.hpp writes them.
+  std::string numbers;
+
+  bool operator==(const KernelViews&) const = default;
+};
+
 // Launches from device code and the runtime's calls there. The driver has those on graphs itself.
 inline bool is_of_device_runtime(std::string_view function) {
   return function.starts_with("__cudaCDP") ||
@@ -97,6 +110,7 @@ struct Contents {
   // From the notes in cuhitch's own images.
   std::vector<LoweredName> names;
   std::vector<KernelType> kernel_types;
+  std::vector<KernelViews> views;
   std::vector<std::string> globals;
   // What relocatable cubins refer to, and neither they nor the driver define.
   std::vector<std::string> unresolved;

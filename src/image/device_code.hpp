@@ -32,6 +32,7 @@ struct DeviceCode {
   // The options of its compile that such a link needs, each on a line.
   std::string link_options{};
   std::vector<Outline> outlines{};
+  std::vector<KernelViews> views{};
 
   bool operator==(const DeviceCode&) const = default;
 };

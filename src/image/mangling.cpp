@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <utility>
 
 namespace hitch {
 namespace {
@@ -113,7 +114,17 @@ Signature signature_of(const Items& items) {
 }
 
 struct Type {
-  enum class Form : std::uint8_t { single, pack, function, complex_template, number_library };
+  // The first three are types. The others are the templates and namespaces that are known.
+  enum class Form : std::uint8_t {
+    single,
+    pack,
+    function,
+    complex_template,
+    view_template,
+    number_library,
+    cuda,
+    cuda_std,
+  };
 
   Form form = Form::single;
   // The type itself, a pack's types, or a function's parameters.
@@ -125,9 +136,18 @@ Type spelled_type(const Spelling& spelling) {
   return {Type::Form::single, {{{spelling.kind, spelling.size}, as_pointee}}};
 }
 
-// `path` has the namespaces that the symbol spells out.
-Type class_type(std::string_view path, bool is_in_library) {
+// `path` has the namespaces that the symbol spells out, and `outer` is the form of the innermost.
+Type class_type(std::string_view path, Type::Form outer) {
   const std::string_view last = path.substr(path.rfind(':') + 1);
+  if (path == "cuda") return {Type::Form::cuda};
+  if (outer == Type::Form::cuda && last == "std") return {Type::Form::cuda_std};
+  // The library's version is an inline namespace.
+  if (outer == Type::Form::cuda_std && last.starts_with("__")) return {outer};
+  if (outer == Type::Form::cuda_std && (last == "span" || last == "mdspan")) {
+    const std::int32_t kind = last == "span" ? CUHITCH_PARAMETER_SPAN : CUHITCH_PARAMETER_MDSPAN;
+    return {Type::Form::view_template, {{{kind}}}};
+  }
+  const bool is_in_library = outer == Type::Form::number_library;
   const auto& classes = is_in_library ? library_classes : number_classes;
   const auto known = std::ranges::find(classes, is_in_library ? last : path, &Spelling::code);
   if (known != classes.end()) return spelled_type(*known);
@@ -154,6 +174,12 @@ Type complex_type(const std::vector<Type>& arguments) {
   if (part.element_type == CUHITCH_ELEMENT_FLOAT32) return pair(CUHITCH_ELEMENT_COMPLEX64);
   if (part.element_type == CUHITCH_ELEMENT_FLOAT64) return pair(CUHITCH_ELEMENT_COMPLEX128);
   return {};
+}
+
+Type view_type(Items items, const std::vector<Type>& arguments) {
+  if (arguments.empty() || arguments[0].form != Type::Form::single) return {};
+  items[0].parameter.pointee = arguments[0].items[0].as_pointee;
+  return {Type::Form::single, std::move(items)};
 }
 
 struct Name {
@@ -245,13 +271,14 @@ class Parser {
   // Reads one part of a name, and says whether later parts of the symbol can refer to the result.
   bool name_part(Name& name, bool is_first) {
     name.arguments.reset();
-    const bool is_complex = name.type.form == Type::Form::complex_template;
-    const bool is_in_library = name.type.form == Type::Form::number_library;
-    name.type = {};
+    const Type outer = std::exchange(name.type, {});
     if (!is_first && take("I")) {
       name.arguments.emplace();
       while (list_goes_on()) name.arguments->push_back(template_argument());
-      if (is_complex) name.type = complex_type(*name.arguments);
+      if (outer.form == Type::Form::complex_template) name.type = complex_type(*name.arguments);
+      if (outer.form == Type::Form::view_template) {
+        name.type = view_type(outer.items, *name.arguments);
+      }
       return true;
     }
     if (is_first && take("T")) {
@@ -267,7 +294,7 @@ class Parser {
     const std::string_view text = identifier();
     while (take("B")) identifier();
     name.text.append(is_first ? "" : "::").append(is_in_std ? "std::" : "").append(text);
-    name.type = class_type(name.text, is_in_library);
+    name.type = class_type(name.text, outer.form);
     return true;
   }
 

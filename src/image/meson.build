@@ -7,4 +7,5 @@ sources += files(
   'note.cpp',
   'ptx.cpp',
   'signature.cpp',
+  'views.cpp',
 )

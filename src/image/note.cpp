@@ -1,10 +1,10 @@
 #include "image/note.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "image/elf.hpp"
 #include "image/ptx.hpp"
+#include "image/views.hpp"
 
 namespace hitch {
 namespace {
@@ -28,6 +28,9 @@ std::string with_note(const std::string& bare, const DeviceCode& code,
   for (const auto& [symbol, type] : code.kernel_types) {
     image += concat("// type ", symbol, " ", type, "\n");
   }
+  for (const auto& [symbol, numbers] : code.views) {
+    image += concat("// views ", symbol, " ", numbers, "\n");
+  }
   for (const auto& [symbol, numbers] : outlines) {
     image += concat("// kernel ", symbol, " ", numbers, "\n");
   }
@@ -50,14 +53,12 @@ void read_note_line(std::string_view line, DeviceCode& code) {
   if (kind == "nvrtc") code.nvrtc = parse_version(first).value_or(Version{});
   if (kind == "name") code.names.push_back({std::string(line), first});
   if (kind == "type") code.kernel_types.push_back({first, std::string(line)});
+  if (kind == "views") code.views.push_back({first, std::string(line)});
   if (kind == "kernel") code.outlines.push_back({first, std::string(line)});
 }
 
 std::uint32_t take_note_number(std::string_view& text) {
-  const std::string_view digits = take_until(text, ' ');
-  std::uint32_t number = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return number;
+  return static_cast<std::uint32_t>(take_number(text));
 }
 
 std::optional<Signature> outlined_signature(std::string_view numbers) {
@@ -130,6 +131,7 @@ void add_noted(const DeviceCode& code, Contents& contents) {
   contents.names.insert(contents.names.end(), code.names.begin(), code.names.end());
   contents.kernel_types.insert(contents.kernel_types.end(), code.kernel_types.begin(),
                                code.kernel_types.end());
+  contents.views.insert(contents.views.end(), code.views.begin(), code.views.end());
   for (const auto& [symbol, numbers] : code.outlines) {
     contents.source_kernels.push_back({symbol, outlined_signature(numbers)});
   }

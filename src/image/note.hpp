@@ -22,7 +22,7 @@ Result<std::optional<DeviceCode>> read_note(std::string_view image, bool must_be
 // Its own outlines, and those of its PTX.
 std::vector<Outline> outlines_of(const DeviceCode& code);
 
-// Adds the names, the types and the outlines.
+// Adds the names, the types, the views and the outlines.
 void add_noted(const DeviceCode& code, Contents& contents);
 
 }  // namespace hitch

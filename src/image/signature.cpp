@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "image/views.hpp"
 #include "status/text.hpp"
 
 namespace hitch {
@@ -22,6 +23,7 @@ bool agrees(const Parameter& known, const Parameter& detail) {
       return is_integer || detail.kind == CUHITCH_PARAMETER_BOOL ||
              detail.kind == CUHITCH_PARAMETER_POINTER;
     case CUHITCH_PARAMETER_STRUCT:
+      if (is_view(detail)) return true;
       // __half and __nv_bfloat16 are classes.
       return known.size == 2 &&
              (detail.kind == CUHITCH_PARAMETER_FLOAT || detail.kind == CUHITCH_PARAMETER_BFLOAT16);
@@ -48,6 +50,7 @@ std::optional<Signature> combine(const SignatureSources& sources) {
   if (!signature) return std::nullopt;
   refine(*signature, sources.ptx);
   refine(*signature, sources.mangled);
+  apply_views(sources.views, *signature);
   return signature;
 }
 
@@ -70,6 +73,10 @@ std::string describe(const Parameter& parameter) {
       return "pointer";
     case CUHITCH_PARAMETER_STRUCT:
       return concat(parameter.size, "-byte struct");
+    case CUHITCH_PARAMETER_SPAN:
+      return "span";
+    case CUHITCH_PARAMETER_MDSPAN:
+      return "mdspan";
     default:
       return concat(parameter.size, "-byte value of unknown type");
   }

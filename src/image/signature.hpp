@@ -15,6 +15,8 @@ struct SignatureSources {
   std::optional<Signature> cubin;
   std::optional<Signature> ptx;
   std::optional<Signature> mangled;
+  // As in KernelViews.
+  std::string views{};
 };
 
 // A source that is at odds with those before it, in any parameter, is left out whole. A mangled

@@ -4,6 +4,7 @@
 
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
+#include "kernel/view_argument.hpp"
 #include "memory/memory.hpp"
 #include "platform/process.hpp"
 #include "status/arguments.hpp"
@@ -32,17 +33,32 @@ bool is_number(const cuhitch_argument& argument) {
   return argument.kind >= CUHITCH_ARGUMENT_SIGNED && argument.kind <= CUHITCH_ARGUMENT_FLOAT;
 }
 
+bool tells_its_size(const cuhitch_argument& argument) {
+  return argument.kind == CUHITCH_ARGUMENT_ARRAY || argument.kind == CUHITCH_ARGUMENT_BUFFER ||
+         (argument.kind == CUHITCH_ARGUMENT_POINTER && argument.value.as_pointer == nullptr);
+}
+
 }  // namespace
+
+std::size_t rooms_for(const Signature& signature) {
+  std::size_t end = 0;
+  for (const Parameter& parameter : signature) {
+    if (is_view(parameter)) end = std::max<std::size_t>(end, parameter.offset + parameter.size);
+  }
+  return signature.size() + ((end + sizeof(ArgumentRoom) - 1) / sizeof(ArgumentRoom));
+}
 
 std::string subject(const Kernel& kernel, std::size_t index) {
   return concat("argument ", index + 1, " of ", kernel.name, describe(*kernel.signature));
 }
 
 Failure Arguments::misaligned(std::size_t index, std::uint64_t address) const {
-  const Pointee& pointee = (*kernel_.signature)[index].pointee;
+  const Parameter& parameter = (*kernel_.signature)[index];
+  const bool is_typed = parameter.pointee.element_type != CUHITCH_ELEMENT_UNKNOWN;
   return fail(CUHITCH_ERROR_OUT_OF_RANGE, subject(kernel_, index), " is at the address ",
-              TextPart::hex(address), ", which is misaligned: a pointer to ", describe(pointee),
-              " needs a multiple of ", alignment_of(pointee),
+              TextPart::hex(address), ", which is misaligned: a pointer to ",
+              is_typed ? describe(parameter.pointee) : "the parameter's elements",
+              " needs a multiple of ", alignment_of(parameter),
               "; pass a copy, or a part that begins at such a place");
 }
 
@@ -67,11 +83,12 @@ Result<> Arguments::hold_any(std::size_t index, cuhitch_buffer handle, device::B
   return is_reachable ? Result<>() : out_of_reach(kernel_, index, "buffer", there);
 }
 
-Result<> Arguments::check_any(std::size_t index, const cuhitch_array* array) const {
+Result<> Arguments::check_any(std::size_t index, const cuhitch_array* array,
+                              std::uint32_t allowed) const {
   const std::string name = subject(kernel_, index);
   HITCH_LET(read, read_struct(array, name.c_str()));
   HITCH_TRY(require_known_flags(read.flags, CUHITCH_ARRAY_READ_ONLY | CUHITCH_ARRAY_STRIDED));
-  if ((read.flags & CUHITCH_ARRAY_STRIDED) != 0 && (config_.flags & CUHITCH_CONFIG_STRIDED) == 0) {
+  if ((read.flags & ~allowed) != 0) {
     return fail(CUHITCH_ERROR_INVALID_ARGUMENT, name,
                 " must be contiguous, in C order; pass a contiguous copy, or its strides to a "
                 "launch that is strided (in Python, strided=True)");
@@ -126,9 +143,40 @@ Result<> Arguments::check_address(std::size_t index, std::uint64_t address) cons
   return {};
 }
 
+Result<> Arguments::add_view(std::size_t index, const cuhitch_argument& argument, void*& value) {
+  const Parameter& parameter = (*kernel_.signature)[index];
+  if (parameter.view.layout == CUHITCH_LAYOUT_UNKNOWN) {
+    return fail(CUHITCH_ERROR_WRONG_TYPE, subject(kernel_, index),
+                " cannot be an array, since the compiler did not tell how it laid out the ",
+                describe(parameter),
+                "; compile the kernel with cuhitch, list it among the names if it is a template, "
+                "is overloaded or has -dlto, and use the default accessor with layout_right, "
+                "layout_left or layout_stride");
+  }
+  cuhitch_array array{};
+  std::uint64_t& address = rooms_[index].bits;
+  if (argument.kind == CUHITCH_ARGUMENT_ARRAY) {
+    auto* given = static_cast<cuhitch_array*>(const_cast<void*>(argument.value.as_pointer));
+    HITCH_TRY(add_array(index, given, CUHITCH_ARRAY_STRIDED, address));
+    array = *given;
+  } else if (argument.kind == CUHITCH_ARGUMENT_BUFFER) {
+    HITCH_TRY(add_buffer(index, argument.value.as_buffer, address));
+    array.buffer = argument.value.as_buffer;
+  }
+  if (array.buffer != 0) array.size = buffer(buffer_count_ - 1)->extent().size;
+  auto* bytes = reinterpret_cast<std::byte*>(rooms_ + kernel_.shortcuts.size()) + parameter.offset;
+  value = bytes;
+  const Result<> written = argument.kind == CUHITCH_ARGUMENT_POINTER
+                               ? write_empty_view(parameter, bytes)
+                               : write_view(parameter, array, address, bytes);
+  if (written) return {};
+  return fail(written.failure().status(), subject(kernel_, index), written.failure().message());
+}
+
 Result<> Arguments::add_any(std::size_t index, const cuhitch_argument& argument,
                             std::uint64_t& bits, void*& value) {
   const Parameter& parameter = (*kernel_.signature)[index];
+  if (is_view(parameter) && tells_its_size(argument)) return add_view(index, argument, value);
   if (parameter.kind == CUHITCH_PARAMETER_UNKNOWN && is_number(argument) &&
       (config_.flags & CUHITCH_CONFIG_BARE_NUMBERS) != 0) {
     return fail(CUHITCH_ERROR_WRONG_TYPE, subject(kernel_, index),

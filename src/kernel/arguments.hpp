@@ -20,6 +20,9 @@ struct ArgumentRoom {
   alignas(device::BufferUse) std::array<std::byte, sizeof(device::BufferUse)> use;
 };
 
+// One for each parameter. Behind those lie the bytes of spans and mdspans, each at its offset.
+std::size_t rooms_for(const Signature& signature);
+
 // Such as "argument 2 of k(int32, pointer)". It counts from 1, as compilers do.
 [[gnu::cold, gnu::noinline]] std::string subject(const Kernel& kernel, std::size_t index);
 
@@ -43,7 +46,8 @@ class Arguments {
     }
     if (shortcut.takes_buffer() && argument.kind == CUHITCH_ARGUMENT_ARRAY) {
       auto* array = static_cast<cuhitch_array*>(const_cast<void*>(argument.value.as_pointer));
-      return add_array(index, array, bits);
+      static_assert(int{CUHITCH_CONFIG_STRIDED} == int{CUHITCH_ARRAY_STRIDED});
+      return add_array(index, array, config_.flags & CUHITCH_CONFIG_STRIDED, bits);
     }
     if (shortcut.convert(argument, bits)) [[likely]] {
       return {};
@@ -97,14 +101,14 @@ class Arguments {
     return use.extent().size == 0 ? Result<>() : misaligned(index, bits);
   }
 
-  Result<> add_array(std::size_t index, cuhitch_array* array, std::uint64_t& bits) {
+  // `strided` is that flag if the array may have it.
+  Result<> add_array(std::size_t index, cuhitch_array* array, std::uint32_t strided,
+                     std::uint64_t& bits) {
     const Shortcut& shortcut = kernel_.shortcuts[index];
-    const std::uint32_t allowed =
-        CUHITCH_ARRAY_READ_ONLY | (config_.flags & CUHITCH_CONFIG_STRIDED);
-    static_assert(int{CUHITCH_CONFIG_STRIDED} == int{CUHITCH_ARRAY_STRIDED});
+    const std::uint32_t allowed = CUHITCH_ARRAY_READ_ONLY | strided;
     if (array == nullptr || array->struct_size != sizeof *array || (array->flags & ~allowed) != 0 ||
         !shortcut.accepts(*array)) [[unlikely]] {
-      HITCH_TRY(check_any(index, array));
+      HITCH_TRY(check_any(index, array, allowed));
     }
     if (array->buffer != 0) return add_buffer(index, array->buffer, bits);
     bits = reinterpret_cast<std::uintptr_t>(array->address);
@@ -127,12 +131,15 @@ class Arguments {
   // For any buffer: a new one, a view, one of another context, an empty one, or none at all.
   [[gnu::noinline]] Result<> hold_any(std::size_t index, cuhitch_buffer handle,
                                       device::BufferUse& use);
-  [[gnu::noinline]] Result<> check_any(std::size_t index, const cuhitch_array* array) const;
+  [[gnu::noinline]] Result<> check_any(std::size_t index, const cuhitch_array* array,
+                                       std::uint32_t allowed) const;
   // For an array that may be empty, or out of the device's reach.
   [[gnu::noinline]] Result<> locate(std::size_t index, const cuhitch_array& array,
                                     std::uint64_t& bits, std::int32_t& device);
   [[gnu::noinline]] Result<> add_any(std::size_t index, const cuhitch_argument& argument,
                                      std::uint64_t& bits, void*& value);
+  [[gnu::noinline]] Result<> add_view(std::size_t index, const cuhitch_argument& argument,
+                                      void*& value);
   [[nodiscard]] Result<> check_address(std::size_t index, std::uint64_t address) const;
   [[nodiscard, gnu::cold, gnu::noinline]] Failure misaligned(std::size_t index,
                                                              std::uint64_t address) const;

@@ -114,6 +114,8 @@ SignatureSources Catalogue::signature_sources(std::string_view symbol) const {
   const auto typed = std::ranges::find(kernel_types, symbol, &KernelType::symbol);
   if (typed != kernel_types.end()) sources.mangled = mangled_type_parameters(typed->mangled);
   if (!sources.mangled) sources.mangled = mangled_parameters(symbol);
+  const auto viewed = std::ranges::find(contents.views, symbol, &KernelViews::symbol);
+  if (viewed != contents.views.end()) sources.views = viewed->numbers;
   return sources;
 }
 

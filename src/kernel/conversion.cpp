@@ -41,6 +41,7 @@ bool is_float(const Parameter& parameter) {
 
 std::string what_to_pass(const Parameter& parameter) {
   if (is_float(parameter)) return "a float";
+  if (is_view(parameter)) return "an array or a buffer, which knows its size";
   switch (parameter.kind) {
     case CUHITCH_PARAMETER_POINTER:
       return "a buffer or an address";

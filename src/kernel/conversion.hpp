@@ -41,8 +41,9 @@ namespace conversion {
 
 enum Rule : std::uint8_t { no, fits, exact, rounds, address, copy };
 
-// A row for each kind of parameter. docs/kernels.md has the same table.
-constexpr std::array<std::array<Rule, 8>, 9> rules{{
+// A row for each kind of parameter. docs/kernels.md has the same table. An array for a span or an
+// mdspan is left to view_argument.hpp.
+constexpr std::array<std::array<Rule, 8>, 11> rules{{
     // clang-format off
     //          signed unsigned bool  float   pointer  buffer   bytes array
     /* unknown  */ {fits,  fits,  fits, rounds, address, address, copy, address},
@@ -54,6 +55,8 @@ constexpr std::array<std::array<Rule, 8>, 9> rules{{
     /* bfloat16 */ {exact, exact, no,   rounds, no,      no,      copy, no},
     /* pointer  */ {fits,  fits,  no,   no,     address, address, no,   address},
     /* struct   */ {no,    no,    no,   no,     no,      no,      copy, no},
+    /* span     */ {no,    no,    no,   no,     no,      no,      copy, no},
+    /* mdspan   */ {no,    no,    no,   no,     no,      no,      copy, no},
     // clang-format on
 }};
 
@@ -131,10 +134,11 @@ inline Conversion to_exact_float(const Parameter& parameter, const cuhitch_argum
 
 // A struct may hold one, and so may what is known only by its size.
 inline bool may_hold_address(const Parameter& parameter) {
-  return parameter.size >= sizeof(void*) && (parameter.kind == CUHITCH_PARAMETER_POINTER ||
-                                             parameter.kind == CUHITCH_PARAMETER_STRUCT ||
-                                             parameter.kind == CUHITCH_PARAMETER_INTEGER ||
-                                             parameter.kind == CUHITCH_PARAMETER_UNKNOWN);
+  return parameter.size >= sizeof(void*) &&
+         (parameter.kind == CUHITCH_PARAMETER_POINTER || is_view(parameter) ||
+          parameter.kind == CUHITCH_PARAMETER_STRUCT ||
+          parameter.kind == CUHITCH_PARAMETER_INTEGER ||
+          parameter.kind == CUHITCH_PARAMETER_UNKNOWN);
 }
 
 inline Conversion convert(const Parameter& parameter, const cuhitch_argument& argument) {

@@ -88,6 +88,7 @@ Result<> apply_declaration(std::string_view declaration, std::string_view kernel
     const auto declared = mangled_parameters(mangled(parameters[index]));
     const Parameter before = known[index];
     const bool is_read = declared && declared->size() == 1;
+    if (is_read && is_view(before) && (*declared)[0].kind == CUHITCH_PARAMETER_UNKNOWN) continue;
     if (is_read) known[index] = (*combine({Signature{before}, {}, {}, declared}))[0];
     const std::int32_t kind = is_read ? (*declared)[0].kind : -1;
     if ((kind != CUHITCH_PARAMETER_UNKNOWN && kind != known[index].kind) ||

@@ -69,7 +69,13 @@ cuhitch_parameter_info info_of(const Parameter& parameter) {
           .rank = static_cast<std::uint32_t>(parameter.view.axes.size())};
 }
 
-std::uint32_t alignment_of(const Pointee& pointee) {
+std::uint32_t alignment_of(const Parameter& parameter) {
+  // Allocations are aligned to this much.
+  constexpr std::uint64_t most = 256;
+  if (const std::uint64_t told = parameter.view.element_alignment; told != 0) {
+    return static_cast<std::uint32_t>(std::min(told, most));
+  }
+  const Pointee& pointee = parameter.pointee;
   const std::uint32_t lanes = pointee.lanes == 3 ? 1 : pointee.lanes;
   return std::clamp(find_element(pointee.element_type)->size * lanes, 1U, 16U);
 }

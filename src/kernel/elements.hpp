@@ -15,7 +15,7 @@ std::uint64_t accepted_elements(const Pointee& pointee);
 cuhitch_parameter_info info_of(const Parameter& parameter);
 
 // A kernel that uses an address which is no multiple of this ends its context.
-std::uint32_t alignment_of(const Pointee& pointee);
+std::uint32_t alignment_of(const Parameter& parameter);
 
 // Such as "float32", or "vectors of 4 float32".
 std::string describe(const Pointee& pointee);

@@ -4,6 +4,7 @@
 
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
+#include "kernel/arguments.hpp"
 #include "kernel/declaration.hpp"
 #include "platform/process.hpp"
 #include "status/codes.hpp"
@@ -137,6 +138,7 @@ Result<std::unique_ptr<Kernel>> find_kernel(Lease<Module> module, std::string_vi
     if (declaration != nullptr) HITCH_TRY(apply_declaration(declaration, kernel->name, *signature));
     kernel->last_addresses = std::vector<std::atomic<std::uint64_t>>(signature->size());
     kernel->shortcuts = std::vector<Shortcut>(signature->begin(), signature->end());
+    kernel->room_count = rooms_for(*signature);
   }
   kernel->is_synchronous = platform::variable("CUDA_LAUNCH_BLOCKING") == "1";
   HITCH_LET(limits, find_limits(*kernel, scope.context().device));

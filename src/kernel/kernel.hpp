@@ -43,6 +43,8 @@ class Kernel final : public Object {
   std::optional<Signature> signature;
   // One for each parameter.
   std::vector<Shortcut> shortcuts;
+  // How many ArgumentRooms a launch needs.
+  std::size_t room_count = 0;
   // For each parameter, the last bare address that passed.
   mutable std::vector<std::atomic<std::uint64_t>> last_addresses;
   LaunchLimits limits;

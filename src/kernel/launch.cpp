@@ -166,7 +166,7 @@ Result<> queue(Kernel& kernel, bool is_green, const cuhitch_launch_config& confi
   return {};
 }
 
-// The three arrays have an item for each parameter.
+// The arguments and the values have an item for each parameter.
 Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green,
                            const cuhitch_launch_config& config, const cuhitch_argument* given,
                            ArgumentRoom* rooms, void** values) {
@@ -194,9 +194,9 @@ bool takes_count(const Kernel& kernel, std::uint64_t count) {
   return kernel.signature && count == kernel.shortcuts.size();
 }
 
-bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
+bool are_usual(const Kernel& kernel, const cuhitch_argument* arguments, std::size_t count) {
   if (count == 0) return true;
-  if (count > most_on_stack || arguments == nullptr) [[unlikely]]
+  if (kernel.room_count > most_on_stack || arguments == nullptr) [[unlikely]]
     return false;
   const std::uint32_t size = struct_size_of(arguments);
   if (!is_known_size<cuhitch_argument>(size)) [[unlikely]]
@@ -215,10 +215,11 @@ bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
   if (!takes_count(*kernel, count)) return wrong_count(*kernel, count);
   HITCH_LET(config, read_struct(given_config, "config"));
   HITCH_LET(scope, kernel->enter());
-  if (are_usual(given, count)) return launch_from_stack(kernel, scope.is_green(), config, given);
+  if (are_usual(*kernel, given, count))
+    return launch_from_stack(kernel, scope.is_green(), config, given);
   HITCH_TRY(require(given, "arguments"));
   HITCH_LET(arguments, read_arguments(*kernel, given));
-  std::vector<ArgumentRoom> rooms(count);
+  std::vector<ArgumentRoom> rooms(kernel->room_count);
   std::vector<void*> values(count);
   return convert_and_queue(kernel, scope.is_green(), config, arguments.data(), rooms.data(),
                            values.data());
@@ -231,7 +232,7 @@ bool are_usual(const cuhitch_argument* arguments, std::size_t count) {
                                            const cuhitch_argument* arguments, std::uint64_t count) {
   if (Lease<Kernel> kernel(handle); kernel && takes_count(*kernel, count) && config != nullptr &&
                                     is_known_size<cuhitch_launch_config>(struct_size_of(config)) &&
-                                    are_usual(arguments, count)) [[likely]] {
+                                    are_usual(*kernel, arguments, count)) [[likely]] {
     if (const auto hold = device::ContextHold::take_if_current(kernel->context())) [[likely]] {
       cuhitch_launch_config room;  // NOLINT(*-member-init)
       return launch_from_stack(kernel, false, widened(config, room), arguments);

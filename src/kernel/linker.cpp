@@ -116,6 +116,7 @@ void Linker::take_notes(const DeviceCode& code) {
   append(code_.outlines, outlines_of(code));
   append(code_.names, code.names);
   append(code_.kernel_types, code.kernel_types);
+  append(code_.views, code.views);
   code_.nvrtc = std::max(code_.nvrtc, code.nvrtc);
   // Code for sm_90a or sm_100f links only under that name.
   const auto own = compiler::parse_arch(code_.arch);

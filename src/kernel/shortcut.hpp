@@ -13,7 +13,7 @@ namespace hitch {
 class Shortcut {
  public:
   explicit Shortcut(const Parameter& parameter)
-      : misalignment_(static_cast<std::uint8_t>(alignment_of(parameter.pointee) - 1)) {
+      : misalignment_(static_cast<std::uint8_t>(alignment_of(parameter) - 1)) {
     const auto takes = [&](std::int32_t kind) {
       const cuhitch_argument zero{sizeof zero, kind, {}, 0};
       return hitch::convert(parameter, zero).verdict <= Verdict::buffer;

@@ -49,6 +49,7 @@ nvrtc_test = executable(
   'staleness_test.cpp',
   'stand_ins_test.cpp',
   'types_test.cpp',
+  'views_test.cpp',
   dependencies: [internal_dep, support_dep],
   link_args: ['-Wl,--wrap=atexit', '-Wl,--wrap=write', '-Wl,--wrap=pthread_create'],
 )
@@ -58,7 +59,7 @@ for_each_release = 'Advice.*:Compile.*:Hit.*:Lifetime.*:Staleness.*:StandIns.*:T
 nvrtc_runs = {
   '11.8': for_each_release,
   '12.9': '*',
-  '13.0': for_each_release,
+  '13.0': for_each_release + ':Views.*',
 }
 foreach release, filter : nvrtc_runs
   if release not in real_nvrtc

@@ -15,22 +15,22 @@
 namespace hitch {
 namespace {
 
-constexpr Parameter int8{CUHITCH_PARAMETER_SIGNED, 1};
-constexpr Parameter int32{CUHITCH_PARAMETER_SIGNED, 4};
-constexpr Parameter int64{CUHITCH_PARAMETER_SIGNED, 8};
-constexpr Parameter uint16{CUHITCH_PARAMETER_UNSIGNED, 2};
-constexpr Parameter uint64{CUHITCH_PARAMETER_UNSIGNED, 8};
-constexpr Parameter integer32{CUHITCH_PARAMETER_INTEGER, 4};
-constexpr Parameter integer64{CUHITCH_PARAMETER_INTEGER, 8};
-constexpr Parameter boolean{CUHITCH_PARAMETER_BOOL, 1};
-constexpr Parameter half{CUHITCH_PARAMETER_FLOAT, 2};
-constexpr Parameter bfloat{CUHITCH_PARAMETER_BFLOAT16, 2};
-constexpr Parameter single{CUHITCH_PARAMETER_FLOAT, 4};
-constexpr Parameter wide{CUHITCH_PARAMETER_FLOAT, 8};
-constexpr Parameter pointer{CUHITCH_PARAMETER_POINTER, 8};
-constexpr Parameter struct8{CUHITCH_PARAMETER_STRUCT, 8};
+const Parameter int8{CUHITCH_PARAMETER_SIGNED, 1};
+const Parameter int32{CUHITCH_PARAMETER_SIGNED, 4};
+const Parameter int64{CUHITCH_PARAMETER_SIGNED, 8};
+const Parameter uint16{CUHITCH_PARAMETER_UNSIGNED, 2};
+const Parameter uint64{CUHITCH_PARAMETER_UNSIGNED, 8};
+const Parameter integer32{CUHITCH_PARAMETER_INTEGER, 4};
+const Parameter integer64{CUHITCH_PARAMETER_INTEGER, 8};
+const Parameter boolean{CUHITCH_PARAMETER_BOOL, 1};
+const Parameter half{CUHITCH_PARAMETER_FLOAT, 2};
+const Parameter bfloat{CUHITCH_PARAMETER_BFLOAT16, 2};
+const Parameter single{CUHITCH_PARAMETER_FLOAT, 4};
+const Parameter wide{CUHITCH_PARAMETER_FLOAT, 8};
+const Parameter pointer{CUHITCH_PARAMETER_POINTER, 8};
+const Parameter struct8{CUHITCH_PARAMETER_STRUCT, 8};
 
-constexpr Parameter sized(std::uint32_t size) {
+Parameter sized(std::uint32_t size) {
   return {CUHITCH_PARAMETER_UNKNOWN, size};
 }
 

@@ -7,6 +7,7 @@ kernel_test = executable(
   'launch_test.cpp',
   'lifetime_test.cpp',
   'module_test.cpp',
+  'views_test.cpp',
   dependencies: [cuhitch_dep, mirror_headers_dep, support_dep, dependency('threads')],
 )
 
@@ -70,7 +71,7 @@ foreach release, drivers : {
   test(
     'kernel-' + release,
     kernel_test,
-    args: '--gtest_filter=-Gpu*:FakeOldGpu*:FakeTwoDevices*',
+    args: '--gtest_filter=-Gpu*:FakeOldGpu*:FakeTwoDevices*:FakeViews*',
     protocol: 'gtest',
     env: kernel_env + {'CUHITCH_DRIVER': drivers[0].full_path()},
     depends: [kernel_examples, drivers[0]],
@@ -95,6 +96,19 @@ test(
   env: fake_driver_env + {'FAKE_CUDA_DEVICES': '2'},
   depends: fake_driver,
 )
+
+if '13.0' in real_nvrtc and not meson.is_cross_build()
+  test(
+    'kernel-views',
+    kernel_test,
+    args: '--gtest_filter=FakeViews*',
+    protocol: 'gtest',
+    env: fake_driver_env + {'CUHITCH_NVRTC': real_nvrtc['13.0']},
+    depends: fake_driver,
+    suite: 'asan',
+    timeout: 120,
+  )
+endif
 
 if '12.9' in real_nvrtc and not meson.is_cross_build()
   test(

@@ -59,6 +59,18 @@ CASES = {
     "an empty batch": case(0, "put_size", ("buffer", 0), grid=0),
     "a typed scalar for a cubin": case(2, "put", packed("f", 2), **BARE),
     "a signature": case(2, "put", 2, signature="float *__restrict__ out, const float x", **BARE),
+    "a span": case(13, "length", ("buffer", 12, "float32")),
+    "an untyped buffer for a span": case(15, "length", ("buffer", 20)),
+    "null for a span": case(10, "length", None),
+    "an empty span": case(0, "length", ("buffer", 0), grid=0),
+    "a static span": case(4, "four", ("buffer", 16, "float32")),
+    "a short static span": case(("type", "fixed at 4"), "four", ("buffer", 12, "float32")),
+    "other elements for a span": case(("type", "of int32"), "length", ("buffer", 4, "int32")),
+    "part of an element": case(("type", "does not divide"), "length", ("buffer", 6)),
+    "a misaligned span": case(("value", "misaligned"), "length", ("buffer", 6, None, 2)),
+    "an address for a span": case(("type", "knows its size"), "length", ("address", 0)),
+    "a closed buffer for a span": case(("closed", "destroyed"), "length", ("closed",)),
+    "a flat buffer for a matrix": case(("type", "rank 2"), "matrix", ("buffer", 24, "float32")),
     "a bare number for a cubin": case(("type", "bare number"), "put", 2, **BARE),
     "a signature of other sizes": case(
         ("type", "at odds"), "put", signature="int*, double", **BARE
@@ -96,7 +108,7 @@ def run(command):
     if not IS_FAKE:
         # Whether an event can be used again depends on how far a real device has got.
         logs = [[it for it in log if not re.match("cuEvent[CQD]", it)] for log in logs]
-    lines = re.sub("0x[0-9a-f]+", "ADDRESS", done.stdout).splitlines()
+    lines = re.sub(r"0x[0-9a-f]+|\b\d{12,}", "ADDRESS", done.stdout).splitlines()
     return dict(zip(CASES, zip(map(json.loads, lines), logs, strict=True), strict=True))
 
 

@@ -10,6 +10,8 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 namespace cuhitch {
 
@@ -49,6 +51,36 @@ struct LaunchConfig {
   bool dependent = false;
 };
 
+// A buffer with a CUHITCH_ELEMENT_ type and a shape, as an argument for an mdspan. The strides
+// count elements; with none it is in C order.
+class Array {
+ public:
+  Array(const Buffer& buffer, std::int32_t element_type, std::vector<std::int64_t> shape,
+        std::vector<std::int64_t> strides = {})
+      : shape_(std::move(shape)), strides_(std::move(strides)) {
+    if (!strides_.empty() && strides_.size() != shape_.size()) {
+      throw Error(CUHITCH_ERROR_INVALID_ARGUMENT, "an array needs one stride for each extent");
+    }
+    flat_.struct_size = sizeof flat_;
+    flat_.element_type = element_type;
+    flat_.flags = strides_.empty() ? 0 : CUHITCH_ARRAY_STRIDED;
+    flat_.buffer = buffer.handle();
+    flat_.rank = shape_.size();
+    flat_.shape = shape_.data();
+    flat_.strides = strides_.empty() ? nullptr : strides_.data();
+  }
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  ~Array() = default;
+
+  [[nodiscard]] const cuhitch_array& flat() const { return flat_; }
+
+ private:
+  std::vector<std::int64_t> shape_;
+  std::vector<std::int64_t> strides_;
+  cuhitch_array flat_{};
+};
+
 namespace detail {
 
 template <class T>
@@ -75,6 +107,8 @@ cuhitch_argument to_argument(const T& value) {
   } else if constexpr (std::is_same_v<T, cuhitch_array>) {
     argument.kind = CUHITCH_ARGUMENT_ARRAY;
     argument.value.as_pointer = &value;
+  } else if constexpr (std::is_same_v<T, Array>) {
+    argument = to_argument(value.flat());
   } else if constexpr (std::is_same_v<T, Buffer>) {
     argument.kind = CUHITCH_ARGUMENT_BUFFER;
     argument.value.as_buffer = value.handle();

@@ -29,8 +29,11 @@ CONFIG_FLAGS = constants("CONFIG")
 _UNKNOWN, _STRUCT, _POINTER = (PARAMETER_KINDS[name] for name in ("unknown", "struct", "pointer"))
 _KINDS = constants("ARGUMENT")
 _SIGNED, _FLOAT, _BUFFER, _ARRAY = (_KINDS[name] for name in ("signed", "float", "buffer", "array"))
+# The kinds of parameter that receive an array's shape.
+_MDSPAN = PARAMETER_KINDS["mdspan"]
+_VIEWS = PARAMETER_KINDS["span"], _MDSPAN
 # The kinds of parameter through which a kernel may get an address.
-_CARRIERS = bytes([_UNKNOWN, _STRUCT, _POINTER, PARAMETER_KINDS["integer"]])
+_CARRIERS = bytes([_UNKNOWN, _STRUCT, _POINTER, PARAMETER_KINDS["integer"], *_VIEWS])
 _SIZE = ctypes.sizeof(types["cuhitch_argument"])
 # A cuhitch_argument, with each member of its union that is needed.
 _pack_signed, _pack_unsigned, _pack_float = (struct.Struct(f"Ii{code}Q").pack for code in "qQd")
@@ -78,7 +81,9 @@ def _number(value: Any, name: str) -> Read:
     return _pack_signed(_SIZE, _KINDS["signed"], number, 0), None
 
 
-def _array(array: Array) -> Read:
+def _array(array: Array, parameter: int) -> Read:
+    if parameter in _VIEWS:
+        array.tell_shape()
     return _pack_unsigned(_SIZE, _ARRAY, ctypes.addressof(array), 0), array
 
 
@@ -117,12 +122,12 @@ def _host_data(value: object, view: memoryview, name: str, parameter: int) -> Re
 def read(value: Any, name: str, parameter: int, stream: StreamLike | None) -> Read:
     """`parameter` is the kind that the kernel wants, and `stream` the one that was named."""
     if array := _frameworks.read(value, name):
-        return _array(array)
+        return _array(array, parameter)
     if type(value) in (int, float, bool):
         return _number(value, name)
     if isinstance(value, Buffer):
-        if value._element:
-            return _array(Array.of_buffer(value._handle, value._element))
+        if value._element or parameter == _MDSPAN:
+            return _array(Array.of_buffer(value._handle, value._element, value._layout), parameter)
         return _unsigned("buffer", value._handle), None
     if value is None or isinstance(value, ctypes.c_void_p):
         return _unsigned("pointer", 0 if value is None else value.value or 0), None
@@ -131,7 +136,7 @@ def read(value: Any, name: str, parameter: int, stream: StreamLike | None) -> Re
     if not is_on_device and (view := _exported_view(value)) is not None:
         return _host_data(value, view, name, parameter)
     if array := _foreign.read(value, name, stream):
-        return _array(array)
+        return _array(array, parameter)
     if isinstance(value, float) or hasattr(value, "__index__"):
         return _number(value, name)
     wanted = "a number, a Buffer, a device array, None, or the bytes of a struct"
@@ -145,7 +150,7 @@ def read_all(
     packed, held, has_address, kinds = b"", {}, False, kernel._parameter_kinds
     for index, value in enumerate(values):
         kind = type(value)
-        if kind is Buffer and not value._element:
+        if kind is Buffer and not value._element and _MDSPAN not in kinds:
             packed += _pack_unsigned(_SIZE, _BUFFER, value._handle, 0)
             continue
         if kind is float:

@@ -9,6 +9,7 @@ from cuhitch._flat import constants, types
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from cuhitch._layout import Layout
@@ -24,34 +25,47 @@ _SIZE = ctypes.sizeof(_Struct)
 class Array(_Struct):  # type: ignore[misc]
     """A cuhitch_array. Its memory stays valid while its owners live, the array itself first."""
 
-    __slots__ = ("is_tensor", "layout", "owners")
+    __slots__ = ("axes", "is_tensor", "layout", "numbers", "owners")
 
+    # The array's own shape, and its strides in elements if it has gaps or another order than C's.
+    axes: tuple[Sequence[int], Sequence[int] | None]
     is_tensor: bool
     layout: Layout
+    numbers: object
     owners: tuple[Any, ...]
 
     @staticmethod
-    def of_buffer(handle: int, element: int) -> Array:
+    def of_buffer(handle: int, element: int, layout: Layout) -> Array:
         """The element is a Buffer's, which is negative if that is read-only."""
         array = Array(_SIZE, max(element, ~element), READ_ONLY * (element < 0), 0, handle)
-        array.is_tensor = False
+        array.axes, array.is_tensor = (layout.shape, None), False
         return array
 
     @staticmethod
     def foreign(
         owners: tuple[object, ...],
         layout: Layout,
-        is_contiguous: bool,
+        axes: tuple[Sequence[int], Sequence[int] | None],
         place: tuple[int, int],
         home: tuple[int, int],
     ) -> Array:
         """`place` is a device and an address, and `home` a kind and a native stream."""
-        flags = READ_ONLY * layout.read_only + STRIDED * (not is_contiguous)
+        flags = READ_ONLY * layout.read_only + STRIDED * (axes[1] is not None)
         (device, address), (kind, stream), token = place, home, next(_kept.tokens)
         element, size = layout.dtype.element, layout.size
         array = Array(_SIZE, element, flags, device, 0, address, size, stream, token, kind)
         array.owners, array.layout, array.is_tensor = owners, layout, False
+        array.axes = axes
         return array
+
+    def tell_shape(self) -> None:
+        """Only a span or an mdspan needs it."""
+        shape, strides = self.axes
+        numbers = (ctypes.c_int64 * (2 * len(shape)))(*shape, *(strides or ()))
+        flat: Any = self
+        self.numbers, flat.rank, flat.shape = numbers, len(shape), ctypes.addressof(numbers)
+        if strides:
+            flat.strides = flat.shape + ctypes.sizeof(numbers) // 2
 
 
 def host_array_error(name: str, value: object) -> TypeError:

@@ -8,7 +8,7 @@ from math import prod
 from cuhitch import _checks
 from cuhitch._flat import api, constants, get
 from cuhitch._host import python_function
-from cuhitch._layout import DTYPES, OTHER, Layout, is_c_contiguous
+from cuhitch._layout import DTYPES, OTHER, Layout, odd_strides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,8 +79,8 @@ def _managed_tensor(capsule: object) -> Any:
     raise TypeError("__dlpack__ did not give an unused DLPack capsule")
 
 
-def read(capsule: object) -> tuple[int, Layout, bool]:
-    """The address, the layout, and whether it is contiguous.
+def read(capsule: object) -> tuple[int, Layout, tuple[tuple[int, ...], list[int] | None]]:
+    """The address, the layout, and the axes of an Array.
 
     The capsule is left unconsumed, so the memory lives exactly as long as it does.
     """
@@ -92,8 +92,10 @@ def read(capsule: object) -> tuple[int, Layout, bool]:
     else:
         bits = prod(shape) * tensor.bits * tensor.lanes
         layout = Layout(OTHER, ((bits + 7) // 8,), read_only)
-    contiguous = not tensor.strides or is_c_contiguous(shape, tensor.strides[: tensor.ndim], 1)
-    return tensor.data + tensor.byte_offset if tensor.data else 0, layout, contiguous
+    strides = odd_strides(shape, tensor.strides[: tensor.ndim], 1) if tensor.strides else None
+    if dtype and tensor.lanes > 1:
+        shape, strides = layout.shape, strides and [*(it * tensor.lanes for it in strides), 1]
+    return tensor.data + tensor.byte_offset if tensor.data else 0, layout, (shape, strides)
 
 
 def table_of(kind: type) -> int:

@@ -6,7 +6,7 @@ from math import prod
 
 from cuhitch import _dlpack, _frameworks
 from cuhitch._array import ANY_DEVICE, HOMES, Array, host_array_error
-from cuhitch._layout import BY_TYPESTR, BYTE, OTHER, Layout, is_c_contiguous
+from cuhitch._layout import BY_TYPESTR, BYTE, OTHER, Layout, odd_strides
 from cuhitch._stream import LEGACY_STREAM, as_stream
 
 TYPE_CHECKING = False
@@ -35,10 +35,10 @@ def _from_dlpack(array: Any, name: str, stream: StreamLike | None) -> Array:
         capsule = array.__dlpack__(stream=native, max_version=_dlpack.VERSION)
     except TypeError:
         capsule = array.__dlpack__(stream=native)
-    address, layout, is_contiguous = _dlpack.read(capsule)
+    address, layout, axes = _dlpack.read(capsule)
     layout.read_only |= is_jax
     home = HOMES["stream" if stream is None else "none"], 0
-    return Array.foreign((array, capsule), layout, is_contiguous, (device, address), home)
+    return Array.foreign((array, capsule), layout, axes, (device, address), home)
 
 
 def _from_interface(array: object, interface: Any, name: str) -> Array:
@@ -55,11 +55,11 @@ def _from_interface(array: object, interface: Any, name: str) -> Array:
     else:
         size = prod(shape) * item_size
         layout = Layout(BYTE if typestr[1] == "V" else OTHER, (size,), bool(read_only))
-    is_contiguous = strides is None or is_c_contiguous(shape, strides, item_size)
+    axes = shape, None if strides is None else odd_strides(shape, strides, item_size)
     if (producer := interface.get("stream")) == 0:
         raise ValueError(f"{name} names stream 0, which __cuda_array_interface__ forbids")
     home = HOMES["stream"], producer or 0
-    return Array.foreign((array,), layout, is_contiguous, (ANY_DEVICE, address or 0), home)
+    return Array.foreign((array,), layout, axes, (ANY_DEVICE, address or 0), home)
 
 
 def read(array: Any, name: str, stream: StreamLike | None) -> Array | None:

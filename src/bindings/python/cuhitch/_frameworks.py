@@ -11,7 +11,7 @@ import sys
 from cuhitch import _dlpack
 from cuhitch._array import ANY_DEVICE, HOMES, Array, host_array_error
 from cuhitch._flat import api, get
-from cuhitch._layout import BY_TYPESTR, BYTE, OTHER, DType, Layout, dtype_named
+from cuhitch._layout import BY_TYPESTR, BYTE, OTHER, DType, Layout, dtype_named, odd_strides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,10 +65,11 @@ def _read_tensor(tensor: Any, name: str) -> Array:
     else:
         raise host_array_error(name, tensor)
     dtype = _dtypes.get(tensor.dtype) or _dtype_of_tensor(tensor.dtype)
-    shape = (tensor.numel() * tensor.element_size(),) if dtype is OTHER else tensor.shape
+    shape = tensor.shape
+    layout = Layout(dtype, (tensor.numel() * tensor.element_size(),) if dtype is OTHER else shape)
     address = _address_of_tensor(tensor)
-    is_contiguous = not address or tensor.is_contiguous()
-    array = Array.foreign((tensor,), Layout(dtype, shape), is_contiguous, (device, address), home)
+    strides = None if not address or tensor.is_contiguous() else tensor.stride()
+    array = Array.foreign((tensor,), layout, (shape, strides), (device, address), home)
     array.is_tensor = True
     return array
 
@@ -82,7 +83,9 @@ def _read_cupy_array(array: Any, _name: str) -> Array:
         layout, element_types[array.dtype] = Layout(dtype, array.shape), dtype.element
     device = array.data.device_id
     home = _FRAMEWORK, _cupy_stream_getter()(device).ptr
-    return Array.foreign((array,), layout, array.flags.c_contiguous, (device, array.data.ptr), home)
+    shape, is_contiguous = array.shape, array.flags.c_contiguous
+    strides = None if is_contiguous else odd_strides(shape, array.strides, array.dtype.itemsize)
+    return Array.foreign((array,), layout, (shape, strides), (device, array.data.ptr), home)
 
 
 def _cupy_stream_getter() -> Callable[[int], Any]:

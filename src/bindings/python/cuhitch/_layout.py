@@ -74,9 +74,12 @@ def c_strides(shape: Sequence[int], step: int) -> list[int]:
     return [step * prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
-def is_c_contiguous(shape: Sequence[int], strides: Sequence[int], step: int) -> bool:
+def odd_strides(shape: Sequence[int], strides: Sequence[int], step: int) -> list[int] | None:
+    """The strides in units of `step`, or none if they are not whole; None if they are C's."""
     axes = zip(shape, strides, c_strides(shape, step), strict=True)
-    return 0 in shape or all(extent == 1 or stride == wanted for extent, stride, wanted in axes)
+    if 0 in shape or all(extent == 1 or stride == wanted for extent, stride, wanted in axes):
+        return None
+    return [] if any(stride % step for stride in strides) else [it // step for it in strides]
 
 
 def fit_shape(shape: Any, dtype: DType, size: int) -> tuple[int, ...]:

@@ -110,6 +110,9 @@ static bool read_tensor(const ExchangeTable* table, PyObject* object, cuhitch_ar
       array->flags = CUHITCH_ARRAY_STRIDED;
     }
   }
+  array->rank = (uint64_t)tensor.rank;
+  array->shape = tensor.shape;
+  array->strides = tensor.strides;
   array->device = tensor.device;
   array->address = (char*)tensor.data + tensor.byte_offset;
   array->size = (uint64_t)count * (tensor.bits / 8U);

@@ -22,7 +22,8 @@ typedef enum { NOT_READ, READ_TENSOR, READ_ARRAY } ArrayOutcome;
 /* Takes what it needs from the dict that fast_kernel_type is given. */
 bool bind_arrays(PyObject* given);
 
-/* Fills in all but the owner. With NOT_READ an exception may be set. */
+/* Fills in all but the owner, and the shape of a tensor alone. With NOT_READ an exception may be
+ * set. */
 ArrayOutcome read_array(PyObject* object, Frameworks* frameworks, cuhitch_array* array);
 
 /* Takes over the reference, which may be null. False, perhaps with an exception, for no number. */

@@ -95,6 +95,7 @@ static bool read_buffer(PyObject* value, cuhitch_argument* argument, cuhitch_arr
   array->element_type = element < 0 ? ~element : element;
   array->flags = element < 0 ? CUHITCH_ARRAY_READ_ONLY : 0;
   array->buffer = argument->value.as_buffer;
+  array->rank = 0;
   argument->kind = CUHITCH_ARGUMENT_ARRAY;
   argument->value.as_pointer = array;
   return true;
@@ -104,7 +105,9 @@ static bool read_usual(Call* call, Py_ssize_t index, char parameter) {
   PyObject* value = call->values[index];
   cuhitch_argument* argument = &call->arguments[index];
   Room* room = &call->rooms[index];
-  if (Py_IS_TYPE(value, bound.buffer_type)) return read_buffer(value, argument, &room->array);
+  if (Py_IS_TYPE(value, bound.buffer_type)) {
+    return parameter != CUHITCH_PARAMETER_MDSPAN && read_buffer(value, argument, &room->array);
+  }
   if (PyLong_CheckExact(value)) return read_integer(value, argument);
   if (PyFloat_CheckExact(value)) return read_float(value, argument);
   if (value == Py_None || PyBool_Check(value)) {
@@ -119,6 +122,8 @@ static bool read_usual(Call* call, Py_ssize_t index, char parameter) {
     return parameter != CUHITCH_PARAMETER_POINTER;
   }
   room->outcome = read_array(value, &call->frameworks, &room->array);
+  if (room->outcome == READ_ARRAY && parameter == CUHITCH_PARAMETER_MDSPAN)
+    room->outcome = NOT_READ;
   if (room->outcome != NOT_READ) {
     room->array.owner = ++last_token;
     argument->kind = CUHITCH_ARGUMENT_ARRAY;
@@ -154,7 +159,8 @@ static bool read_in_python(Call* call, Py_ssize_t index) {
 
 static bool may_be_address(const cuhitch_argument* argument, char parameter) {
   const unsigned carriers = 1U << CUHITCH_PARAMETER_UNKNOWN | 1U << CUHITCH_PARAMETER_INTEGER |
-                            1U << CUHITCH_PARAMETER_POINTER | 1U << CUHITCH_PARAMETER_STRUCT;
+                            1U << CUHITCH_PARAMETER_POINTER | 1U << CUHITCH_PARAMETER_STRUCT |
+                            1U << CUHITCH_PARAMETER_SPAN | 1U << CUHITCH_PARAMETER_MDSPAN;
   return argument->kind != CUHITCH_ARGUMENT_ARRAY && argument->kind != CUHITCH_ARGUMENT_BUFFER &&
          ((carriers >> (unsigned)parameter) & 1U) != 0 && argument->value.as_unsigned != 0;
 }

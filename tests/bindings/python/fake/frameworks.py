@@ -56,6 +56,9 @@ class OldTensor:
     def is_contiguous(self):
         return self.strides[0] == 1
 
+    def stride(self):
+        return tuple(self.strides)
+
     def is_neg(self):
         return self.negated
 

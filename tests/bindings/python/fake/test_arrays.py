@@ -6,6 +6,7 @@ import struct
 import sys
 import time
 import weakref
+from types import SimpleNamespace
 
 import frameworks
 import pytest
@@ -184,3 +185,44 @@ def test_wrong_launch_attributes_are_named(program):
         program.kernel("nothing")(grid=3, block=1, cluster=2)
     with pytest.raises(TypeError, match="cooperative"):
         program.kernel("nothing")(cooperative="yes", **ONE)
+
+
+@pytest.fixture(scope="module")
+def copy():
+    source = """
+    #include <cuda/std/mdspan>
+    using namespace cuda::std;
+    __global__ void k(mdspan<const float, dextents<int, 1>, layout_stride>, span<float>) {}"""
+    return cuhitch.compile(source).kernel("k")
+
+
+def received(fake):
+    seen = ctypes.create_string_buffer(32)
+    fake.fake_launch_parameters(seen, len(seen))
+    return struct.unpack("PiiPQ", seen)
+
+
+def test_a_tensor_for_a_span_or_an_mdspan_is_treated_as_for_a_pointer(copy, tensor, fake, side):
+    read, written = tensor(stride=3, count=4), tensor(count=5)
+    for _ in range(2):
+        copy(read, written, **ONE)
+        assert received(fake) == (read.address, 4, 3, written.address, 5)
+        assert fake.fake_launch_stream() == side.native
+    with pytest.raises(ValueError, match=r"argument 2 of k.*contiguous"):
+        copy(read, read, **ONE)
+    assert (read.version, written.version) == (0, 2)
+    watch = weakref.ref(read)
+    fake.fake_hold_work(1)
+    copy(read, written, stream=Stream(), **ONE)
+    del read
+    gc.collect()
+    assert watch() is not None
+
+
+def test_cupys_array_gives_an_mdspan_its_strides(copy, fake, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", frameworks.cupy(is_old=False))
+    read, written = sys.modules["cupy"].ndarray(), sys.modules["cupy"].ndarray()
+    read.flags, read._c_contiguous, read.strides = SimpleNamespace(c_contiguous=False), False, (0,)
+    for _ in range(2):
+        copy(read, written, **ONE)
+        assert received(fake) == (read.data.ptr, 2, 0, written.data.ptr, 2)

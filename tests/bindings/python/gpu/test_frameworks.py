@@ -152,10 +152,16 @@ def test_the_example_with_pytorch_computes_what_the_manual_says(python, examples
     if not importlib.util.find_spec("torch"):
         pytest.skip("needs PyTorch")
     assert python(examples / "with_pytorch.py", PYTHONWARNINGS="ignore") == "2048.0\n(2, 3)"
-    right, mistake = python(examples / "leaky_relu.py", PYTHONWARNINGS="ignore").splitlines()
-    assert right == "True"
+    *right, mistake = python(examples / "leaky_relu.py", PYTHONWARNINGS="ignore").splitlines()
+    assert right == ["True", "True"]
     assert "bfloat16" in mistake
     assert "float32" in mistake
+
+
+def test_the_example_with_a_tensor_map_transposes(python, examples, torch):
+    if torch.cuda.get_device_capability() < (9, 0):
+        pytest.skip("needs compute capability 9.0")
+    assert python(examples / "tma.py", PYTHONWARNINGS="ignore") == "True True"
 
 
 def test_a_launch_with_no_stream_keeps_the_order_of_each_home(program, torch):
