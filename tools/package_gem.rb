@@ -30,7 +30,7 @@ def prebuilt(platform, build, notice = nil)
   files[File.basename(notice)] = notice if notice
   absent = files.values.reject { |file| File.file?(file) }
   abort "There is no #{absent.join(" or ")}.\n\n#{USAGE}" unless absent.empty?
-  files.merge(of_gem("{exe/*,lib/**/*.rb}"), from(ROOT, ["LICENSE"]))
+  files.merge(of_gem("{exe/*,ext/launch/*,lib/**/*.rb}"), from(ROOT, ["LICENSE"]))
 end
 
 def write(spec, files, folder)

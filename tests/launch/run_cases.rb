@@ -4,6 +4,8 @@
 require "cuhitch"
 require "json"
 
+abort "this is not the route #{ARGV.first}" unless Cuhitch.extension? == (ARGV.first == "extension")
+
 PROGRAM = Cuhitch.compile(File.read(File.join(__dir__, "kernels.cu")), cache: false)
 IMAGE = Cuhitch::Module.new(PROGRAM.cubin.rpartition("\n// cuhitch note").first)
 STREAM = Cuhitch::Stream.new(non_blocking: true)

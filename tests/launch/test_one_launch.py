@@ -1,6 +1,6 @@
-"""Each case through the extension, through ctypes and through Ruby, on the fake driver or a GPU.
+"""Each case through Python and Ruby, each with and without its extension, on the fake or a GPU.
 
-The three must give the same outcome, in the same words, and make the same calls of the driver.
+All must give the same outcome, in the same words, and make the same calls of the driver.
 """
 
 import json
@@ -18,8 +18,10 @@ IS_FAKE = "fake" in os.environ.get("CUHITCH_DRIVER", "")
 ROUTES = {
     "extension": [sys.executable, HERE / "run_cases.py", "extension"],
     "ctypes": [sys.executable, HERE / "run_cases.py", "ctypes"],
-    "ruby": [os.environ["RUBY"], HERE / "run_cases.rb"],
+    "ruby": [os.environ["RUBY"], HERE / "run_cases.rb", "ffi"],
 }
+if rubylib := os.environ.get("CUHITCH_TEST_EXTENDED_RUBYLIB"):
+    ROUTES["ruby's extension"] = ["env", f"RUBYLIB={rubylib}", *ROUTES["ruby"][:2], "extension"]
 # Ruby first asks whether a launch could wait, which repeats these.
 QUESTIONS = re.compile("Get|Is|Query|Exchange|TotalMem")
 
@@ -119,8 +121,11 @@ def results():
 
 @pytest.mark.parametrize("name", CASES)
 def test_each_route_does_the_same_and_the_right_thing(results, name):
-    (outcome, calls), by_ctypes, by_ruby = (results[route][name] for route in ROUTES)
+    (outcome, calls), by_ctypes, by_ruby, *by_its_extension = (
+        results[route][name] for route in ROUTES
+    )
     assert by_ctypes == (outcome, calls)
+    assert by_its_extension in ([], [by_ruby])
     assert by_ruby[0] == outcome
     actions = [call for call in calls if not QUESTIONS.search(call)]
     assert [call for call in by_ruby[1] if not QUESTIONS.search(call)] == actions

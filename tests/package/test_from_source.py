@@ -28,6 +28,7 @@ def pip_from_the_sdist(user, _repository, package):
 
 def gem_from_source(user, _repository, package):
     user.gem_install(package(f"{VERSION}.gem"))
+    assert user.run("ruby", "-rcuhitch", "-e", "p Cuhitch.extension?") == "true\n"
     return user.ruby()
 
 

@@ -7,7 +7,8 @@
 require "cuhitch"
 require "json"
 
-abort "usage: bench_ruby.rb path/to/libdirect_launch.so" unless ARGV.size == 1
+ONLY_LAUNCHES = !ARGV.delete("--only-launches").nil?
+abort "usage: bench_ruby.rb [--only-launches] path/to/libdirect_launch.so" unless ARGV.size == 1
 
 # The driver's functions, with nothing of cuhitch in between.
 module Direct
@@ -55,10 +56,11 @@ class Launches
       if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x];
     }
   CUDA
+  WORK = Cuhitch.extension? ? "Ruby: launch" : "Ruby: launch, no extension"
   ROUNDS = 101
   BATCH = 300
   ROUTES = { "cuLaunchKernel from C" => :from_c, "cuhitch" => :checked,
-             "packing in Ruby" => :packed }.freeze
+             "a changing block size" => :changing, "packing in Ruby" => :packed }.freeze
 
   def initialize
     @kernel = Cuhitch.compile(SOURCE).kernel("saxpy")
@@ -69,7 +71,7 @@ class Launches
   def measure
     vectors = ROUTES.transform_values { Cuhitch::Buffer.new(@x.size).fill(0) }
     routes = ROUTES.to_h { |route, method| [route, send(method, @x, vectors[route])] }
-    rows = compare("Ruby: launch", routes, ROUNDS, per: BATCH) { @stream.synchronize }
+    rows = compare(WORK, routes, ROUNDS, per: BATCH) { @stream.synchronize }
     wrong = vectors.reject { |_, y| y.to_bytes.unpack("e*").all?((ROUNDS + 1) * BATCH) }
     wrong.empty? ? rows : abort("wrong sums from #{wrong.keys.join(", ")}")
   end
@@ -104,6 +106,13 @@ class Launches
 
   def checked(x, y)
     -> { BATCH.times { @kernel.call(1.0, x, y, 32, grid: 1, block: 32, stream: @stream) } }
+  end
+
+  # The threads beyond the vector do nothing.
+  def changing(x, y)
+    lambda do
+      BATCH.times { @kernel.call(1.0, x, y, 32, grid: 1, block: 32 + (_1 & 1), stream: @stream) }
+    end
   end
 
   # What a hand-written binding does. It checks nothing.
@@ -198,5 +207,8 @@ def report(rows) = rows.each { |row| puts JSON.generate(row) }
 
 $stdout.sync = true
 Cuhitch::Device.current.make_current
-report(Launches.new.measure + Launches.new.measure_beside_a_busy_thread + getters)
+report(Launches.new.measure)
+exit if ONLY_LAUNCHES
+
+report(Launches.new.measure_beside_a_busy_thread + getters)
 Copies::SIZES.each { |size| report(Copies.new(*size).measure) }

@@ -87,7 +87,9 @@ def _python(folder: Path) -> list[Row]:
 
 def _ruby(folder: Path) -> list[Row]:
     script, loop = ROOT / _PROGRAMS / "bench_ruby.rb", _built(folder, "libdirect_launch.so")
-    return ratios.from_lines(_output(ruby.interpreter(), script, loop, env=ruby.gem_env(folder)))
+    plain = _output(ruby.interpreter(), script, "--only-launches", loop, env=ruby.gem_env(folder))
+    extended = _output(ruby.interpreter(), script, loop, env=ruby.gem_env_with_extension(folder))
+    return ratios.from_lines(extended) + ratios.from_lines(plain)
 
 
 _PARTS: dict[str, Callable[[Path], list[Row]]] = {

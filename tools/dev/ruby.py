@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,6 +45,16 @@ def gem_env(folder: Path) -> dict[str, str]:
     return {"RUBYLIB": os.pathsep.join([str(ROOT / _LIB), str(folder / _LIB)])}
 
 
+def gem_env_with_extension(folder: Path) -> dict[str, str]:
+    """The same, with the extension built into a folder of its own."""
+    header_folders()
+    env, top = gem_env(folder), folder / "ruby-extension"
+    code = "exit Cuhitch.const_get(:Extension).build(ARGV.first, Cuhitch.include_dirs.first)"
+    shutil.rmtree(top, ignore_errors=True)
+    run(interpreter(), "-rcuhitch", "-e", code, top, env=env)
+    return {"RUBYLIB": os.pathsep.join([env["RUBYLIB"], str(top)])}
+
+
 def _run(ruby: str, options: list[str], env: dict[str, str]) -> list[Case]:
     name = " ".join(["ruby", *options])
     with tempfile.TemporaryDirectory() as scratch:
@@ -58,18 +68,24 @@ def _run(ruby: str, options: list[str], env: dict[str, str]) -> list[Case]:
 
 
 def _suites(driver: str, folder: Path, env: dict[str, str]) -> Iterator[Case]:
-    """The tests as they are and, unless the run is short, with a collection at every allocation.
+    """The tests without the extension and with it, and then those that compare it with Python.
 
-    Then those that set the gem's launch beside Python's.
+    Unless the run is short, they are repeated with a collection at every allocation.
     """
     ruby = interpreter()
-    # The tests that need them say so.
-    with suppress(install.MissingError):
-        header_folders()
     env = env | gem_env(folder) | {"RUBY": ruby}
-    runs = [[driver]] if scope.current.is_short else [[driver], [driver, "--stress"]]
+    runs = [([driver], env)]
+    try:
+        extended = gem_env_with_extension(folder)
+    except install.MissingError as error:
+        yield Case("Ruby extension", Outcome.SKIPPED, str(error))
+    else:
+        runs.append(([driver, "--extension"], env | extended))
+        env = env | {"CUHITCH_TEST_EXTENDED_RUBYLIB": extended["RUBYLIB"]}
+    if not scope.current.is_short:
+        runs.insert(0, ([*runs[-1][0], "--stress"], runs[-1][1]))
     with ThreadPoolExecutor(cores()) as pool:
-        for cases in pool.map(lambda o: _run(ruby, o, env), runs):
+        for cases in pool.map(lambda each: _run(ruby, *each), runs):
             yield from cases
     if not needs.python_headers():
         yield Case("tests/launch", Outcome.SKIPPED, "the Python extension needs Python.h")

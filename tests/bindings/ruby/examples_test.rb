@@ -3,7 +3,7 @@
 require "zlib"
 
 class ExamplesTest < TestCase
-  without_stress
+  only_once
 
   EXAMPLES = File.join(ROOT, "docs/examples")
   # The fake driver runs no kernel, so there the numbers stay as they were.

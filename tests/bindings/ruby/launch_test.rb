@@ -54,14 +54,16 @@ class LaunchTest < TestCase
     assert_raises(TypeError) { nothing.call(grid: 1, block: 1, stream: "0") }
   end
 
-  def test_a_repeated_launch_allocates_at_most_its_argument_list
-    scale = kernel("scale")
-    x = floats(1)
-    counts = Array.new(2) do
-      before = GC.stat(:total_allocated_objects)
-      20.times { |i| scale.call(1.0, x, i % 2, grid: 1, block: 1) }
-      GC.stat(:total_allocated_objects) - before
+  if Cuhitch.extension?
+    def test_a_launch_allocates_at_most_its_argument_list
+      scale = kernel("scale")
+      x = floats(1)
+      counts = Array.new(2) do
+        before = GC.stat(:total_allocated_objects)
+        20.times { |i| scale.call(1.0, x, i % 2, grid: 1, block: 1 + i) }
+        GC.stat(:total_allocated_objects) - before
+      end
+      assert_operator counts.last, :<=, 2 * 20
     end
-    assert_operator counts.last, :<=, 2 * 20
   end
 end

@@ -39,8 +39,8 @@ class LockTest < TestCase
       getter = Cuhitch::Raw.const_get(:DECLARATIONS).function(:cuDeviceGet).unchecked
       count = lambda do |times|
         released = 0
-        trace = TracePoint.new(:c_call) do |point|
-          released += 1 if point.method_id == :enqueue || point.self.equal?(getter)
+        trace = TracePoint.new(:call, :c_call) do |point|
+          released += 1 if point.method_id == :enqueue_waiting || point.self.equal?(getter)
         end
         trace.enable { times.times { work.call && stream.synchronize } }
         released

@@ -1,11 +1,12 @@
 # frozen_string_literal: true
 
-# Runs the gem's tests: run.rb fake|gpu [--stress] [--junitxml=FILE] [minitest's options]
+# Runs the gem's tests: run.rb fake|gpu [--extension] [--stress] [--junitxml=FILE] [minitest's]
 #
 # The tests beside this file serve both the fake driver and a real GPU; each folder's serve only
 # one. The gem comes from the load path, and the libraries from cuhitch's own variables.
 DRIVER = ARGV.shift
-abort "usage: run.rb fake|gpu [--stress] [--junitxml=FILE]" unless %w[fake gpu].include?(DRIVER)
+abort "usage: run.rb fake|gpu [OPTION...]" unless %w[fake gpu].include?(DRIVER)
+EXTENSION = !ARGV.delete("--extension").nil?
 STRESS = !ARGV.delete("--stress").nil?
 JUNIT_FILE = ARGV.delete(ARGV.grep(/\A--junitxml=/).first)&.delete_prefix("--junitxml=")
 
@@ -15,6 +16,7 @@ require_relative "support/junit_reporter"
 require_relative "support/test_case"
 require_relative "support/fake" if DRIVER == "fake"
 
+abort "the extension is not on the load path" if EXTENSION && !Cuhitch.extension?
 if DRIVER == "gpu"
   begin
     Cuhitch::Device.count

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-# Builds the library and the generated declarations into a folder of the load path: build.rb FOLDER
+# Builds the library, the generated declarations and, if it can, the extension into a folder of the
+# load path: build.rb FOLDER
 require "fileutils"
 require "tmpdir"
 
@@ -16,7 +17,8 @@ def meson(*arguments)
   end
 end
 
-target = File.join(ARGV.fetch(0), "cuhitch/built")
+top = File.expand_path(ARGV.fetch(0))
+target = File.join(top, "cuhitch/built")
 # Within the sources, every path of the build is the same each time, so ccache can serve it.
 Dir.mktmpdir("build-", ROOT) do |folder|
   meson("setup", folder, ROOT, "--buildtype=release")
@@ -25,4 +27,10 @@ Dir.mktmpdir("build-", ROOT) do |folder|
   made = Dir.glob("{*.{rb,dll,so.1},cuhitch-command,include}", base: "#{folder}/#{BUILT}")
   # Replacing a file, instead of writing into it, spares a process that has it loaded.
   FileUtils.cp_r(made.map { File.join(folder, BUILT, _1) }, target, remove_destination: true)
+end
+
+require "#{target}/version"
+require_relative "../lib/cuhitch/extension"
+unless Cuhitch::Extension.build(top, "#{target}/include")
+  warn "cuhitch works without its extension. #{Cuhitch::Extension::NEEDS}"
 end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # RubyGems runs this, then `make install`. The Makefile only leads back to build.rb, since the
-# library is built with Meson and needs none of Ruby's headers.
+# library is built with Meson, and only the optional extension needs Ruby's headers.
 require "rbconfig"
 
 File.write("Makefile", <<~MAKEFILE)

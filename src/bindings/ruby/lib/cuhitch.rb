@@ -31,6 +31,7 @@ require_relative "cuhitch/module"
 require_relative "cuhitch/launcher"
 require_relative "cuhitch/kernel"
 require_relative "cuhitch/cache"
+require_relative "cuhitch/extension"
 
 # CUDA 11, 12 or 13, found when the program runs. Requiring this file opens none of NVIDIA's
 # libraries.
@@ -110,6 +111,9 @@ module Cuhitch
     # The folders of cuhitch's headers and of the mirror's, for a C compiler.
     def include_dirs = %w[include include/cuhitch-cuda].map { File.join(Built::FOLDER, _1) }
 
+    # Whether launches go through the optional C extension.
+    def extension? = Extension.loaded?
+
     def loaded?(library) = !library_info(library).nil?
 
     # The path and version of a library, or nil if it is not loaded. Loads nothing.
@@ -149,9 +153,9 @@ module Cuhitch
     end
   end
 
-  Built.open_early
+  Extension.load if Built.open_early
 
   private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Kept,
                    :Ownership, :HostMemory, :Copies, :CompileSettings, :Launcher, :Elements,
-                   :Interpreter, :Threads, :Finalizers, :FiddleArguments
+                   :Interpreter, :Threads, :Finalizers, :FiddleArguments, :Extension
 end

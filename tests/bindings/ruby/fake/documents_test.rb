@@ -4,7 +4,7 @@ require "rbs"
 
 # What is written about the gem must be true of it.
 class DocumentsTest < TestCase
-  without_stress
+  only_once
 
   # Public only because the gem's classes, or Ruby itself, call them.
   UNDECLARED = %i[new inspect to_s eql? hash constants const_defined?

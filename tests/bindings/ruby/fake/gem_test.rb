@@ -3,7 +3,7 @@
 require "rubygems/package"
 
 class GemTest < TestCase
-  without_stress
+  only_once
 
   PACKAGER = File.join(ROOT, "tools/package_gem.rb")
   BUILD = Cuhitch.const_get(:Built)::FOLDER.delete_suffix("/src/bindings/ruby/lib/cuhitch/built")
@@ -21,6 +21,7 @@ class GemTest < TestCase
       assert_equal %("sm_80"\n0\n), run_script(<<~RUBY, RUBYLIB: File.join(home, "lib"))
         p Cuhitch.compile("__global__ void k() {}", arch: "sm_80").arch, Cuhitch::Raw::CUDA_SUCCESS
       RUBY
+      assert_builds_its_extension_on_request(home)
     end
   end
 
@@ -48,5 +49,18 @@ class GemTest < TestCase
     library = File.join(ROOT, "src/bindings/ruby/lib")
     output, = Open3.capture2e({ "RUBYLIB" => library }, RUBY, "-e", "require 'cuhitch'")
     assert_match(/has not been built.*`git:`/, output)
+  end
+
+  private
+
+  def assert_builds_its_extension_on_request(home)
+    env = { "RUBYLIB" => File.join(home, "lib") }
+    command = [RUBY, "#{home}/exe/cuhitch", "extension"]
+    output, status = Open3.capture2e(env.merge("PATH" => home), *command)
+    assert_equal [1, true], [status.exitstatus, output.include?("needs Ruby's headers")]
+    assert_equal "false\n", run_ruby("-rcuhitch", "-e", "p Cuhitch.extension?", env:)
+    require_ruby_headers
+    run_ruby(*command.drop(1), env:)
+    assert_equal "true\n", run_ruby("-rcuhitch", "-e", "p Cuhitch.extension?", env:)
   end
 end

@@ -2,7 +2,7 @@
 
 # Another gem's extension, which is the one of the guide.
 class MkmfTest < TestCase
-  without_stress
+  only_once
 
   EXAMPLE = File.join(ROOT, "docs/examples/doubler")
   COPIES = 'File.read("/proc/self/maps").scan(%r{/.*libcuhitch.*}).uniq'

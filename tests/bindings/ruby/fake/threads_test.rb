@@ -34,7 +34,7 @@ class ThreadsTest < TestCase
       stream = Cuhitch::Stream.new
       keeps_lock = proc do
         kept = true
-        trace = TracePoint.new(:c_call) { kept = false if _1.method_id == :enqueue }
+        trace = TracePoint.new(:call) { kept = false if _1.method_id == :enqueue_waiting }
         trace.enable { nothing.call(grid: 1, block: 1, stream:) }
         kept
       end

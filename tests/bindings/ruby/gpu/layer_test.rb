@@ -2,7 +2,7 @@
 
 # The calls that hand-written CUDA layers bind, on whichever runtime is loaded.
 class LayerTest < TestCase
-  without_stress
+  only_once
 
   SOURCE = 'extern "C" { __device__ int answer = 42; __global__ void k() { int idle; ++answer; } }'
 

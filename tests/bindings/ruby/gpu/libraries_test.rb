@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 class LibrariesTest < TestCase
-  without_stress
+  only_once
 
   Raw = Cuhitch::Raw
 

@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-# The two runs of the suite share the device, so only one of them fills it.
+# The runs of the suite share the device, so only one of them fills it.
 class LimitsTest < TestCase
-  without_stress
+  only_once
 
   def test_garbage_makes_room_when_the_device_is_full
     size = Device.current.memory.free * 2 / 5

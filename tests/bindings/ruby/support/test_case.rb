@@ -29,6 +29,11 @@ class TestCase < Minitest::Test
     define_singleton_method(:runnable_methods) { STRESS ? [] : super() }
   end
 
+  # For those that the extension would not change either.
+  def self.only_once
+    define_singleton_method(:runnable_methods) { STRESS || EXTENSION ? [] : super() }
+  end
+
   def setup
     GC.stress = MINOR_COLLECTIONS if STRESS
   end
@@ -96,10 +101,14 @@ class TestCase < Minitest::Test
     output
   end
 
-  # The file that the extconf.rb in this folder builds.
-  def built_extension(sources)
+  def require_ruby_headers
     headers = RbConfig::CONFIG.fetch("rubyhdrdir")
     skip "needs Ruby's headers: install ruby-dev (Debian's name)" unless File.directory?(headers)
+  end
+
+  # The file that the extconf.rb in this folder builds.
+  def built_extension(sources)
+    require_ruby_headers
     EXTENSIONS[sources] ||= with_stress(false) do
       folder = Dir.mktmpdir("an extension")
       Minitest.after_run { FileUtils.rm_rf(folder) }

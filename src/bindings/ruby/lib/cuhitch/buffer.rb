@@ -58,8 +58,8 @@ module Cuhitch
     attr_reader :kind
     # That of its elements, such as :float32, which a launch checks; or nil for plain bytes.
     attr_reader :type
-    # For the gem's own use: the type's number.
-    attr_reader :_element
+    # For the gem's own use: the address of the cuhitch_array that a launch passes.
+    attr_reader :_array
 
     # Device memory, whose content is undefined. With a stream or a pool it is allocated in the
     # order of the stream's work.
@@ -133,11 +133,19 @@ module Cuhitch
       super(function, *arguments, **keywords)
       @whole = whole
       @type = type
-      @_element = type ? Native.group("ELEMENT").fetch(type) : 0
+      @array = as_array
+      @_array = @array.to_ptr.address
       describe
       return if whole || %i[cuhitch_module_get_global cuhitch_buffer_lend].include?(function)
 
       @ownership.weigh(kind == :device ? size / DEVICE_BYTES_PER_WEIGHT : size)
+    end
+
+    def as_array
+      array = Native.struct("cuhitch_array")
+      array[:element_type] = Native.group("ELEMENT").fetch(type) if type
+      array[:buffer] = handle
+      array
     end
 
     def describe

@@ -4,11 +4,13 @@ require "optparse"
 require "shellwords"
 
 module Cuhitch
-  # The gem's command: the doctor, `which` and `run`, seeing the CUDA that this Ruby sees.
+  # The gem's command: the doctor, `which` and `run`, seeing the CUDA that this Ruby sees. It also
+  # builds the extension.
   module Doctor
     USAGE = <<~TEXT
       usage: cuhitch [doctor] [--json] [--require PART]
              cuhitch which NAME
+             cuhitch extension
              cuhitch run [--print] [--dockerfile] [--links DIR] -- PROGRAM ARGUMENT...
     TEXT
 
@@ -21,6 +23,7 @@ module Cuhitch
         case parser(options).parse(words)
         in [] | ["doctor"] then show(**options)
         in ["which", name] then which(name)
+        in ["extension"] then build_extension
         in rest then raise OptionParser::InvalidArgument, rest.join(" ")
         end
       rescue OptionParser::ParseError, ArgumentError, Error => e
@@ -67,6 +70,15 @@ module Cuhitch
       def which(name)
         puts Cuhitch.load(name.to_sym).path
         0
+      end
+
+      def build_extension
+        top = Built::FOLDER.delete_suffix("/cuhitch/built")
+        raise Error, Extension::NEEDS unless Extension.build(top, Cuhitch.include_dirs.first)
+
+        0
+      rescue SystemCallError => e
+        raise Error, "the extension cannot be installed: #{e.message}"
       end
 
       def show(parts:, form:)

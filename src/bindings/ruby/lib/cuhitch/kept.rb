@@ -29,6 +29,8 @@ module Cuhitch
           wait = Native.function(:cuhitch_wait_for_tokens)
           collect while OBJECTS.any? && wait.call(KEEPER, 50, done).zero?
         end
+      rescue ThreadError
+        nil # The process is exiting.
       end
 
       def collect

@@ -24,13 +24,7 @@ module Cuhitch
     def call(*arguments, grid:, block:, shared_memory: 0, stream: nil,
              cluster: nil, cooperative: false, dependent: false)
       kinds = ([cluster, cooperative, dependent] if cluster || cooperative || dependent)
-      # Array#pop is atomic, so no two threads, fibers or signal handlers ever share a launcher. One
-      # that raises halfway is not put back.
-      launcher = @launchers.pop
-      until (status = launcher&.launch(arguments, grid, block, shared_memory, stream, kinds))
-        launcher = Launcher.for(self, arguments)
-      end
-      @launchers << launcher
+      status = Launcher.launch(self, arguments, grid, block, shared_memory, stream, kinds)
       raise Errors.last(:cuhitch_kernel_launch, status) if status != 0
 
       self
@@ -68,7 +62,6 @@ module Cuhitch
     def own(function, module_handle, name, signature)
       super
       @name = name
-      @launchers = []
     end
 
     def parameter_info(index)

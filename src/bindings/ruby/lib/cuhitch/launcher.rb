@@ -1,185 +1,144 @@
 # frozen_string_literal: true
 
 module Cuhitch
-  # A launch's config and arguments in native memory, which is reused from launch to launch.
+  # Writes a launch's config, and behind it the arguments, for the library, which checks them
+  # against the kernel's parameters. `held` collects what they point to.
   #
-  # A loop that dispatches on each argument costs more than all the rest of Ruby's part in a launch.
-  # So each shape of argument list gets a subclass whose #launch is that loop unrolled: it checks
-  # that the arguments have its shape, and stores only their values. The library does the checking
-  # against the kernel's parameters.
-  class Launcher
-    # `test` recognises an argument `%<a>s`, and `store` is the method and the value that write it.
-    Shape = Struct.new(:kind, :test, :store)
-    ELEMENT_AT, BUFFER_AT = %i[element_type buffer].map do |field|
-      Built::Flat::STRUCTS.fetch("cuhitch_array").last.fetch(field).first
-    end
-    SHAPES = {
-      buffer: Shape.new(:ARRAY, "Buffer === %<a>s",
-                        "put_int32(%<array>d + #{ELEMENT_AT}, %<a>s._element)" \
-                        ".put_uint64(%<array>d + #{BUFFER_AT}, %<a>s.handle)"),
-      float: Shape.new(:FLOAT, "Float === %<a>s", "put_float64(%<at>d, %<a>s)"),
-      signed: Shape.new(:SIGNED, "Integer === %<a>s && %<a>s.bit_length < 64",
-                        "put_int64(%<at>d, %<a>s)"),
-      unsigned: Shape.new(:UNSIGNED, "shape_of(%<a>s) == :unsigned", "put_uint64(%<at>d, %<a>s)"),
-      bool: Shape.new(:BOOL, "(true == %<a>s || false == %<a>s)",
-                      "put_uint64(%<at>d, %<a>s ? 1 : 0)"),
-      pointer: Shape.new(:POINTER, "(FFI::Pointer === %<a>s || shape_of(%<a>s) == :pointer)",
-                         "put_uint64(%<at>d, address_of(%<a>s))"),
-      bytes: Shape.new(:BYTES, "shape_of(%<a>s) == :bytes",
-                       "put_array_of_uint64(%<at>d, bytes_of(%<a>s, %<index>d))")
-    }.freeze
+  # The extension replaces `launch`. It reads the usual values itself, and asks here for the rest.
+  module Launcher
+    extend self
 
-    @subclasses = {}
+    CONFIG_SIZE, _, config_fields = Built::Flat::STRUCTS.fetch("cuhitch_launch_config")
+    STREAM_AT, FLAGS_AT = config_fields.fetch_values(:stream, :flags).map(&:first)
+    ARGUMENT_SIZE = Built::Flat::STRUCTS.fetch("cuhitch_argument").first
+    # A cuhitch_argument is three words: its size and kind, its value, and the size of any bytes.
+    KINDS = Native.group("ARGUMENT").transform_values { (_1 << 32) | ARGUMENT_SIZE }.freeze
+    FLAGS = Native::CONFIG_BARE_NUMBERS | Native::CONFIG_NO_WAIT
+    NO_ATTRIBUTES = [0, 0].freeze
+    LARGEST_COUNT = Convert::RANGES.fetch(:uint32).end
+    ACCEPTED = "an Integer, a Float, true, false, nil, a Buffer, a pointer, an FFI::Struct or a " \
+               "binary String, as from pack"
 
-    class << self
-      # A launcher for arguments like these.
-      def for(kernel, arguments)
-        shapes = arguments.each_with_index.map do |argument, index|
-          shape_of(argument) || refuse(argument, "argument #{index + 1} of #{kernel.name}")
-        end
-        (@subclasses[shapes] ||= specialise(shapes)).new(kernel, shapes)
+    # rubocop:disable Metrics/ParameterLists
+
+    # Gives the status.
+    def launch(kernel, arguments, grid, block, shared_memory, stream, kinds)
+      held = []
+      count = arguments.size
+      memory = FFI::MemoryPointer.new(CONFIG_SIZE + (count * ARGUMENT_SIZE))
+      index = -1
+      while (index += 1) < count
+        put_argument(memory, CONFIG_SIZE + (index * ARGUMENT_SIZE), arguments[index], held) or
+          refuse(kernel, arguments[index], index)
       end
-
-      def shape_of(argument)
-        case argument
-        when Buffer then :buffer
-        when Float then :float
-        when Integer then integer_shape(argument)
-        when true, false then :bool
-        when String, FFI::Struct then bytes_shape(argument)
-        when Resource then nil
-        else :pointer if argument.nil? || Convert.pointer?(argument)
-        end
-      end
-
-      def config = Native::DECLARATIONS.struct("cuhitch_launch_config")
-
-      def argument = Native::DECLARATIONS.struct("cuhitch_argument")
-
-      def offset(index, field) = config.size + (index * argument.size) + argument.offset_of(field)
-
-      def array = Native::DECLARATIONS.struct("cuhitch_array")
-
-      # Each argument has room for a cuhitch_array, behind all the arguments.
-      def array_offset(index, count) = offset(count, :struct_size) + (index * array.size)
-
-      private
-
-      def integer_shape(integer)
-        return :signed if integer.bit_length < 64
-
-        :unsigned if integer.positive? && integer.bit_length == 64
-      end
-
-      # Text is refused, since "1024" has the size of an int.
-      def bytes_shape(data) = (:bytes if !data.is_a?(String) || data.encoding == Encoding::BINARY)
-
-      def refuse(argument, what)
-        raise RangeError, "#{what} does not fit in 64 bits: #{argument}" if argument.is_a?(Integer)
-
-        Convert.refuse(argument, what, "an Integer, a Float, true, false, nil, a Buffer, a " \
-                                       "pointer, an FFI::Struct or a binary String, as from pack")
-      end
-
-      def specialise(shapes)
-        tests, stores = %i[test store].map do |part|
-          shapes.each_with_index.map do |shape, index|
-            format(SHAPES[shape][part], a: "a#{index}", index:, at: offset(index, :value),
-                                        array: array_offset(index, shapes.size))
-          end
-        end
-        Class.new(self).tap do |subclass|
-          attach(subclass)
-          subclass.class_eval(launch_method(tests, stores), __FILE__, __LINE__)
-        end
-      end
-
-      # An attached method is faster than FFI::Function#call, and an integer than a pointer.
-      def attach(subclass)
-        entry = ::Module.new
-        { "enqueue" => true, "enqueue_at_once" => false }.each do |name, blocking|
-          Native.function(:cuhitch_kernel_launch).bind([:uint64] * 4, blocking:).attach(entry, name)
-        end
-        subclass.include(entry)
-      end
-
-      # The method returns the launch's status, or nil if the arguments have another shape.
-      def launch_method(tests, stores)
-        <<~RUBY
-          def launch(arguments, grid, block, shared_memory, stream, kinds)
-            #{Array.new(tests.size) { |i| "a#{i}, " }.join}_ = arguments
-            return unless #{["arguments.size == #{tests.size}", *tests].join(" && ")}
-
-            unless @grid == grid && @block == block && @shared_memory == shared_memory
-              configure(grid, block, shared_memory)
-            end
-            choose_kinds(kinds) if kinds || @kinds
-            choose_stream(stream) unless Stream === stream ? @stream == stream.handle : stream.nil? && @stream.nil?
-            #{stores.map { |store| "@memory.#{store}" }.join("\n")}
-            return enqueue_waiting(#{tests.size}) unless Interpreter::REASONS.empty?
-
-            status = enqueue_at_once(@kernel, @config_address, @arguments_address, #{tests.size})
-            status == #{Native::ERROR_WOULD_BLOCK} ? enqueue_waiting(#{tests.size}) : status
-          end
-        RUBY
-      end
-    end
-
-    def initialize(kernel, shapes)
-      @kernel = kernel.handle
-      @memory = FFI::MemoryPointer.new(Launcher.array_offset(shapes.size, shapes.size))
-      @config = Launcher.config.new(@memory)
-      @config_address = @memory.address
-      @arguments_address = @config_address + (@config[:struct_size] = @config.size)
-      @grid = @block = @shared_memory = @stream = Object.new
-      @copies = []
-      shapes.each_with_index { |shape, index| describe(index, SHAPES[shape], shapes.size) }
+      put_config(memory, grid, block, shared_memory, stream, kinds, held)
+      enqueue(kernel.handle, memory, count, held)
     end
 
     private
 
-    def describe(index, shape, count)
-      array = Launcher.array_offset(index, count)
-      @memory.put_uint32(Launcher.offset(index, :struct_size), Launcher.argument.size)
-      @memory.put_int32(Launcher.offset(index, :kind), Native.const_get("ARGUMENT_#{shape.kind}"))
-      @memory.put_uint64(Launcher.offset(index, :value), @memory.address + array)
-      @memory.put_uint32(array, Launcher.array.size)
+    # These four are for the extension, which links to nothing.
+    def entry = bind(blocking: false).address
+
+    def argument_bytes(kernel, value, index, held)
+      memory = FFI::MemoryPointer.new(ARGUMENT_SIZE)
+      put_argument(memory, 0, value, held) or refuse(kernel, value, index)
+      memory.read_bytes(ARGUMENT_SIZE)
     end
 
-    # Without the interpreter's lock. The library says when that is needed.
-    def enqueue_waiting(count)
-      @config[:flags] &= ~Native::CONFIG_NO_WAIT
+    def config_bytes(...)
+      put_config(FFI::MemoryPointer.new(CONFIG_SIZE), ...).read_bytes(CONFIG_SIZE)
+    end
+
+    def enqueue_bytes(kernel, bytes, count, held, must_wait)
+      memory = copy_of(bytes)
+      must_wait ? enqueue_waiting(kernel, memory, count) : enqueue(kernel, memory, count, held)
+    end
+
+    # Keeps the interpreter's lock, unless the library says that the launch might wait.
+    def enqueue(kernel, memory, count, _held)
+      return enqueue_waiting(kernel, memory, count) unless Interpreter::REASONS.empty?
+
+      @at_once ||= bind(blocking: false)
+      status = @at_once.call(kernel, memory, memory.address + CONFIG_SIZE, count)
+      status == Native::ERROR_WOULD_BLOCK ? enqueue_waiting(kernel, memory, count) : status
+    end
+
+    def enqueue_waiting(kernel, memory, count)
+      memory.put_uint64(FLAGS_AT, memory.get_uint64(FLAGS_AT) & ~Native::CONFIG_NO_WAIT)
       Threads.enter unless Thread.current[:cuhitch_entered]
-      status = enqueue(@kernel, @config_address, @arguments_address, count)
-      @config[:flags] |= Native::CONFIG_NO_WAIT
-      status
+      (@waiting ||= bind(blocking: true)).call(kernel, memory, memory.address + CONFIG_SIZE, count)
     end
 
-    def choose_stream(stream)
-      @stream = stream.is_a?(Stream) ? stream.handle : stream && Object.new
+    def bind(blocking:)
+      Native.function(:cuhitch_kernel_launch).bind(%i[uint64 pointer uint64 uint64], blocking:)
+    end
+
+    # Gives nil for a value that is no argument.
+    def put_argument(memory, at, value, held)
+      case value
+      when Buffer then put(memory, at, :array, value._array)
+      when Float then memory.put_uint64(at, KINDS[:float]).put_float64(at + 8, value)
+      when Integer then put_integer(memory, at, value)
+      when true, false then put(memory, at, :bool, value ? 1 : 0)
+      when nil then put(memory, at, :pointer, 0)
+      else put_object(memory, at, value, held)
+      end
+    end
+
+    def put(memory, at, kind, word) = memory.put_uint64(at, KINDS[kind]).put_uint64(at + 8, word)
+
+    def put_integer(memory, at, value)
+      return memory.put_uint64(at, KINDS[:signed]).put_int64(at + 8, value) if value.bit_length < 64
+
+      put(memory, at, :unsigned, value) if value.positive? && value.bit_length == 64
+    end
+
+    # Text is refused, since "1024" has the size of an int.
+    def put_object(memory, at, value, held)
+      case value
+      when String then put_bytes(memory, at, value, held) if value.encoding == Encoding::BINARY
+      when FFI::Struct then put_bytes(memory, at, value.to_ptr.read_bytes(value.size), held)
+      when Resource then nil
+      else
+        pointer = Convert.pointer(value, "a pointer") if Convert.pointer?(value)
+        put(memory, at, :pointer, pointer.address) if pointer
+      end
+    end
+
+    def put_bytes(memory, at, bytes, held)
+      held << copy_of(bytes)
+      put(memory, at, :bytes, held.last.address).put_uint64(at + 16, bytes.bytesize)
+    end
+
+    def copy_of(bytes) = FFI::MemoryPointer.new(bytes.bytesize + 1).put_bytes(0, bytes)
+
+    def refuse(kernel, value, index)
+      what = "argument #{index + 1} of #{kernel.name}"
+      raise RangeError, "#{what} does not fit in 64 bits: #{value}" if value.is_a?(Integer)
+
+      Convert.refuse(value, what, ACCEPTED)
+    end
+
+    # The members of a cuhitch_launch_config have 32 bits before its stream, and 64 from there on.
+    def put_config(memory, grid, block, shared_memory, stream, kinds, held)
+      shape = add_dimensions(add_dimensions([CONFIG_SIZE], grid, "grid"), block, "block")
+      memory.put_array_of_uint32(0, shape << count(shared_memory, "shared_memory"))
+      list, size = kinds ? attributes(*kinds, held) : NO_ATTRIBUTES
       is_native = stream && !stream.is_a?(Stream)
-      @config[:stream] = is_native ? Stream._native(stream).address : @stream || 0
-      @config[:flags] = Native::CONFIG_BARE_NUMBERS | Native::CONFIG_NO_WAIT |
-                        (is_native ? Native::CONFIG_NATIVE_STREAM : 0)
+      flags = is_native ? FLAGS | Native::CONFIG_NATIVE_STREAM : FLAGS
+      queue = is_native ? Stream._native(stream).address : (stream || Stream.default).handle
+      memory.put_array_of_uint64(STREAM_AT, [queue, list, size, flags, Kept::KEEPER])
     end
 
-    def configure(grid, block, shared_memory)
-      @memory.put_array_of_uint32(@config.offset_of(:grid), dimensions(grid, "grid"))
-      @memory.put_array_of_uint32(@config.offset_of(:block), dimensions(block, "block"))
-      @config[:shared_memory] = count(shared_memory, "shared_memory")
-      @grid = grid.dup
-      @block = block.dup
-      @shared_memory = shared_memory
-    end
+    # rubocop:enable Metrics/ParameterLists
 
-    def choose_kinds(kinds)
-      cluster, cooperative, dependent = kinds
-      rows = { cluster: cluster && dimensions(cluster, "cluster"),
+    # Their address and their number.
+    def attributes(cluster, cooperative, dependent, held)
+      rows = { cluster: cluster && add_dimensions([], cluster, "cluster"),
                cooperative: cooperative && [1, 0, 0], dependent: dependent && [1, 0, 0] }
       bytes = rows.filter_map { |name, values| attribute(name, values) if values }
-      @kinds = kinds && FFI::MemoryPointer.new(bytes.join.bytesize).put_bytes(0, bytes.join)
-      @config[:attributes] = @kinds
-      @config[:attribute_count] = bytes.size
+      [(held << copy_of(bytes.join)).last.address, bytes.size]
     end
 
     def attribute(name, values)
@@ -189,29 +148,20 @@ module Cuhitch
       row.to_ptr.read_bytes(row.size)
     end
 
-    def dimensions(value, what)
-      return [count(value, what), 1, 1] unless value.is_a?(Array)
-      raise ArgumentError, "#{what} must have 1 to 3 numbers, not #{value.size}" unless
-        value.size.between?(1, 3)
+    def add_dimensions(values, given, what)
+      return values << count(given, what) << 1 << 1 unless given.is_a?(Array)
+      raise ArgumentError, "#{what} must have 1 to 3 numbers, not #{given.size}" unless
+        given.size.between?(1, 3)
 
-      Array.new(3) { |axis| count(value.fetch(axis, 1), what) }
+      values.concat(Array.new(3) { |axis| count(given.fetch(axis, 1), what) })
     end
 
-    # #launch cannot tell 4.0 from the 4 of the launch before, so a whole number always counts.
+    # A whole number of any class counts.
     def count(value, what)
+      return value if value.is_a?(Integer) && value >= 0 && value <= LARGEST_COUNT
+
       whole = value.is_a?(Numeric) && value.finite? && value == value.to_i
       Convert.integer(whole ? value.to_i : value, :uint32, what)
-    end
-
-    def shape_of(argument) = Launcher.shape_of(argument)
-
-    def address_of(pointer) = pointer.nil? ? 0 : Convert.pointer(pointer, "a pointer").address
-
-    # The value and the size of a cuhitch_argument, which lie side by side.
-    def bytes_of(argument, index)
-      bytes = argument.is_a?(String) ? argument : argument.to_ptr.read_bytes(argument.size)
-      @copies[index] = FFI::MemoryPointer.new(bytes.bytesize + 1).put_bytes(0, bytes)
-      [@copies[index].address, bytes.bytesize]
     end
   end
 end
