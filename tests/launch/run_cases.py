@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import math
 import os
 import sys
 from pathlib import Path
@@ -29,6 +30,7 @@ def closed():
 
 MAKERS = {
     "buffer": buffer,
+    "shaped": lambda *shape: buffer(4 * math.prod(shape)).view(dtype="float32", shape=shape),
     "closed": closed,
     "bytes": bytes.fromhex,
     "host": lambda: ctypes.c_void_p(ctypes.addressof(host)),

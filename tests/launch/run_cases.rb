@@ -16,6 +16,7 @@ MAKERS = {
   "buffer" => lambda { |size, type = nil, offset = 0|
     Cuhitch::Buffer.new(size).view(offset, type: type&.to_sym)
   },
+  "shaped" => ->(*shape) { Cuhitch::Buffer.new(shape.reduce(4, :*), type: :float32, shape:) },
   "closed" => -> { Cuhitch::Buffer.new(4, &:itself) },
   "bytes" => ->(digits) { [digits].pack("H*") },
   "host" => -> { FFI::MemoryPointer.new(16) },

@@ -25,6 +25,15 @@ class ElementsTest < TestCase
     assert_equal [1, 0, 2, 0], buffer.view(0, type: :int16).to_a
   end
 
+  def test_a_shape_covers_the_whole_buffer
+    buffer = Buffer.new(24, type: :float32, shape: [2, 3])
+    assert_equal [[2, 3], nil, [1, 4]],
+                 [buffer, buffer.view(0), buffer.view(8, shape: [1, 4])].map(&:shape)
+    assert_fails(ArgumentError, /\[2, 2\] of float32.* 24 bytes/) { buffer.view(0, shape: [2, 2]) }
+    assert_raises(ArgumentError) { Buffer.new(6, shape: [-2, -3]) }
+    assert_raises(TypeError) { Buffer.new(6, shape: 6) }
+  end
+
   def test_a_launch_refuses_other_elements
     add = kernel("add")
     [Buffer.new(4), Buffer.from_array([0], :uint32)].each { add.call(_1, 1, grid: 1, block: 1) }
@@ -63,6 +72,7 @@ class ElementsTest < TestCase
     assert_equal [:float32, [1, 2, 3, 4]], [buffer.type, buffer.to_a]
     result = buffer.write(Numo::SFloat[9]).to_numo([2, 2])
     assert_equal [Numo::SFloat, [[9, 2], [3, 4]]], [result.class, result.to_a]
+    assert_equal [2, 2], Buffer.from_host(result).shape
     assert_raises(TypeError) { Buffer.from_host(Numo::RObject[1]) }
   end
 

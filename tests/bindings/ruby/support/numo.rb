@@ -13,6 +13,8 @@ module Numo
 
     def reshape!(_rows, columns) = tap { @width = columns }
 
+    def shape = @width ? [@numbers.size / @width, @width] : [@numbers.size]
+
     def to_a = @numbers.each_slice(@width).to_a
   end
   %i[Int8 UInt8 Int16 UInt16 Int32 UInt32 Int64 UInt64 SFloat DFloat SComplex DComplex

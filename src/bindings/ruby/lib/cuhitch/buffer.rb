@@ -29,15 +29,16 @@ module Cuhitch
                 kept: [host, memory], &block)
       end
 
-      # Device memory with a copy of a String, an IO::Buffer, a Numo array, whose type it takes, or
-      # of what a pointer points to.
+      # Device memory with a copy of a String, an IO::Buffer, a Numo array, whose type and shape it
+      # takes, or of what a pointer points to.
       def from_host(data, size: nil, stream: nil, type: nil, &block)
         if Elements.numo?(data)
           Elements.check_copy(type ||= Elements.of_numo(data), Elements.of_numo(data))
+          shape = data.shape unless size || type != Elements.of_numo(data)
           data = data.to_binary
         end
         size ||= HostMemory.io_buffer?(data) ? data.size : HostMemory.new(data, nil, "data").size
-        scoped(new(size, type:).write(data, size:, stream:), &block)
+        scoped(new(size, type:, shape:).write(data, size:, stream:), &block)
       end
 
       # Device memory with these numbers as elements of a type such as :float32.
@@ -58,19 +59,22 @@ module Cuhitch
     attr_reader :kind
     # That of its elements, such as :float32, which a launch checks; or nil for plain bytes.
     attr_reader :type
+    # The extents that an mdspan receives, in C order; nil if it is flat.
+    attr_reader :shape
     # For the gem's own use: the address of the cuhitch_array that a launch passes.
     attr_reader :_array
 
     # Device memory, whose content is undefined. With a stream or a pool it is allocated in the
     # order of the stream's work.
-    def initialize(size, stream: nil, pool: nil, type: nil)
+    def initialize(size, stream: nil, pool: nil, type: nil, shape: nil)
       super()
       Elements.require_whole(type, Convert.integer(size, :uint64, "size")) if type
+      form = { type:, shape: shape && Elements.fit_shape(shape, type, size) }
       if stream || pool
         source = pool.nil? ? 0 : Convert.instance(pool, MemoryPool, "pool").handle
-        Stream._using(stream) { own(:cuhitch_buffer_create_async, source, size, _1.handle, type:) }
+        Stream._using(stream) { own(:cuhitch_buffer_create_async, source, size, _1.handle, **form) }
       else
-        own(:cuhitch_buffer_create, Native::MEMORY_DEVICE, size, 0, type:)
+        own(:cuhitch_buffer_create, Native::MEMORY_DEVICE, size, 0, **form)
       end
     end
 
@@ -94,11 +98,12 @@ module Cuhitch
 
     # A part of this buffer, by default of the same type if it holds whole elements. It keeps this
     # one alive, and closing this one ends it.
-    def view(offset, size = nil, type: nil, &block)
+    def view(offset, size = nil, type: nil, shape: nil, &block)
       size = extent(offset, size)
       Elements.require_whole(type, offset, size) if type
       type ||= @type if @type && ((offset | size) % Elements.fetch(@type).bytes).zero?
-      Buffer._create(:cuhitch_buffer_view, handle, offset, size, whole:, type:, &block)
+      shape &&= Elements.fit_shape(shape, type, size)
+      Buffer._create(:cuhitch_buffer_view, handle, offset, size, whole:, type:, shape:, &block)
     end
 
     # The elements as numbers. It waits, as #to_bytes does.
@@ -129,10 +134,11 @@ module Cuhitch
 
     private
 
-    def own(function, *arguments, whole: nil, type: nil, **keywords)
+    def own(function, *arguments, whole: nil, type: nil, shape: nil, **keywords)
       super(function, *arguments, **keywords)
       @whole = whole
       @type = type
+      @shape = shape
       @array = as_array
       @_array = @array.to_ptr.address
       describe
@@ -145,6 +151,11 @@ module Cuhitch
       array = Native.struct("cuhitch_array")
       array[:element_type] = Native.group("ELEMENT").fetch(type) if type
       array[:buffer] = handle
+      return array unless shape&.any?
+
+      array[:rank] = shape.size
+      array[:shape] = @extents = FFI::MemoryPointer.new(:int64, shape.size)
+      @extents.write_array_of_int64(shape)
       array
     end
 

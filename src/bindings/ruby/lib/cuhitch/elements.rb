@@ -30,6 +30,15 @@ module Cuhitch
       raise ArgumentError, "#{sizes.last} bytes are not a whole number of #{name} elements"
     end
 
+    # A frozen copy of a shape that covers exactly this many bytes.
+    def fit_shape(shape, name, size)
+      Convert.instance(shape, Array, "shape").each { Convert.integer(_1, :int64, "each extent") }
+      needed = shape.reduce(name ? fetch(name).bytes : 1, :*)
+      return shape.dup.freeze if needed == size && shape.none?(&:negative?)
+
+      raise ArgumentError, "the shape #{shape} of #{name || "bytes"} does not take #{size} bytes"
+    end
+
     def check_copy(target, source)
       return unless target && source && target != source
 
