@@ -55,7 +55,7 @@ class ElementsTest < TestCase
   end
 
   def test_a_copy_between_other_elements_is_refused
-    require_numo
+    require_arrays
     buffer = Buffer.from_array([5, 6, 7, 8], :float32)
     doubles = Numo::DFloat[1, 2]
     [-> { buffer.write(doubles) }, -> { Buffer.from_host(doubles, type: :float32) },
@@ -67,7 +67,7 @@ class ElementsTest < TestCase
   end
 
   def test_a_numo_array_goes_in_and_out_with_its_type
-    require_numo
+    require_arrays
     buffer = Buffer.from_host(Numo::SFloat[1, 2, 3, 4])
     assert_equal [:float32, [1, 2, 3, 4]], [buffer.type, buffer.to_a]
     result = buffer.write(Numo::SFloat[9]).to_numo([2, 2])
@@ -83,11 +83,5 @@ class ElementsTest < TestCase
     result = nil
     capture_io { result = yield }
     result
-  end
-
-  def require_numo
-    with_stress(false) { capture_io { require "numo/narray" } }
-  rescue LoadError
-    require_relative "support/numo"
   end
 end

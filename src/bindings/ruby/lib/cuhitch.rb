@@ -17,6 +17,7 @@ require_relative "cuhitch/ownership"
 require_relative "cuhitch/fiddle_arguments"
 require_relative "cuhitch/resource"
 require_relative "cuhitch/host_memory"
+require_relative "cuhitch/narrays"
 require_relative "cuhitch/device"
 require_relative "cuhitch/stream"
 require_relative "cuhitch/event"
@@ -157,5 +158,5 @@ module Cuhitch
 
   private_constant :Built, :Convert, :Declarations, :Function, :Native, :Errors, :Kept,
                    :Ownership, :HostMemory, :Copies, :CompileSettings, :Launcher, :Elements,
-                   :Interpreter, :Threads, :Finalizers, :FiddleArguments, :Extension
+                   :Interpreter, :Threads, :Finalizers, :FiddleArguments, :Extension, :NArrays
 end

@@ -120,5 +120,17 @@ class TestCase < Minitest::Test
     end
   end
 
+  # The real Numo where it is installed, and stand-ins for the rest.
+  def require_arrays
+    with_stress(false) do
+      capture_io { require "numo/narray" }
+    rescue LoadError
+      nil
+    ensure
+      require built_extension("#{__dir__}/arrays")
+      require_relative "arrays/stand_ins"
+    end
+  end
+
   def run_script(code, **env) = run_ruby("-rcuhitch", "-e", code, env: env.transform_keys(&:name))
 end

@@ -35,7 +35,7 @@ module Cuhitch
         if Elements.numo?(data)
           Elements.check_copy(type ||= Elements.of_numo(data), Elements.of_numo(data))
           shape = data.shape unless size || type != Elements.of_numo(data)
-          data = data.to_binary
+          size ||= data.byte_size
         end
         size ||= HostMemory.io_buffer?(data) ? data.size : HostMemory.new(data, nil, "data").size
         scoped(new(size, type:, shape:).write(data, size:, stream:), &block)
@@ -115,8 +115,10 @@ module Cuhitch
     # The elements as a Numo array, by default a flat one. Numo must have been required.
     def to_numo(shape = nil, stream: nil)
       numo = ::Numo.const_get(Elements.word_for(type, :numo, "Numo"))
-      # Numo takes over the bytes of a frozen String.
-      array = numo.from_binary(to_bytes(stream:).freeze)
+      # Numo reshapes no empty array.
+      return numo.new(shape) if size.zero? && Array(shape).include?(0)
+
+      array = read_into(numo.new(size / Elements.fetch(type).bytes), stream:)
       shape ? array.reshape!(*shape) : array
     end
 

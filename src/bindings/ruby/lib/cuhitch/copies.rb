@@ -13,8 +13,7 @@ module Cuhitch
     def write(data, offset: 0, size: nil, stream: nil)
       return copy_whole(:cuhitch_buffer_write, offset, data) if whole?(data, offset, size, stream)
       return copy_from(data, offset:, size:, stream:) if data.is_a?(Buffer)
-
-      data = bytes_of_numo(data) if Elements.numo?(data)
+      return write_numo(data, offset:, size:, stream:) if Elements.numo?(data)
       return write_io(data, offset:, size:, stream:) if HostMemory.io_buffer?(data)
 
       transfer_host(:cuhitch_buffer_write, offset, HostMemory.new(data, size, "data"), stream)
@@ -23,21 +22,16 @@ module Cuhitch
     # The bytes as a binary String, by default to the end of the buffer. It always waits.
     def to_bytes(offset: 0, size: nil, stream: nil)
       size = extent(offset, size)
-      # The copy would wait too, but cannot be interrupted.
-      Native.wait(:cuhitch_wait_for, handle) unless stream || closed?
-      HostMemory.new_string(size) do |pointer|
-        next Native.call(:cuhitch_buffer_read, handle, offset, pointer, size) if stream.nil?
-
-        Stream._using(stream) { |queue| read_and_wait(offset, pointer, size, queue) }
-      end
+      HostMemory.new_string(size) { |pointer| read_now(offset, pointer, size, stream) }
     end
 
-    # Copies to a pointer, an IO::Buffer or a Buffer; `size` is by default all of the target.
+    # Copies to a pointer, an IO::Buffer, a Numo array or a Buffer: by default, all that it takes.
     # A String's content is replaced by #to_bytes, as IO#read would replace it. Returns the target.
     def read_into(target, offset: 0, size: nil, stream: nil)
       if whole?(target, offset, size, stream) then copy_whole(:cuhitch_buffer_read, offset, target)
       elsif target.is_a?(String) then replace(target) { to_bytes(offset:, size:, stream:) }
       elsif HostMemory.io_buffer?(target) then read_io(target, offset, size, stream)
+      elsif Elements.numo?(target) then read_numo(target, offset, size, stream)
       elsif target.is_a?(Buffer)
         target.copy_from(self, source_offset: offset, size: size || target.size, stream:)
       else
@@ -71,9 +65,31 @@ module Cuhitch
 
     private
 
-    def bytes_of_numo(array)
+    # A queued copy has the bytes that the array had, so only a blocking one reads it in place.
+    def write_numo(array, **keywords)
       Elements.check_copy(type, Elements.of_numo(array))
-      array.to_binary
+      pointer = NArrays.pointer(array, :read) unless keywords[:stream]
+      write(array.empty? ? "" : pointer || array.to_binary, **keywords)
+    end
+
+    def read_numo(array, offset, size, stream)
+      Elements.check_copy(Elements.of_numo(array), type)
+      bytes = extent(offset, array.byte_size)
+      raise ArgumentError, "a Numo array is filled whole: pass a slice" if size && size != bytes
+      return if array.empty?
+
+      pointer = NArrays.pointer(array, :write)
+      return read_now(offset, pointer, bytes, stream) if pointer
+
+      array.store(array.class.from_binary(to_bytes(offset:, size: bytes, stream:), array.shape))
+    end
+
+    def read_now(offset, pointer, size, stream)
+      return Stream._using(stream) { read_and_wait(offset, pointer, size, _1) } if stream
+
+      # The copy would wait too, but cannot be interrupted.
+      Native.wait(:cuhitch_wait_for, handle) unless closed?
+      Native.call(:cuhitch_buffer_read, handle, offset, pointer, size)
     end
 
     # A blocking copy of all that a pointer has is the usual one, and needs no conversions.
@@ -114,7 +130,7 @@ module Cuhitch
 
     # No interrupt may end this early: the String would be freed under the copy.
     def read_and_wait(offset, pointer, size, stream)
-      raise ArgumentError, "a String cannot be read from a stream being captured" if
+      raise ArgumentError, "a read that waits cannot use a stream being captured" if
         stream.capturing?
 
       stream.synchronize

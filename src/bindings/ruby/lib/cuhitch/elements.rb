@@ -76,8 +76,8 @@ module Cuhitch
 
     def numo?(object) = defined?(::Numo::NArray) && object.is_a?(::Numo::NArray)
 
-    def of_numo(array)
-      TYPES.find { |_, type| type.numo && array.is_a?(::Numo.const_get(type.numo)) }&.first or
+    def of_numo(array, library = ::Numo)
+      TYPES.find { |_, type| type.numo && array.is_a?(library.const_get(type.numo)) }&.first or
         raise TypeError, "a #{array.class} means nothing to a GPU: cast it to a numeric type"
     end
   end

@@ -24,12 +24,24 @@ module Cuhitch
       # The collector runs sooner for memory that it is told of.
       def count_memory(size) = function("rb_gc_adjust_memory_usage", :void, [:ssize_t])&.call(size)
 
-      # A function of Ruby's own C API, or nil.
+      # A function of Ruby's own C API or of a library that it has loaded, or nil.
       def function(name, result, parameters)
         @functions.fetch(name) do
           address = library.find_function(name)
           @functions[name] = address && FFI::Function.new(result, parameters, address)
         end
+      end
+
+      # The result of a C function of one word, or nil if it raises.
+      def protect(callee, word)
+        failed = FFI::MemoryPointer.new(:int)
+        former = function("rb_errinfo", :size_t, []).call
+        result = function("rb_protect", :size_t, %i[pointer size_t pointer])
+                 .call(callee, word, failed)
+        return result if failed.read_int.zero?
+
+        function("rb_set_errinfo", :void, [:size_t]).call(former)
+        nil
       end
 
       private

@@ -20,15 +20,14 @@ module Cuhitch
 
       def add(objects) = objects.object_id.tap { |token| OBJECTS[token] = objects }
 
+      def remove(objects) = OBJECTS.delete(objects.object_id)
+
       # For objects that stand for a device's memory, which must not wait for the next call.
       def watch
         return if OBJECTS.empty? || @watcher&.alive?
 
-        @watcher = Thread.new do
-          done = FFI::MemoryPointer.new(:int32)
-          wait = Native.function(:cuhitch_wait_for_tokens)
-          collect while OBJECTS.any? && wait.call(KEEPER, 50, done).zero?
-        end
+        # A thread inherits the mask of interrupts, and with ours it could keep Ruby from exiting.
+        @watcher = Thread.new { Thread.handle_interrupt(Object => :immediate) { collect_all } }
       rescue ThreadError
         nil # The process is exiting.
       end
@@ -58,6 +57,12 @@ module Cuhitch
       end
 
       private
+
+      def collect_all
+        done = FFI::MemoryPointer.new(:int32)
+        wait = Native.function(:cuhitch_wait_for_tokens)
+        collect while OBJECTS.any? && wait.call(KEEPER, 50, done).zero?
+      end
 
       def collect_batch(out)
         Native.function(:cuhitch_collect).call(KEEPER, out + 8, BATCH, out)

@@ -16,8 +16,8 @@ module Cuhitch
     FLAGS = Native::CONFIG_BARE_NUMBERS | Native::CONFIG_NO_WAIT
     NO_ATTRIBUTES = [0, 0].freeze
     LARGEST_COUNT = Convert::RANGES.fetch(:uint32).end
-    ACCEPTED = "an Integer, a Float, true, false, nil, a Buffer, a pointer, an FFI::Struct or a " \
-               "binary String, as from pack"
+    ACCEPTED = "an Integer, a Float, true, false, nil, a Buffer, a Cumo array, a pointer, an " \
+               "FFI::Struct or a binary String, as from pack"
 
     # rubocop:disable Metrics/ParameterLists
 
@@ -55,8 +55,14 @@ module Cuhitch
       must_wait ? enqueue_waiting(kernel, memory, count) : enqueue(kernel, memory, count, held)
     end
 
+    def enqueue(kernel, memory, count, held)
+      return enqueue_at_once(kernel, memory, count) unless held.any?(NArrays::Loan)
+
+      NArrays.lending(held.grep(NArrays::Loan)) { enqueue_at_once(kernel, memory, count) }
+    end
+
     # Keeps the interpreter's lock, unless the library says that the launch might wait.
-    def enqueue(kernel, memory, count, _held)
+    def enqueue_at_once(kernel, memory, count)
       return enqueue_waiting(kernel, memory, count) unless Interpreter::REASONS.empty?
 
       @at_once ||= bind(blocking: false)
@@ -100,10 +106,18 @@ module Cuhitch
       when String then put_bytes(memory, at, value, held) if value.encoding == Encoding::BINARY
       when FFI::Struct then put_bytes(memory, at, value.to_ptr.read_bytes(value.size), held)
       when Resource then nil
-      else
-        pointer = Convert.pointer(value, "a pointer") if Convert.pointer?(value)
-        put(memory, at, :pointer, pointer.address) if pointer
+      else NArrays.cumo?(value) ? put_loan(memory, at, value, held) : put_pointer(memory, at, value)
       end
+    end
+
+    def put_pointer(memory, at, value)
+      return unless Convert.pointer?(value)
+
+      put(memory, at, :pointer, Convert.pointer(value, "a pointer").address)
+    end
+
+    def put_loan(memory, at, array, held)
+      put(memory, at, :array, (held << NArrays.loan(array)).last.struct.to_ptr.address)
     end
 
     def put_bytes(memory, at, bytes, held)
