@@ -36,14 +36,18 @@ def test_what_release_1_1_pickled_still_opens():
     ]
 
 
-def test_a_damaged_pickle_and_a_kernel_from_a_file_are_refused(program, tmp_path):
+def test_a_damaged_pickle_is_refused(program):
     saved = bytearray(pickle.dumps(program))
     saved[len(saved) // 2] ^= 1
     with pytest.raises(cuhitch.Error, match="damaged"):
         pickle.loads(saved)
+
+
+def test_a_kernel_from_a_file_is_pickled_after_the_file_is_gone(program, tmp_path):
     (tmp_path / "code").write_bytes(program.cubin)
-    with pytest.raises(TypeError, match="from a file"):
-        pickle.dumps(Module.load_file(tmp_path / "code").kernel("scale"))
+    kernel = Module.load_file(tmp_path / "code").kernel("scale")
+    (tmp_path / "code").unlink()
+    assert pickle.loads(pickle.dumps(kernel)).parameters == kernel.parameters
 
 
 def test_copies_of_a_modules_kernels_share_one_module_and_keep_what_was_set(program):

@@ -44,6 +44,8 @@ _NAMES_BY_MODULE = {
     "_stream": ("Event", "Graph", "Stream"),
 }
 _PUBLIC_MODULES = ("cache", "raw")
+# These import their framework, so `import *` leaves them out.
+_FRAMEWORK_MODULES = ("jax", "torch")
 
 if TYPE_CHECKING:
     from cuhitch import cache as cache
@@ -90,7 +92,7 @@ else:
     __all__ = [*_MODULE_OF, *_PUBLIC_MODULES]  # noqa: PLE0604
 
     def __getattr__(name):
-        if name in _PUBLIC_MODULES:
+        if name in _PUBLIC_MODULES + _FRAMEWORK_MODULES:
             return __import__(f"cuhitch.{name}", fromlist=["__name__"])
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'cuhitch' has no attribute {name!r}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from math import prod
 
 from cuhitch import _dlpack, _frameworks
@@ -66,6 +67,10 @@ def read(array: Any, name: str, stream: StreamLike | None) -> Array | None:
     """None if it is no device array. `stream` is the one that the caller named."""
     if found := _frameworks.read(array, name):
         return found
+    if isinstance(array, getattr(sys.modules.get("jax.core"), "Tracer", ())):
+        raise TypeError(
+            f"{name} has no memory yet, as under jax.jit, vmap or grad: use cuhitch.jax.launch"
+        )
     # DLPack comes first, since the other protocol need not name a stream.
     if hasattr(array, "__dlpack_device__"):
         try:

@@ -159,6 +159,20 @@ def current_streams(device: int) -> list[int]:
     return streams
 
 
+def offer_operators() -> None:
+    """From now on PyTorch, if it is in use, finds the kernels of an exported program."""
+    if hasattr(sys.modules.get("torch"), "ops"):
+        __import__("cuhitch.torch")
+
+
+def may_be_traced() -> bool:
+    """Whether torch.compile or torch.export is at work. PyTorch tells from 2.3 on."""
+    if "torch._dynamo" not in sys.modules:
+        return False
+    compiler = sys.modules["torch"].compiler
+    return hasattr(compiler, "is_dynamo_compiling") and bool(compiler.is_compiling())
+
+
 def untraced(function: Callable[..., None]) -> Callable[..., None]:
     """torch.compile would step into the function, and cannot follow ctypes."""
     if "torch._dynamo" not in sys.modules:

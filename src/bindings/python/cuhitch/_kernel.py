@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import struct
 
-from cuhitch import _arguments, _checks, _frameworks, _kept, _stream
+from cuhitch import _arguments, _checks, _frameworks, _identity, _kept, _stream
 from cuhitch._arguments import CONFIG_FLAGS, PARAMETER_KINDS, count, extents, switch
 from cuhitch._device import Device
 from cuhitch._errors import InvalidTypeError
@@ -103,6 +103,7 @@ class Kernel(Resource):
         "_parameter_kinds",
         "_signature",
         "_source",
+        "_token",
         "_writes",
     )
     _noun = "kernel"
@@ -113,9 +114,11 @@ class Kernel(Resource):
     _parameter_kinds: bytes
     _writes: bytes
     # What a copy is made from.
-    _source: object
+    _source: Any
     _signature: str | None
     _attributes: dict[int, int]
+    # The handle as text, which torch.compile never takes for a number that may vary.
+    _token: str
 
     def __init__(self) -> None:
         raise TypeError("a Kernel comes from Program.kernel or Module.kernel")
@@ -139,6 +142,11 @@ class Kernel(Resource):
         before the one ahead of it has ended. With `strided`, arrays need not be contiguous.
         """
         sizes, kinds = (grid, block, shared_memory), (cluster, cooperative, dependent)
+        if _frameworks.may_be_traced():
+            from cuhitch.torch import record
+
+            if record(self, arguments, (*sizes, *kinds, strided, stream)):
+                return
         _frameworks.untraced(Kernel._launch)(self, arguments, sizes, kinds, stream, strided)
 
     def _launch(
@@ -275,4 +283,6 @@ def adopt(handle: int, name: str, signature: str | None, device: int, source: ob
     infos = [kernel._parameter(index) for index in range(kernel._parameter_count())]
     kernel._parameter_kinds = bytes(info.kind for info in infos)
     kernel._writes = bytes(info.access != _ACCESS["read_only"] for info in infos)
+    _identity.enlist(kernel)
+    _frameworks.offer_operators()
     return kernel

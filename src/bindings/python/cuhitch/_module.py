@@ -28,7 +28,7 @@ class _Image:
 
     __slots__ = ("_image", "_modules")
 
-    def __init__(self, image: cuhitch.Program | bytes | None) -> None:
+    def __init__(self, image: cuhitch.Program | bytes) -> None:
         self._image = image
         # By device. The original is held weakly, so that it can be unloaded.
         self._modules: dict[int, Callable[[], Module | None]] = {}
@@ -36,17 +36,16 @@ class _Image:
     def _kernel_on(self, device: int, name: str, signature: str | None) -> _kernel.Kernel:
         module = self._modules[device]() if device in self._modules else None
         if module is None or module.closed:
-            loaded = module = Module.__new__(Module)._load(device, self.__reduce__()[1][0])
+            loaded = module = Module.__new__(Module)._load(device, self._image)
             self._modules[device] = lambda: loaded
         kernel = module.kernel(name, signature=signature)
         kernel._source = self
         return kernel
 
+    def _code(self) -> bytes:
+        return self._image if isinstance(self._image, bytes) else self._image._code()
+
     def __reduce__(self) -> tuple[type[_Image], tuple[cuhitch.Program | bytes]]:
-        if self._image is None:
-            raise TypeError(
-                "a Kernel from a file cannot be copied or pickled: load the file's bytes"
-            )
         return _Image, (self._image,)
 
 
@@ -84,7 +83,9 @@ class Module(Resource):
     def load_file(path: _checks.Path) -> Module:
         """Loads a cubin, PTX or a fatbinary from a file."""
         handle = create(api.module_load_file, _checks.path(path, "path"))
-        return Module.__new__(Module)._set_up(handle, current_device(), None)
+        module = Module.__new__(Module)._own(handle)
+        with open(path, "rb") as file:
+            return module._set_up(handle, current_device(), file.read())
 
     def kernel(self, name: str, *, signature: str | None = None) -> _kernel.Kernel:
         """A kernel, by its symbol or by one of the program's `names`.

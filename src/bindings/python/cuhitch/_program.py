@@ -10,7 +10,7 @@ from _thread import RLock, get_ident
 
 from cuhitch import _checks
 from cuhitch._context import context_on, current_device
-from cuhitch._errors import ClosedError
+from cuhitch._errors import ClosedError, Error
 from cuhitch._flat import (
     api,
     constants,
@@ -148,6 +148,13 @@ class Program(Resource):
         """A __device__ or __constant__ variable, as the kernels of kernel() see it."""
         return self._ask_module(current_device(), lambda module: module.global_variable(name))
 
+    def _code(self) -> bytes:
+        try:
+            return self.fatbinary
+        except Error:
+            # Code for a link has no fatbinary. A closed program fails here too.
+            return get_bytes(api.program_save, self._handle)
+
     def __reduce__(self) -> Any:
         return _restore, (get_bytes(api.program_save, self._handle),)
 
@@ -162,7 +169,7 @@ class Program(Resource):
                     del self._modules[context]
             module = self._modules[context] = Module.__new__(Module)._load(device, self)
             # That would be a cycle, which only the collector could free.
-            module._source._image = None
+            module._source._image = b""
             return question(module)
 
     def _release(self) -> None:

@@ -17,6 +17,7 @@ python_sources = files(
   '_foreign.py',
   '_frameworks.py',
   '_host.py',
+  '_identity.py',
   '_kept.py',
   '_kernel.py',
   '_layout.py',
@@ -32,8 +33,10 @@ python_sources = files(
   '_stream.py',
   'cache.py',
   'hook-cuhitch.py',
+  'jax.py',
   'py.typed',
   'raw.py',
+  'torch.py',
 )
 if installs_python
   interpreter.install_sources(python_sources, subdir: 'cuhitch')
@@ -89,6 +92,7 @@ if meson.get_compiler('c').has_header(
     '../extension/handles.c',
     '../extension/launch.c',
     '../extension/module.c',
+    '../extension/xla.c',
     include_directories: public_includes,
     gnu_symbol_visibility: 'hidden',
     kwargs: into_package + limited_api,

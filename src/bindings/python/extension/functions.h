@@ -7,5 +7,7 @@
 PyObject* fast_kernel_type(PyObject* module, PyObject* given);
 PyObject* fast_handles(PyObject* module, PyObject* arguments);
 PyObject* fast_copy(PyObject* module, PyObject* arguments);
+PyObject* xla_handler(PyObject* module, PyObject* arguments);
+PyObject* xla_add_kernel(PyObject* module, PyObject* arguments);
 
 #endif

@@ -35,6 +35,12 @@ static struct {
   PyObject* scalar_types;
   PyObject* keep;
   PyObject* finish;
+  PyObject* python_call;
+  /* The globals of torch.compiler once it is imported, and what finds them and its flag. */
+  PyObject* compiler;
+  PyObject* modules;
+  PyObject* compiler_name;
+  PyObject* flag_name;
   /* Where __slots__ lie in their objects. */
   Py_ssize_t handle;
   Py_ssize_t element;
@@ -244,11 +250,39 @@ static bool launch(Call* call, PyObject* names) {
   return (call->frameworks.reader == NULL && call->held == NULL) || finish(call, writes);
 }
 
+/* torch.export runs a program's own code, with this flag of torch.compiler.is_compiling set. */
+static bool may_be_traced(void) {
+  if (bound.compiler == NULL) {
+    PyObject* module = PyDict_GetItem(bound.modules, bound.compiler_name);
+    if (module == NULL || !PyModule_Check(module)) return false;
+    bound.compiler = Py_NewRef(PyModule_GetDict(module));
+  }
+  return PyDict_GetItem(bound.compiler, bound.flag_name) == Py_True;
+}
+
+static PyObject* call_in_python(PyObject* kernel, PyObject* const* values, Py_ssize_t count,
+                                PyObject* names) {
+  PyObject* arguments = PyTuple_New(count + 1);
+  PyObject* keywords = PyDict_New();
+  bool is_ready = arguments != NULL && keywords != NULL;
+  for (Py_ssize_t index = 0; is_ready && index <= count; ++index) {
+    PyTuple_SetItem(arguments, index, Py_NewRef(index == 0 ? kernel : values[index - 1]));
+  }
+  for (Py_ssize_t index = 0; is_ready && names != NULL && index < Py_SIZE(names); ++index) {
+    is_ready = PyDict_SetItem(keywords, PyTuple_GetItem(names, index), values[count + index]) == 0;
+  }
+  PyObject* result = is_ready ? PyObject_Call(bound.python_call, arguments, keywords) : NULL;
+  Py_XDECREF(arguments);
+  Py_XDECREF(keywords);
+  return result;
+}
+
 static PyObject* call_kernel(PyObject* kernel, PyObject* const* values, size_t count_and_flag,
                              PyObject* names) {
   cuhitch_argument arguments[MOST_ON_STACK];
   Room rooms[MOST_ON_STACK];
   const size_t count = count_and_flag & ~ARGUMENTS_OFFSET;
+  if (may_be_traced()) return call_in_python(kernel, values, (Py_ssize_t)count, names);
   const bool is_long = count > MOST_ON_STACK;
   Call call;
   call.kernel = kernel;
@@ -327,5 +361,9 @@ PyObject* fast_kernel_type(PyObject* module, PyObject* given) {
   bound.scalar_types = PyDict_GetItemString(given, "scalar_types");
   bound.keep = PyDict_GetItemString(given, "keep");
   bound.finish = PyDict_GetItemString(given, "finish");
-  return make_subclass(kernel_type);
+  bound.python_call = PyObject_GetAttrString(kernel_type, "__call__");
+  bound.modules = PyImport_GetModuleDict();
+  bound.compiler_name = PyUnicode_InternFromString("torch.compiler");
+  bound.flag_name = PyUnicode_InternFromString("_is_compiling_flag");
+  return PyErr_Occurred() == NULL ? make_subclass(kernel_type) : NULL;
 }

@@ -11,6 +11,8 @@ PyMODINIT_FUNC PyInit__extension(void) {
       {"fast_kernel_type", fast_kernel_type, METH_O, "Returns the fast subclass of Kernel."},
       {"fast_copy", fast_copy, METH_VARARGS, "Returns a function that makes a blocking copy."},
       {"fast_handles", fast_handles, METH_VARARGS, "Returns functions that allocate and drop."},
+      {"xla_handler", xla_handler, METH_VARARGS, "Returns the capsule for XLA to call."},
+      {"xla_add_kernel", xla_add_kernel, METH_VARARGS, "Gives that handler a kernel by name."},
       {"is_main_interpreter", is_main_interpreter, METH_NOARGS, NULL},
       {NULL, NULL, 0, NULL},
   };
