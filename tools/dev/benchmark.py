@@ -1,7 +1,7 @@
 """Builds cuhitch, times it beside its peers, checks every result, and prints the ratios.
 
-The parts device, runtime, python and ruby need a GPU. CuPy, cuda.core and cuda-bindings are timed
-if this Python has them.
+All parts but search and cache need a GPU. PyTorch, JAX, CuPy and the other peers are timed if this
+Python has them.
 """
 
 from __future__ import annotations
@@ -75,14 +75,16 @@ def _runtime(folder: Path) -> list[Row]:
     return ratios.from_lines(_output(_built(folder, "bench_runtime")))
 
 
-def _python(folder: Path) -> list[Row]:
+def _in_python(folder: Path, name: str, *arguments: Path) -> list[Row]:
     run("meson", "install", "-C", folder, "--tags=python-runtime")
     paths = [str(_SITE), os.environ.get("PYTHONPATH")]
     env = {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
-    loop = _built(folder, "libdirect_launch.so")
-    script = ROOT / _PROGRAMS / "bench_python.py"
     python = sys.executable if find_spec("numpy") else install.pip("numpy") / "python"
-    return ratios.from_lines(_output(python, script, loop, env=env))
+    return ratios.from_lines(_output(python, ROOT / _PROGRAMS / name, *arguments, env=env))
+
+
+def _python(folder: Path) -> list[Row]:
+    return _in_python(folder, "bench_python.py", _built(folder, "libdirect_launch.so"))
 
 
 def _ruby(folder: Path) -> list[Row]:
@@ -98,6 +100,7 @@ _PARTS: dict[str, Callable[[Path], list[Row]]] = {
     "device": _device,
     "runtime": _runtime,
     "python": _python,
+    "frameworks": partial(_in_python, name="bench_frameworks.py"),
     "ruby": _ruby,
 }
 
