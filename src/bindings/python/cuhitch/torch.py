@@ -175,18 +175,26 @@ def _ids_of_seen_stream() -> tuple[int, ...]:
     return tuple(getattr(stream, field) for field in _STREAM_FIELDS)
 
 
+@_constant
+def _is_exporting() -> bool:
+    """Where Dynamo sees the call, it takes the answer to be yes."""
+    return bool(torch.compiler.is_exporting())
+
+
 def _see_stream(context: Any) -> None:
     _seen_streams.append(context.get_local("stream").as_fake())
 
 
 def _stream_ids(stream: Any) -> list[int] | None:
-    if stream is None or (
-        isinstance(stream, torch.Stream) and torch.cuda.current_stream() == stream
-    ):
+    if stream is None:
         return []
-    if not isinstance(stream, torch.Stream) or torch.compiler.is_exporting():
+    # Dynamo guards on the left side of a comparison, and cannot read a stream's attributes.
+    if not (isinstance(stream, torch.Stream) and stream == stream):
         return None
-    # The comparison has made Dynamo guard on the stream, whose attributes it cannot read.
+    if torch.cuda.current_stream() == stream:
+        return []
+    if _is_exporting():
+        return None
     torch._dynamo.comptime.comptime(_see_stream)
     return list(_ids_of_seen_stream())
 
