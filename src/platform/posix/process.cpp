@@ -127,7 +127,14 @@ bool is_readable(const void* address) {
   char byte = 0;
   const iovec to{&byte, 1};
   const iovec from{const_cast<void*>(address), 1};
-  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+  if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1) return true;
+  // An emulator may lack that call, and a container may forbid it.
+  int ends[2];
+  if (errno == EFAULT || pipe2(ends, O_CLOEXEC) != 0) return false;
+  const bool was_read = write(ends[1], address, 1) == 1;
+  close(ends[0]);
+  close(ends[1]);
+  return was_read;
 }
 
 }  // namespace hitch::platform
