@@ -8,13 +8,15 @@ require "tmpdir"
 USAGE = <<~TEXT
   usage: tools/package_gem.rb OUTPUT_FOLDER [PLATFORM BUILD_FOLDER [NOTICE]]
 
-  Writes a gem, and prints its path. With no platform it is the source gem. With x86_64-linux or
-  x64-mingw-ucrt it holds what `meson compile -C BUILD_FOLDER ruby` made, and the file NOTICE.
+  Writes a gem, and prints its path. With no platform it is the source gem. With x86_64-linux,
+  aarch64-linux or x64-mingw-ucrt it holds what `meson compile -C BUILD_FOLDER ruby` made, and the
+  file NOTICE.
 TEXT
 ROOT = File.expand_path("..", __dir__)
 GEM = "src/bindings/ruby"
 BUILT = "lib/cuhitch/built"
-LIBRARIES = { "x86_64-linux" => "libcuhitch.so.1", "x64-mingw-ucrt" => "cuhitch.dll" }.freeze
+LIBRARIES = { "x86_64-linux" => "libcuhitch.so.1", "aarch64-linux" => "libcuhitch.so.1",
+              "x64-mingw-ucrt" => "cuhitch.dll" }.freeze
 
 # Each of these gives { path in the gem => file }.
 def from(folder, names) = names.to_h { |name| [name, File.join(folder, name)] }

@@ -8,7 +8,7 @@ import os
 import re
 
 import pytest
-from user import COMPILED, LAUNCHED, User
+from user import COMPILED, LAUNCHED, WHEEL, User
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_c(user, prefix):
 
 
 def test_python(user, package):
-    user.pip_install("--no-index", package("manylinux*.whl"))
+    user.pip_install("--no-index", package(WHEEL))
     assert user.python("gpu") == [COMPILED, LAUNCHED]
 
 

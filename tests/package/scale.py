@@ -1,5 +1,10 @@
-"""Says which library it uses, and compiles a kernel. With the argument `gpu` it runs it too."""
+"""Says which library it uses, and compiles a kernel. With the argument `gpu` it runs it too.
 
+With `fake` it launches it on the fake driver, and says what arrived there.
+"""
+
+import ctypes
+import os
 import struct
 import sys
 
@@ -19,3 +24,12 @@ if on_gpu:
     x = cuhitch.Buffer.from_host(struct.pack("4f", 1, 2, 3, 4))
     program.kernel(NAME)(2.5, x, grid=1, block=4)
     print(*struct.unpack("4f", x.to_bytes()))
+if "fake" in sys.argv:
+    x = cuhitch.Buffer.from_host(struct.pack("f", 4))
+    kernel, arrived = program.kernel(NAME), ctypes.create_string_buffer(16)
+    # The extension may leave a kernel's first launch to Python.
+    for factor in (1.5, 2.5):
+        kernel(factor, x, grid=1, block=4)
+    ctypes.CDLL(os.environ["CUHITCH_DRIVER"]).fake_launch_parameters(arrived, len(arrived))
+    factor, address = struct.unpack("fP", arrived)
+    print(factor, address == x.address, *struct.unpack("f", x.to_bytes()))

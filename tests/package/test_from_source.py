@@ -3,11 +3,16 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from user import BUNDLE, COMPILED, UNOPTIMIZED, VERSION, User
+from user import BUNDLE, COMPILED, FETCHED, UNOPTIMIZED, VERSION, User
 
 from dev import install, sources
 from dev.places import CUDA_RELEASES
 from dev.process import cores
+
+
+def url_of(repository):
+    """With no host, Debian's pip refuses it after `cuhitch @`."""
+    return f"file://localhost{repository}"
 
 
 def pip_from_a_checkout(user, repository, _package):
@@ -17,7 +22,7 @@ def pip_from_a_checkout(user, repository, _package):
 
 
 def pip_from_git(user, repository, _package):
-    user.pip_install(f"git+{repository.as_uri()}")
+    user.pip_install(f"cuhitch @ git+{url_of(repository)}")
     return user.python()
 
 
@@ -33,13 +38,22 @@ def gem_from_source(user, _repository, package):
 
 
 def bundler_from_git(user, repository, _package):
-    (user.folder / "Gemfile").write_text(f'gem "cuhitch", git: "{repository.as_uri()}"\n')
+    (user.folder / "Gemfile").write_text(f'gem "cuhitch", git: "{url_of(repository)}"\n')
     user.run(*BUNDLE, "install")
     user.env["RUBYOPT"] = "-rbundler/setup"
     return user.ruby()
 
 
+def cmake_from_git(user, repository, _package):
+    return user.fetch_with_cmake(f"-DGIT_URL={url_of(repository)}", "-DGIT_TAG=origin/HEAD")
+
+
+def cmake_from_the_sdist(user, _repository, package):
+    return user.fetch_with_cmake(f"-DSOURCE_URL={package(f'{VERSION}.tar.gz')}")
+
+
 WAYS = [gem_from_source, pip_from_a_checkout, pip_from_git, pip_from_the_sdist, bundler_from_git]
+CMAKE_WAYS = [cmake_from_git, cmake_from_the_sdist]
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +72,7 @@ def outcomes(package, tmp_path_factory):
     }
     with ThreadPoolExecutor(cores()) as pool:
         started = {}
-        for way in WAYS:
+        for way in WAYS + CMAKE_WAYS:
             started[way] = pool.submit(
                 way, User(top / way.__name__, **variables), repository, package
             )
@@ -70,3 +84,8 @@ def outcomes(package, tmp_path_factory):
 @pytest.mark.parametrize("way", WAYS)
 def test_builds_and_compiles_a_kernel(outcomes, way):
     assert outcomes[way].result() == [COMPILED]
+
+
+@pytest.mark.parametrize("way", CMAKE_WAYS)
+def test_cmake_builds_it_and_links_both_libraries(outcomes, way):
+    assert outcomes[way].result() == FETCHED

@@ -20,7 +20,10 @@ BLOCKS = {
     "meson setup build/release": ("~/.local/bin/cuhitch doctor", "Compile    passed"),
     "meson setup build/gem": ("", f"{VERSION}\n"),
     "meson setup build/dll": ("ls cuhitch-windows/bin", "cuhitch.dll\ncuhitch.exe\n"),
-    "meson setup build/arm": ("readelf -h build/arm/src/libcuhitch.so.1", "AArch64"),
+    "meson setup build/arm": (
+        "cd build/arm; ninja src/libhitch_status.a; readelf -h src/libhitch_status.a.p/*.o",
+        "AArch64",
+    ),
     "pip install . ": ("python tests/package/scale.py", COMPILED),
     'gem install "$(': ("ruby tests/package/scale.rb", COMPILED),
     "pip install --no-index": (

@@ -2,16 +2,18 @@
 
 import json
 import os
+import re
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
-from user import COMPILED, GEM, HERE, VERSION, User
+from user import ARRIVED, COMPILED, GEM, HERE, VERSION, User
 
 from dev import cross
+from dev.process import run
 
 RELEASE = cross.WINDOWS.releases / "12.9"
+PYTHON = [cross.WINE_RUN, cross.WINDOWS.python() / "python.exe", "-Xutf8"]
 
 
 @pytest.fixture
@@ -28,7 +30,7 @@ def site(user, package):
     site = user.folder / "é 日本"
     windows = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:"]
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-compile"]
-    user.run(*pip, *windows, f"--target={site}", package("-py3-none-win_amd64.whl"))
+    user.run(*pip, *windows, f"--target={site}", package("-cp311-abi3-win_amd64.whl"))
     return site
 
 
@@ -41,26 +43,28 @@ def test_nvrtc_on_path_is_found_though_the_dll_search_leaves_path_out(user, site
         print(cuhitch.library_info("nvrtc").path)
     """
     (user.folder / "program.py").write_text(code)
-    python, folder = os.environ["CUHITCH_TEST_WINDOWS_PYTHON"], as_windows_sees(RELEASE / "bin")
-    found = user.run(
-        cross.WINE_RUN, python, "program.py", PYTHONPATH=as_windows_sees(site), WINEPATH=folder
-    )
+    folder = as_windows_sees(RELEASE / "bin")
+    found = user.run(*PYTHON, "program.py", PYTHONPATH=as_windows_sees(site), WINEPATH=folder)
     assert found.strip() == rf"{folder}\nvrtc64_120_0.dll"
 
 
-def test_windows_python_compiles_with_the_wheel_and_the_nvrtc_beside_it(user, site):
+def test_the_wheel_compiles_with_the_nvrtc_beside_it_and_launches_by_its_extension(user, site):
     assert list(site.glob("*.dist-info/LICENSE.mingw-w64"))
     (site / "nvidia/cuda_nvrtc").mkdir(parents=True)
     (site / "nvidia/cuda_nvrtc/bin").symlink_to(RELEASE / "bin")
-    python = Path(os.environ["CUHITCH_TEST_WINDOWS_PYTHON"])
     folder = as_windows_sees(site)
-    assert user.run(
-        cross.WINE_RUN, python, "-Xutf8", HERE / "scale.py", PYTHONPATH=folder
-    ).splitlines() == [
-        rf"{folder}\cuhitch\cuhitch.dll",
-        "without the extension",
-        COMPILED,
-    ]
+    driver = os.environ["CUHITCH_TEST_FAKE_DRIVER"]
+    said = user.run(*PYTHON, HERE / "scale.py", "fake", PYTHONPATH=folder, CUHITCH_DRIVER=driver)
+    library = rf"{folder}\cuhitch\cuhitch.dll"
+    assert said.splitlines() == [library, "with the extension", COMPILED, ARRIVED]
+
+
+def test_the_extension_serves_every_python_from_3_11(site):
+    built = [path.name for path in site.glob("cuhitch/*") if not path.suffix.startswith(".py")]
+    assert sorted(built) == ["cuhitch.dll", "py.typed"]
+    described = run("x86_64-w64-mingw32-objdump", "-p", site / "cuhitch/_extension.pyd")
+    imports = {name.lower() for name in re.findall(r"DLL Name: (\S+)", described)}
+    assert imports == {"cuhitch.dll", "kernel32.dll", "msvcrt.dll", "python3.dll"}
 
 
 def test_the_command_in_the_zip_compiles_a_kernel(user, package):

@@ -7,10 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from dev.places import ROOT
+from dev.places import CUDA_RELEASES, ROOT
 
 HERE = Path(__file__).parent
 VERSION = (ROOT / "VERSION").read_text().strip()
+WHEEL = "manylinux*x86_64.whl"
 # Some systems put Ruby's version in the names of these programs.
 GEM = ["ruby", "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"]
 RAKE = ["ruby", "-rrake", "-e", "Rake.application.run", "--"]
@@ -19,6 +20,8 @@ COMPILED = f"{VERSION} _Z5scaleIfEvT_PS0_ True"
 # With these, ccache gives a user's build the objects of the tests' own, which have no -O.
 UNOPTIMIZED = {"CXXFLAGS": "-O0", "CCACHE_IGNOREOPTIONS": "-Werror -O*"}
 LAUNCHED = "2.5 5.0 7.5 10.0"
+FETCHED = ["No GPU", "cudaSuccess: runtime 12090"]
+ARRIVED = "2.5 True 4.0"
 
 
 class User:
@@ -57,6 +60,19 @@ class User:
         rake = f'rake() {{ {shlex.join(RAKE)} "$@"; }}'
         self.run("sh", "-c", f"{gem}; {rake}; cd {example} && . ./{script}", **variables)
         return folder
+
+    def fetch_with_cmake(self, *options):
+        """Builds docs/examples/fetched, and gives what its two programs say."""
+        # One folder below the sources, as in a build by pip, Meson finds ccache's objects.
+        (self.folder / "_deps/cuhitch-build").mkdir(parents=True)
+        (self.folder / "_deps/cuhitch-build/meson").symlink_to("../cuhitch-src/build")
+        options += ("-DCMAKE_C_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache")
+        self.run("cmake", "-GNinja", "-S", ROOT / "docs/examples/fetched", "-B.", *options)
+        self.run("cmake", "--build", ".")
+        assert f"=> {self.folder}/_deps/" in self.run("ldd", "count")
+        runtime = str(CUDA_RELEASES / "12.9/lib/libcudart.so.12")
+        version = self.run("./version_static", CUHITCH_RUNTIME=runtime)
+        return [self.run("./count").partition(":")[0], version.strip()]
 
     def pip_install(self, *arguments):
         self.run(sys.executable, "-m", "venv", "--without-pip", "venv")

@@ -70,17 +70,17 @@ def native() -> Path:
 def _configure_cross(platform: cross.Platform, *options: str) -> Path:
     with ThreadPoolExecutor() as pool:
         fetching = pool.submit(cross.fetch_releases, platform, needs.python_tools())
-        install.program(*platform.compiler)
+        files = platform.machine_files()
         fetching.result()
     return configure(
         platform.name,
-        f"--cross-file={platform.cross_file}",
+        *(f"--cross-file={file}" for file in files),
         "-Dwerror=true",
         "-Dtests=true",
         f"-Dtest_releases={platform.releases}",
         f"-Dgoogletest_source={googletest.source()}",
         *options,
-        depends_on=[platform.cross_file.read_text(), *sorted(os.listdir(platform.releases))],
+        depends_on=[*map(Path.read_text, files), *sorted(os.listdir(platform.releases))],
     )
 
 
@@ -90,5 +90,8 @@ def windows() -> Path:
 
 
 def aarch64() -> Path:
+    """Compiles as the packages do, so through ccache the two share one compilation."""
     install.program(*cross.AARCH64.emulator)
-    return _configure_cross(cross.AARCH64, "-Dbuildtype=plain")
+    # Debian's compiler brings the C and C++ libraries that qemu runs the tests on.
+    install.program(*cross.AARCH64.compiler)
+    return _configure_cross(cross.AARCH64, "-Dbuildtype=release")

@@ -15,12 +15,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from dev import builds, cross, install, needs, old_glibc, sources
-from dev.places import BUILDS, ROOT
+from dev.places import ROOT
 from dev.process import CommandError, run, say
 
 _CHECKSUMS = "SHA256SUMS"
 _PACKAGE = re.compile(r"cuhitch-\d.*\.(gem|tar\.gz|whl|zip)")
-_MANYLINUX = "manylinux_2_17_x86_64"
 # Parts of that runtime are linked in, and their licences ask for this notice.
 _MINGW_NOTICE = Path("/usr/share/doc/mingw-w64-common/copyright")
 
@@ -40,17 +39,22 @@ def _meson_python(source: Path, output: Path, *options: str) -> None:
     run(_python_tools() / "python", *command, *options, source)
 
 
-def _build(name: str, *options: str, machine_file: str) -> Path:
+def _build(name: str, *options: str, machine_files: list[Path]) -> Path:
     """One build serves a platform's archive, wheel and gem."""
     _python_tools()
     # The prefix becomes the archive, so Python's files lie outside it.
     layout = ["--prefix=/prefix", "--libdir=lib", "-Dpython.platlibdir=/python"]
-    python = ["-Dpython=true", "-Dpython.bytecompile=-1"]
-    folder = builds.configure(
-        name, "-Dwerror=true", *layout, *python, *options, depends_on=[machine_file]
-    )
+    python = ["-Dpython=true", "-Dpython_extension=enabled", "-Dpython.bytecompile=-1"]
+    texts = [file.read_text() for file in machine_files]
+    folder = builds.configure(name, "-Dwerror=true", *layout, *python, *options, depends_on=texts)
     builds.build(folder, "all", "ruby")
     return folder
+
+
+def _cross_build(platform: cross.Platform, *options: str) -> Path:
+    files = platform.machine_files()
+    target = [*(f"--cross-file={file}" for file in files), f"-Dpython_target={platform.python()}"]
+    return _build(f"package-{platform.name}", *target, *options, machine_files=files)
 
 
 def _archive(build: Path, platform: str, kind: str, output: Path, *notices: Path) -> None:
@@ -86,38 +90,37 @@ def _gem(source: Path, output: Path, *binary: str | Path) -> None:
     run(install.program("ruby", "ruby"), source / "tools/package_gem.rb", output, *binary)
 
 
-def audit(wheel: Path) -> None:
+def audit(wheel: Path, cpu: str) -> None:
     """Raises unless auditwheel finds that glibc 2.17 is all that the wheel needs."""
     output = run(_python_tools() / "auditwheel", "show", "--json", wheel)
     tag = json.loads(output[output.index("{") :])["overall_tag"]
-    glibc = re.fullmatch(r"manylinux_2_(\d+)_x86_64", tag)
+    glibc = re.fullmatch(rf"manylinux_2_(\d+)_{cpu}", tag)
     if not glibc or int(glibc[1]) > 17:
-        raise CommandError(f"auditwheel show {wheel.name}", f"It is {tag}, not {_MANYLINUX}.")
+        fault = f"It is {tag}, not manylinux_2_17_{cpu}."
+        raise CommandError(f"auditwheel show {wheel.name}", fault)
+
+
+def _pack_linux(build: Path, cpu: str, output: Path) -> None:
+    audit(_wheel(build, f"cp311-abi3-manylinux2014_{cpu}.manylinux_2_17_{cpu}", output), cpu)
+    _archive(build, f"linux-{cpu}", "gztar", output)
+    _gem(ROOT, output, f"{cpu}-linux", build)
 
 
 def _linux(output: Path) -> None:
     needs.python_headers()
-    text = old_glibc.machine_file()
-    file = BUILDS / "package-linux.ini"
-    # Meson sets a folder up again whenever this file is written.
-    if not (file.exists() and file.read_text() == text):
-        BUILDS.mkdir(exist_ok=True)
-        file.write_text(text)
-    options = [f"--native-file={file}", "-Dpython_extension=enabled"]
-    build = _build("package-linux", *options, machine_file=text)
-    audit(_wheel(build, f"cp311-abi3-manylinux2014_x86_64.{_MANYLINUX}", output))
-    _archive(build, "linux-x86_64", "gztar", output)
-    _gem(ROOT, output, "x86_64-linux", build)
+    file = old_glibc.machine_file("x86_64")
+    build = _build("package-linux", f"--native-file={file}", machine_files=[file])
+    _pack_linux(build, "x86_64", output)
+
+
+def _aarch64(output: Path) -> None:
+    _pack_linux(_cross_build(cross.AARCH64), "aarch64", output)
 
 
 def _windows(output: Path) -> None:
-    install.program("ccache", "ccache")
-    install.program(*cross.WINDOWS.compiler)
-    file = cross.WINDOWS.cross_file
-    options = [f"--cross-file={file}", "-Dcpp_link_args=-s"]
-    build = _build("package-windows", *options, machine_file=file.read_text())
+    build = _cross_build(cross.WINDOWS, "-Dc_link_args=-s", "-Dcpp_link_args=-s")
     notice = Path(shutil.copy(_MINGW_NOTICE, build / "LICENSE.mingw-w64"))
-    _wheel(build, "py3-none-win_amd64", output, notice)
+    _wheel(build, "cp311-abi3-win_amd64", output, notice)
     _archive(build, "windows-x86_64", "zip", output, notice)
     _gem(ROOT, output, "x64-mingw-ucrt", build, notice)
 
@@ -132,6 +135,7 @@ def _source(output: Path) -> None:
 
 KINDS: dict[str, Callable[[Path], None]] = {
     "linux": _linux,
+    "aarch64": _aarch64,
     "windows": _windows,
     "source": _source,
 }

@@ -177,8 +177,13 @@ def _aarch64() -> Iterable[Case]:
     yield from runners.pytest("tests/toolkit/aarch64.py", env=env)
 
 
+def _fake_driver(folder: Path, name: str) -> dict[str, str]:
+    builds.build(folder, f"tests/fakes/{name}")
+    return {"CUHITCH_TEST_FAKE_DRIVER": str(folder / "tests/fakes" / name)}
+
+
 def _package() -> Iterable[Case]:
-    python = needs.python_tools()
+    needs.python_tools()
     if fault := needs.fetch_cuda_releases():
         raise install.MissingError(fault)
     ruby.header_folders()
@@ -191,13 +196,12 @@ def _package() -> Iterable[Case]:
         slowest = pool.submit(runners.pytest, "tests/package/test_from_source.py", env=env)
         files = [f"tests/package/test_{name}.py" for name in ("linux", "carried", "guides")]
         yield from runners.pytest(*files, env=env)
-        cross.fetch_releases(cross.WINDOWS, python)
-        folder = install.conda("python-windows", "python=3.11", platform="win-64")
+        fake = _fake_driver(builds.windows(), "libfake_driver.dll")
         with cross.wine() as wine:
-            wine |= {"CUHITCH_TEST_WINDOWS_PYTHON": str(folder / "python.exe")}
-            yield from runners.pytest("tests/package/test_windows.py", env=env | wine)
-        install.program(*cross.AARCH64.compiler)
-        install.program(*cross.AARCH64.emulator)
+            yield from runners.pytest("tests/package/test_windows.py", env=env | fake | wine)
+        fake = _fake_driver(builds.aarch64(), "libfake_driver.so")
+        cross.aarch64_ruby()
+        yield from runners.pytest("tests/package/test_aarch64.py", env=env | fake)
         yield from runners.pytest("tests/package/test_manual.py", env=env)
         yield from slowest.result()
 

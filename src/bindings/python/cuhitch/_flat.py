@@ -19,9 +19,17 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_FILE = "cuhitch.dll" if sys.platform == "win32" else "libcuhitch.so.1"
-# The build puts the library beside the generated modules, in an editable install too.
-library = ctypes.CDLL(os.path.join(os.path.dirname(_flat_declarations.__file__), _FILE))
+
+def _library_path() -> str:
+    name = "cuhitch.dll" if sys.platform == "win32" else "libcuhitch.so.1"
+    # The build puts the library beside the generated modules, in an editable install too.
+    # Nuitka moves it to the folder above.
+    folder = os.path.dirname(_flat_declarations.__file__)
+    paths = [os.path.join(place, name) for place in (folder, os.path.dirname(folder))]
+    return next(filter(os.path.exists, paths), paths[0])
+
+
+library = ctypes.CDLL(_library_path())
 types = Types(RECORDS)
 
 # Each of these lets go of memory that is no longer needed.

@@ -1,9 +1,18 @@
+#include <cuhitch/library.h>
+
 #include "functions.h"
 
 static PyObject* is_main_interpreter(PyObject* module, PyObject* unused) {
   (void)module;
   (void)unused;
   return PyBool_FromLong(PyInterpreterState_GetID(PyInterpreterState_Get()) == 0);
+}
+
+/* This call makes the library a dependency of the extension, which is how Nuitka finds it. */
+static PyObject* library_version(PyObject* module, PyObject* unused) {
+  (void)module;
+  (void)unused;
+  return PyUnicode_FromString(cuhitch_version());
 }
 
 PyMODINIT_FUNC PyInit__extension(void) {
@@ -14,6 +23,7 @@ PyMODINIT_FUNC PyInit__extension(void) {
       {"xla_handler", xla_handler, METH_VARARGS, "Returns the capsule for XLA to call."},
       {"xla_add_kernel", xla_add_kernel, METH_VARARGS, "Gives that handler a kernel by name."},
       {"is_main_interpreter", is_main_interpreter, METH_NOARGS, NULL},
+      {"library_version", library_version, METH_NOARGS, NULL},
       {NULL, NULL, 0, NULL},
   };
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cuhitch._extension",
