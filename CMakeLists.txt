@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.18)
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   message(FATAL_ERROR "This file is for projects that include cuhitch. "
-    "To build cuhitch itself, use Meson: see docs/building.md.")
+    "To build cuhitch itself, use Meson: see docs/installing.md.")
 endif()
 project(cuhitch LANGUAGES C CXX)
 if(TARGET cuhitch::cuhitch)

@@ -1,4 +1,4 @@
-// The bytes of one entry in the kernel cache. docs/kernel-cache.md gives the format.
+// The bytes of one entry in the kernel cache. docs/formats.md gives the format.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,5 @@
 // The note that ends each cubin and each PTX text that cuhitch gives out. It holds what the code
-// alone does not tell: template names and parameter types. docs/shipping-kernels.md has the format.
+// alone does not tell: template names and parameter types. docs/formats.md has the format.
 #pragma once
 
 #include <optional>

@@ -41,7 +41,7 @@ namespace conversion {
 
 enum Rule : std::uint8_t { no, fits, exact, rounds, address, copy };
 
-// A row for each kind of parameter. docs/kernels.md has the same table. An array for a span or an
+// A row for each kind of parameter. docs/kernels.md has the same rules. An array for a span or an
 // mdspan is left to view_argument.hpp.
 constexpr std::array<std::array<Rule, 8>, 11> rules{{
     // clang-format off

@@ -11,7 +11,7 @@ namespace hitch::source {
 
 struct Watched {
   std::string path;
-  // What was there. docs/kernel-cache.md gives the forms.
+  // What was there. docs/formats.md gives the forms.
   std::string stamp;
 
   bool operator==(const Watched&) const = default;

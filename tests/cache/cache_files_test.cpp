@@ -45,7 +45,7 @@ TEST(Sha256, GivesThePublishedDigests) {
             "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0");
 }
 
-// The file was written from docs/kernel-cache.md, not by encode_entry. Never change it: a new
+// The file was written from docs/formats.md, not by encode_entry. Never change it: a new
 // format gets a file of its own.
 TEST(CacheEntry, OfVersion1IsStillRead) {
   const std::string bytes = support::read_whole_file(

@@ -1,6 +1,6 @@
 """Runs a kernel with each Linux package. It builds none, and fails without a GPU.
 
-It needs no network, and its name keeps it out of the stage `package`: see docs/packages.md.
+It needs no network, and its name keeps it out of the stage `package`: see docs/contributing.md.
 """
 
 import json
