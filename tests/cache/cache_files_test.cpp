@@ -66,6 +66,7 @@ TEST(CacheEntry, OfVersion3IsWrittenAndRead) {
   DeviceCode code = sample_code();
   code.link_options = "-ftz=1\n";
   code.outlines = {{"k", "3 8 0"}};
+  code.views = {{"k", "0 16 1"}};
   EXPECT_EQ(decode_entry(key_of(1), bytes), code);
   EXPECT_EQ(encode_entry(key_of(1), code, {{"no/such/header.h", "missing"}, {".", "folder"}}),
             bytes);
