@@ -134,7 +134,14 @@ TEST_F(FakeLifetimes, PoolMemoryOutlastsTheReplayOfAGraphThatIsDestroyed) {
   const Kernel store = Module::load_image(samples::store_ptx).kernel("store");
   const Stream own = Stream::create(CUHITCH_STREAM_NON_BLOCKING);
   const Stream other = Stream::create(CUHITCH_STREAM_NON_BLOCKING);
-  auto out = cuhitch::detail::make<Buffer>(cuhitch_buffer_create_async, 0, 4, own.handle());
+  const auto from_the_pool = [&] {
+    return cuhitch::detail::make<Buffer>(cuhitch_buffer_create_async, 0, 4, own.handle());
+  };
+  if (driver_version() < 11020) {
+    EXPECT_FAILS(from_the_pool(), CUHITCH_ERROR_FUNCTION_NOT_FOUND, "CUDA 11.2");
+    return;
+  }
+  Buffer out = from_the_pool();
   cuhitch::Graph graph = other.capture([&] { store.launch(on_stream(other), out, 5); });
   cuhitch::check(cuhitch_buffer_destroy_async(out.release(), own.handle()));
   const int runs = FAKE(fake_kernels_run)();
