@@ -55,15 +55,18 @@ class LaunchTest < TestCase
   end
 
   if Cuhitch.extension?
+    # In a process of its own: once CUDA has a callback in Ruby, each launch gives the lock away.
     def test_a_launch_allocates_at_most_its_argument_list
-      scale = kernel("scale")
-      x = floats(1)
-      counts = Array.new(2) do
-        before = GC.stat(:total_allocated_objects)
-        20.times { |i| scale.call(1.0, x, i % 2, grid: 1, block: 1 + i) }
-        GC.stat(:total_allocated_objects) - before
-      end
-      assert_operator counts.last, :<=, 2 * 20
+      assert_operator Integer(run_script(<<~RUBY)), :<=, 2 * 20
+        kernel = Cuhitch.compile('extern "C" __global__ void k(float, float*, int) {}').kernel("k")
+        x = Cuhitch::Buffer.new(4)
+        counts = Array.new(2) do
+          before = GC.stat(:total_allocated_objects)
+          20.times { |i| kernel.call(1.0, x, i % 2, grid: 1, block: 1 + i) }
+          GC.stat(:total_allocated_objects) - before
+        end
+        p counts.last
+      RUBY
     end
   end
 end
