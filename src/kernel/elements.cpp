@@ -47,6 +47,10 @@ bool suits(const Pointee& pointee, std::int32_t element_type) {
   return wanted == given || holds_bits_of(wanted, given) || holds_bits_of(given, wanted);
 }
 
+const char* name_in_errors(const ElementRow& element) {
+  return element.size != 0 ? element.name : "another type";
+}
+
 }  // namespace
 
 std::uint64_t accepted_elements(const Pointee& pointee) {
@@ -93,9 +97,8 @@ Result<> check_array(const Pointee& pointee, std::int32_t element_type, bool is_
                 ", which is no CUHITCH_ELEMENT_ constant");
   }
   if (!suits(pointee, element_type)) {
-    return fail(CUHITCH_ERROR_WRONG_TYPE, subject, " is an array of ",
-                given->size != 0 ? given->name : "another type", ", but the parameter points to ",
-                describe(pointee),
+    return fail(CUHITCH_ERROR_WRONG_TYPE, subject, " is an array of ", name_in_errors(*given),
+                ", but the parameter points to ", describe(pointee),
                 "; convert the array, or view it as that type if its bits are meant");
   }
   if (is_read_only && pointee.access == CUHITCH_ACCESS_WRITABLE) {
@@ -117,8 +120,9 @@ Result<> check_copy(std::int32_t target_type, std::int32_t source_type) {
       suits({.element_type = source_type}, target_type)) {
     return {};
   }
-  return fail(CUHITCH_ERROR_WRONG_TYPE, "the source has ", source->name, " and the target has ",
-              target->name, ", and a copy converts nothing; convert the data first, or view ",
+  return fail(CUHITCH_ERROR_WRONG_TYPE, "the source has ", name_in_errors(*source),
+              " and the target has ", name_in_errors(*target),
+              ", and a copy converts nothing; convert the data first, or view ",
               "either side as the other's type if the bits are meant");
 }
 

@@ -113,3 +113,18 @@ def test_a_copy_of_what_is_plainly_meant_passes(held, given):
     buffer = Buffer(8).view(dtype=held)
     buffer.write(np.frombuffer(b"12345678", given))
     assert buffer.to_bytes() == b"12345678"
+
+
+@pytest.mark.parametrize("dtype", [">f4", ">i8", ">c8", "longdouble"])
+def test_host_numbers_that_a_gpu_would_misread_do_not_pass_for_plain_bytes(pointers, dtype):
+    odd = np.ones(2, dtype)
+    buffer, singles = Buffer.from_host(odd), Buffer(odd.nbytes).view(dtype="f4")
+    with pytest.raises(TypeError, match="array of another type"):
+        pointers.kernel("k_plain")(buffer, **ONE)
+    for copy in (singles.write, singles.read_into):
+        with pytest.raises(TypeError, match="has another type"):
+            copy(odd)
+    pointers.kernel("k_bytes")(buffer, **ONE)
+    pointers.kernel("k_plain")(buffer.view(dtype="f4"), **ONE)
+    buffer.read_into(back := np.zeros_like(odd))
+    assert back.tolist() == [1, 1]

@@ -112,8 +112,11 @@ class Layout:
     def of_view(view: memoryview) -> Layout:
         # Bytes, a bytearray and a mapped file have no element type. An array of uint8 has.
         is_plain = view.format == "B" and not hasattr(view.obj, "dtype")
-        dtype = BYTE if is_plain else dtype_of(view)
-        return Layout(dtype, view.shape or ()) if dtype else Layout.of_bytes(view.nbytes)
+        if dtype := BYTE if is_plain else dtype_of(view):
+            return Layout(dtype, view.shape or ())
+        # A record may be what a pointer's type means. Big-endian numbers and long doubles are not.
+        is_number = view.format.lstrip("@=<>!Z") in tuple("hHiIlLqQefdgFDG")
+        return Layout(OTHER if is_number else BYTE, (view.nbytes,))
 
     @property
     def size(self) -> int:
