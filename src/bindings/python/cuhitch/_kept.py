@@ -27,7 +27,11 @@ def keep(token: int, kept: object) -> None:
     """For a token that the library has, or is about to get."""
     _meet(token, kept)
     if _watching.acquire(blocking=False):
-        _thread.start_new_thread(_watch, ())
+        try:
+            _thread.start_new_thread(_watch, ())
+        except RuntimeError:
+            # The work is queued, so this is no failure. A wait lets its objects go too.
+            _watching.release()
 
 
 def for_work(kept: object, subject: int, stream: int) -> None:

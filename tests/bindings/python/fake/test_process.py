@@ -304,3 +304,20 @@ def test_a_second_interpreter_leaves_the_first_one_working(python):
         print("fine")
     """
     assert python(code, use) == "fine"
+
+
+def test_a_thread_that_cannot_start_fails_no_call_and_the_next_call_tries_again(python):
+    code = """
+        import threading, time, weakref, cuhitch, numpy as np
+        stream, buffer, array = cuhitch.Stream(), cuhitch.Buffer(8), np.zeros(2, "f4")
+        threading.stack_size(1 << 60)
+        buffer.write(array, stream=stream)
+        threading.stack_size(0)
+        buffer.write(bytes(8), stream=stream)
+        watch, deadline = weakref.ref(array), time.monotonic() + 30
+        del array
+        while watch() is not None and time.monotonic() < deadline:
+            time.sleep(0.001)
+        print(watch())
+    """
+    assert python(code) == "None"
