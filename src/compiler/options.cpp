@@ -25,7 +25,8 @@ enum class Role : std::uint8_t {
   register_limit,
   // nvcc's way to name an architecture.
   generate_code,
-  // Given anyway, or only for nvcc's host compiler or its choice of output.
+  host_compiler,
+  // Given anyway, or only for nvcc's host code or its choice of output.
   ignored,
 };
 
@@ -93,7 +94,7 @@ constexpr auto known_options = std::to_array<Known>({
     {"--system-include", "-isystem", Role::include_dir, true},
     {"--compile", "-c", Role::ignored},
     {"--compiler-bindir", "-ccbin", Role::ignored, true},
-    {"--compiler-options", "-Xcompiler", Role::ignored, true},
+    {"--compiler-options", "-Xcompiler", Role::host_compiler, true},
     {"--cudart", "-cudart", Role::ignored, true},
     {"--debug", "-g", Role::ignored},
     {"--expt-extended-lambda", "-expt-extended-lambda", Role::ignored},
@@ -142,6 +143,14 @@ bool may_name_a_file(std::string_view assembler_options) {
   });
 }
 
+// Under nvcc, the host's compiler preprocesses the device code too.
+bool steers_preprocessor(std::string_view host_options) {
+  std::string words = concat(" ", host_options);
+  std::ranges::replace(words, ',', ' ');
+  return std::ranges::any_of(std::array{" -D", " -U", " -I", " -include", " /D"},
+                             [&](const char* sign) { return words.find(sign) != words.npos; });
+}
+
 // False if the option is NVRTC's business too.
 bool take_over(Options& options, Role role, std::string_view value) {
   switch (role) {
@@ -159,7 +168,7 @@ bool take_over(Options& options, Role role, std::string_view value) {
       options.pre_includes.emplace_back(value);
       return true;
     default:
-      return role == Role::ignored;
+      return role == Role::host_compiler || role == Role::ignored;
   }
 }
 
@@ -177,6 +186,16 @@ void note(Options& options, Role role, std::string_view value, std::string_view 
   }
 }
 
+// Fast math changes only these, so any other option wins over it, even an earlier one.
+std::vector<std::string> linker_defaults(std::span<const std::string> words) {
+  const bool is_fast = std::ranges::any_of(words, [](const std::string& word) {
+    const Known* option = match(trimmed(word)).option;
+    return option != nullptr && option->role == Role::fast_math;
+  });
+  if (is_fast) return {"-ftz=1", "-fma=1", "-prec-div=0", "-prec-sqrt=0"};
+  return {"-ftz=0", "-fma=1", "-prec-div=1", "-prec-sqrt=1"};
+}
+
 // nvJitLink generates the code of a program with -dlto. Of two values, the later wins.
 void note_for_linker(std::vector<std::string>& list, const Known& option, std::string_view value) {
   const auto set = [&](std::string_view name, std::string_view setting) {
@@ -187,10 +206,6 @@ void note_for_linker(std::vector<std::string>& list, const Known& option, std::s
   if (option.role == Role::floating_point) {
     set(option.short_name == "-fmad" ? "-fma" : option.short_name,
         value == "true" || value == "1" ? "1" : "0");
-  }
-  if (option.role == Role::fast_math) {
-    for (const char* name : {"-ftz", "-fma"}) set(name, "1");
-    for (const char* name : {"-prec-div", "-prec-sqrt"}) set(name, "0");
   }
   if (option.role == Role::register_limit) set(option.short_name, value);
   if (option.role == Role::line_information) {
@@ -225,7 +240,7 @@ Result<std::string> generated_archs(std::string_view value) {
 
 Result<Options> parse_options(std::span<const std::string> words) {
   Options options;
-  options.for_linker = {"-ftz=0", "-fma=1", "-prec-div=1", "-prec-sqrt=1"};
+  options.for_linker = linker_defaults(words);
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::size_t first = at;
     auto [option, value] = match(trimmed(words[at]));
@@ -238,6 +253,10 @@ Result<Options> parse_options(std::span<const std::string> words) {
     const std::string_view given = value.value_or("");
     if (option->takes_word && given.empty()) {
       return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "the option ", words[first], " needs a value");
+    }
+    if (option->role == Role::host_compiler && steers_preprocessor(given)) {
+      return fail(CUHITCH_ERROR_INVALID_ARGUMENT, "NVRTC has no host compiler to take ", given,
+                  "; give the preprocessor's options without -Xcompiler");
     }
     if (option->role == Role::generate_code) {
       HITCH_LET(archs, generated_archs(given));

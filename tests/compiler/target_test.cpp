@@ -119,6 +119,24 @@ TEST(Options, AreReadInEverySpelling) {
   EXPECT_PRED2(contains, parse_options(Words{"-I"}).failure().message(), "-I needs a value");
 }
 
+TEST(Options, ForNvccsHostCompilerAreRefusedIfTheyWouldChangeTheDeviceCode) {
+  for (const char* value : {"-DWIDE", "-fPIC,-UWIDE", "-O2 -Iother", "-include,first.h"}) {
+    const auto options = parse_options(Words{"-Xcompiler", value});
+    ASSERT_FALSE(options) << value;
+    EXPECT_PRED2(contains, options.failure().message(), "without -Xcompiler");
+  }
+  EXPECT_EQ(parse_options(Words{"--compiler-options=-fPIC,-Wno-Deprecated"})->others, Words{});
+}
+
+// So it is for NVRTC, and a program must not compute otherwise with -dlto.
+TEST(Options, ForTheLinkerLetAnyOfThemWinOverFastMath) {
+  const Words expected{"-ftz=1", "-prec-sqrt=0", "-fma=0", "-prec-div=1"};
+  for (const Words& words : {Words{"--fmad=false", "--prec-div=true", "--use_fast_math"},
+                             Words{"-use_fast_math", "--fmad=false", "--prec-div=true"}}) {
+    EXPECT_EQ(parse_options(words)->for_linker, expected) << words.front();
+  }
+}
+
 TEST(Options, ThatMayTouchAFileAreInDoubt) {
   for (const char* word : {"--pch", "--time=t.csv", "-Xptxas=-optf=x"}) {
     EXPECT_NE(parse_options(Words{word})->doubt, "") << word;
