@@ -1,6 +1,7 @@
 #include "kernel/conversion.hpp"
 
-#include <algorithm>
+#include <cuhitch_half_rounding.h>
+
 #include <cstdio>
 
 #include "image/signature.hpp"
@@ -70,28 +71,10 @@ std::string why_out_of_range(const Parameter& parameter, const cuhitch_argument&
 }  // namespace
 
 std::optional<std::uint16_t> round_to_16_bits(double value, unsigned fraction_bits) {
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  const std::uint64_t sign = (bits >> 63U) << 15U;
-  const std::uint64_t infinity = (std::uint64_t{0x7fff} >> fraction_bits) << fraction_bits;
-  if (!std::isfinite(value)) {
-    const std::uint64_t quiet = std::isnan(value) ? std::uint64_t{1} << (fraction_bits - 1) : 0;
-    return static_cast<std::uint16_t>(sign | infinity | quiet);
-  }
-  const auto bias = static_cast<int>(infinity >> (fraction_bits + 1));
-  const int exponent = static_cast<int>((bits >> 52U) & 0x7ffU) - 1023 + bias;
-  // Below the least normal number, each step down costs a bit of the fraction.
-  const auto dropped = 52 - fraction_bits + static_cast<unsigned>(std::max(1 - exponent, 0));
-  if (dropped > 53) return static_cast<std::uint16_t>(sign);
-  constexpr std::uint64_t leading_one = std::uint64_t{1} << 52U;
-  const std::uint64_t digits = leading_one | (bits & (leading_one - 1));
-  const std::uint64_t to_even =
-      ((std::uint64_t{1} << dropped) / 2) - 1 + ((digits >> dropped) & 1U);
-  // The leading one, and any carry from rounding, add to the exponent.
-  const std::uint64_t size =
-      (static_cast<std::uint64_t>(std::max(exponent - 1, 0)) << fraction_bits) +
-      ((digits + to_even) >> dropped);
-  if (size >= infinity) return std::nullopt;
-  return static_cast<std::uint16_t>(sign | size);
+  const auto fraction = static_cast<int>(fraction_bits);
+  const std::uint16_t bits = cuhitch_halves::narrow(value, fraction);
+  if (std::isinf(cuhitch_halves::widen(bits, fraction)) && !std::isinf(value)) return std::nullopt;
+  return bits;
 }
 
 Failure explain_refusal(Verdict verdict, const Parameter& parameter,

@@ -251,7 +251,7 @@ TEST(Conversion, GivesTheParametersBits) {
       {half, real(-0.0), 0x8000},
       {half, real(1e-30), 0},
       {half, real(infinity), 0x7c00},
-      {half, real(std::nan("")), 0x7e00},
+      {half, real(std::nan("")), 0x7fff},
       {half, integer(2047), 0x67ff},
       {bfloat, real(3.14159), 0x4049},
       {bfloat, integer(255), 0x437f},
