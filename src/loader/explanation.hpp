@@ -14,13 +14,13 @@ Failure not_found(const discovery::Search& search);
 // How to get the library, in the version that this search needs.
 std::string installation_advice(const discovery::Search& search);
 
-// These print only if the search is being logged.
 // A sentence to follow advice that names pip, unless the search covers that Python's packages.
 const char* after_pip(const discovery::Search& search);
 
 // In quotes, for a library whose row has a package. `options` is empty or ends with a space.
 std::string pip_command(const discovery::Search& search, std::string_view options);
 
+// These print only if the search is being logged.
 void log_step(Component component, std::string_view step);
 void log_verdicts(const discovery::Search& search);
 

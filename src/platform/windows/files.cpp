@@ -201,7 +201,6 @@ std::error_code create_private_folders(const std::string& path, Readers /*reader
   return error && file_status(path).type != FileType::folder ? error : std::error_code();
 }
 
-// A virus scanner holds a new file for a moment, and only NTFS can replace one that is being read.
 std::error_code create_link(const std::string& /*path*/, const std::string& /*target*/) {
   return std::make_error_code(std::errc::not_supported);
 }
@@ -210,6 +209,7 @@ bool is_link(const std::string& /*path*/) {
   return false;
 }
 
+// A virus scanner holds a new file for a moment, and only NTFS can replace one that is being read.
 std::error_code rename_file(const std::string& from, const std::string& to) {
   constexpr DWORD longest_pause_ms = 128;
   const std::wstring target = win32::native_path(to);
