@@ -19,6 +19,7 @@ constexpr uint64_t segment_header_size = 56;
 constexpr uint64_t symbol_size = 24;
 constexpr uint16_t cuda_machine = 190;
 constexpr uint16_t relocatable_file = 1;
+constexpr uint64_t most_readings = 8;
 
 enum SectionType : uint32_t {
   unused_section = 0,
@@ -40,6 +41,8 @@ struct Elf {
   std::vector<Section> sections;
   std::string_view section_names;
   bool is_relocatable = false;
+  // Any number of symbols may point at one long name, so reading has a limit, in bytes.
+  uint64_t room = 0;
 };
 
 // NVIDIA has types of its own for global, shared and local variables, which have a size but no
@@ -97,6 +100,7 @@ Result<Elf> read_elf(std::string_view image) {
 
   Elf elf;
   elf.is_relocatable = is_relocatable(image);
+  elf.room = most_readings * image.size();
   for (uint64_t at = 0; at < table.size(); at += section_header_size) {
     HITCH_LET(section, read_section(image, table.substr(at, section_header_size)));
     elf.sections.push_back(section);
@@ -109,12 +113,20 @@ Result<Elf> read_elf(std::string_view image) {
   return elf;
 }
 
-Result<std::string_view> name_at(std::string_view names, uint32_t offset) {
+Result<std::string_view> within_limit(Elf& elf, std::string_view bytes) {
+  if (bytes.size() > elf.room) {
+    return fail(CUHITCH_ERROR_INVALID_IMAGE, "its names or its sections run into each other");
+  }
+  elf.room -= bytes.size();
+  return bytes;
+}
+
+Result<std::string_view> name_at(Elf& elf, std::string_view names, uint32_t offset) {
   const std::size_t end = names.find('\0', offset);
   if (end == std::string_view::npos) {
     return fail(CUHITCH_ERROR_INVALID_IMAGE, "a name lies outside its table");
   }
-  return names.substr(offset, end - offset);
+  return within_limit(elf, names.substr(offset, end - offset));
 }
 
 // A kernel's records are a format, an attribute and 16 bits: a value, or the size of what follows.
@@ -158,11 +170,11 @@ std::optional<Signature> read_parameter_records(std::string_view records) {
 
 using RecordsByKernel = std::map<std::string_view, std::string_view>;
 
-Result<RecordsByKernel> find_records(const Elf& elf) {
+Result<RecordsByKernel> find_records(Elf& elf) {
   constexpr std::string_view prefix = ".nv.info.";
   RecordsByKernel records;
   for (const Section& section : elf.sections) {
-    HITCH_LET(name, name_at(elf.section_names, section.name_offset));
+    HITCH_LET(name, name_at(elf, elf.section_names, section.name_offset));
     if (name.starts_with(prefix)) records[name.substr(prefix.size())] = section.bytes;
   }
   return records;
@@ -194,14 +206,14 @@ bool may_be_the_drivers(std::string_view name) {
          name.starts_with("cuda") || name.starts_with('.');
 }
 
-Result<> read_symbols(const Elf& elf, const Section& table, Contents& contents) {
+Result<> read_symbols(Elf& elf, const Section& table, Contents& contents) {
   if (table.link >= elf.sections.size()) {
     return fail(CUHITCH_ERROR_INVALID_IMAGE, "its symbols have no table of names");
   }
   HITCH_LET(records, find_records(elf));
   for (uint64_t at = 0; holds(table.bytes, at, symbol_size); at += symbol_size) {
     const std::string_view symbol = table.bytes.substr(at, symbol_size);
-    HITCH_LET(name, name_at(elf.sections[table.link].bytes, number_at<uint32_t>(symbol, 0)));
+    HITCH_LET(name, name_at(elf, elf.sections[table.link].bytes, number_at<uint32_t>(symbol, 0)));
     const SymbolRole role = role_of(symbol);
     if (role == SymbolRole::global) contents.globals.emplace_back(name);
     if (role == SymbolRole::undefined && elf.is_relocatable && !may_be_the_drivers(name)) {
@@ -211,10 +223,11 @@ Result<> read_symbols(const Elf& elf, const Section& table, Contents& contents) 
       contents.needs_device_runtime = true;
     }
     if (role != SymbolRole::kernel) continue;
-    const auto found = records.find(name);
-    contents.binary_kernels.push_back(
-        {std::string(name),
-         found != records.end() ? read_parameter_records(found->second) : std::nullopt});
+    contents.binary_kernels.push_back({std::string(name), std::nullopt});
+    if (const auto found = records.find(name); found != records.end()) {
+      HITCH_LET(bytes, within_limit(elf, found->second));
+      contents.binary_kernels.back().signature = read_parameter_records(bytes);
+    }
   }
   return {};
 }

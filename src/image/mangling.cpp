@@ -12,6 +12,7 @@ namespace {
 // A short symbol can stand for a deep or a long type, so work and stack need bounds.
 constexpr std::size_t max_symbol_size = 8192;
 constexpr std::size_t max_items = 1024;
+constexpr std::size_t max_copied_items = 64 * max_items;
 constexpr int max_depth = 48;
 
 struct Spelling {
@@ -243,11 +244,16 @@ class Parser {
   // "_" is the first of the table, "0_" the second.
   Type look_up(const std::vector<Type>& table, int base) {
     const std::size_t index = next_is_one_of("_") ? 0 : number(base) + 1;
-    return take("_") && index < table.size() ? table[index] : give_up();
+    return take("_") && index < table.size() ? copy_of(table[index]) : give_up();
+  }
+
+  Type copy_of(const Type& type) {
+    copied_items_ += type.items.size();
+    return copied_items_ <= max_copied_items ? type : give_up();
   }
 
   Type remember(Type type) {
-    substitutions_.push_back(type);
+    substitutions_.push_back(copy_of(type));
     return type;
   }
 
@@ -410,6 +416,7 @@ class Parser {
   std::string_view rest_;
   std::vector<Type> substitutions_;
   std::vector<Type> template_arguments_;
+  std::size_t copied_items_ = 0;
   int depth_ = 0;
   bool failed_ = false;
 };

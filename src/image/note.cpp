@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view note_opening = "\n// cuhitch note ";
 constexpr std::string_view note_version = "1";
+constexpr std::string_view arch_letters = "abcdefghijklmnopqrstuvwxyz_0123456789";
 
 // FNV-1a. It guards against accidents only.
 std::string checksum_of(std::string_view bytes) {
@@ -61,14 +62,32 @@ std::uint32_t take_note_number(std::string_view& text) {
   return static_cast<std::uint32_t>(take_number(text));
 }
 
+// A launch takes the kind for an index, and converts a value to at most 8 bytes.
+bool has_size_of_its_kind(const Parameter& parameter) {
+  const std::uint32_t size = parameter.size;
+  switch (parameter.kind) {
+    case CUHITCH_PARAMETER_UNKNOWN:
+    case CUHITCH_PARAMETER_STRUCT:
+      return size != 0;
+    case CUHITCH_PARAMETER_SIGNED:
+    case CUHITCH_PARAMETER_INTEGER:
+      return size == 1 || size == 2 || size == 4 || size == 8;
+    case CUHITCH_PARAMETER_FLOAT:
+      return size == 2 || size == 4 || size == 8;
+    default:
+      return parameter.kind == CUHITCH_PARAMETER_POINTER && size == 8;
+  }
+}
+
+// Nothing for what no PTX could have told.
 std::optional<Signature> outlined_signature(std::string_view numbers) {
   Signature signature;
-  while (!numbers.empty()) {
+  for (std::uint64_t end = 0; !numbers.empty();) {
     const Parameter parameter{static_cast<std::int32_t>(take_note_number(numbers)),
                               take_note_number(numbers), take_note_number(numbers)};
-    if (parameter.size == 0 ||
-        std::uint64_t{parameter.offset} + parameter.size > max_parameter_bytes)
-      return std::nullopt;
+    if (!has_size_of_its_kind(parameter) || parameter.offset < end) return std::nullopt;
+    end = std::uint64_t{parameter.offset} + parameter.size;
+    if (end > max_parameter_bytes) return std::nullopt;
     signature.push_back(parameter);
   }
   return signature;
@@ -101,9 +120,14 @@ Result<std::optional<DeviceCode>> read_note(std::string_view image, bool must_be
     return fail(CUHITCH_ERROR_INVALID_IMAGE, "it is of format ", version,
                 ", which takes a later cuhitch");
   }
+  if (code.arch.empty() || code.arch.find_first_not_of(arch_letters) != std::string::npos) {
+    return fail(CUHITCH_ERROR_INVALID_IMAGE, "its note names no architecture");
+  }
   take_until(rest, '\n');
   if (is_cubin(image)) {
     code.cubin = image.substr(0, start);
+    // The driver gets this, so no section may reach into the note.
+    HITCH_TRY(check_elf(code.cubin));
   } else {
     code.ptx = concat(image.substr(0, start), rest.substr(0, rest.find('\0')));
   }

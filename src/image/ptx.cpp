@@ -132,19 +132,21 @@ struct Declared {
   bool is_understood = true;
 };
 
-void read_parameter_token(std::string_view token, Tokens& tokens, Declared& declared) {
+void read_parameter_token(std::string_view previous, std::string_view token, Declared& declared) {
   const auto type = std::ranges::find(ptx_types, token, &PtxType::name);
-  if (type != ptx_types.end()) {
+  if (previous == ".align") {
+    // After .ptr it is the alignment of what is pointed to.
+    if (!declared.is_pointer) declared.alignment = parse_size(token);
+  } else if (previous == "[") {
+    declared.count = parse_size(token);
+  } else if (type != ptx_types.end()) {
     declared.type = &*type;
   } else if (token == ".ptr") {
     declared.is_pointer = true;
-  } else if (token == ".align") {
-    // After .ptr it is the alignment of what is pointed to.
-    const std::uint32_t alignment = parse_size(tokens.next());
-    if (!declared.is_pointer) declared.alignment = alignment;
   } else if (token == "[" && !declared.count) {
-    declared.count = parse_size(tokens.next());
-  } else if (!is_name(token) && token != "]" && token != ".param" && !declared.is_pointer) {
+    declared.count = 0;
+  } else if (!is_name(token) && token != "]" && token != ".param" && token != ".align" &&
+             !declared.is_pointer) {
     declared.is_understood = false;
   }
 }
@@ -168,9 +170,10 @@ std::optional<Signature> read_signature(Tokens tokens) {
   std::string_view token = tokens.next();
   while (token != ")") {
     Declared declared;
-    for (; token != "," && token != ")"; token = tokens.next()) {
+    for (std::string_view previous; token != "," && token != ")"; token = tokens.next()) {
       if (token.empty() || token == "{" || token == ";") return std::nullopt;
-      read_parameter_token(token, tokens, declared);
+      read_parameter_token(previous, token, declared);
+      previous = token;
     }
     if (!append_parameter(declared, signature)) return std::nullopt;
     if (token == ",") token = tokens.next();

@@ -6,9 +6,12 @@
 #include <cfloat>
 #include <limits>
 
+#include "image/elf.hpp"
 #include "image/mangling.hpp"
+#include "image/note.hpp"
 #include "image/ptx.hpp"
 #include "kernel/conversion.hpp"
+#include "kernel/samples.hpp"
 #include "kernel/shortcut.hpp"
 #include "support/mutate.hpp"
 
@@ -73,6 +76,15 @@ TEST(PtxSignature, GivesNothingForWhatItDoesNotUnderstand) {
   }
 }
 
+TEST(PtxSignature, EndsAtItsOwnParenthesis) {
+  Contents contents;
+  ASSERT_TRUE(
+      read_ptx(ptx_head + ".entry k(.param .u64 .ptr a .align) .align {} .entry j(.param .u8 b) {}",
+               contents));
+  EXPECT_EQ(text_of(contents.source_kernels.at(0).signature), "(pointer)");
+  EXPECT_EQ(text_of(ptx_signature("(.param .b8 a[)")), "nothing");
+}
+
 TEST(PtxSignature, SurvivesFuzzingAndNeverOverlaps) {
   const std::vector<std::string> seeds{
       ptx_head + ".entry k(.param .u8 a, .param .align 16 .b8 b[0x30], .param .f64 c) { ret; }",
@@ -111,6 +123,84 @@ TEST(Ptx, ListsWhatIsDefinedAndNothingElse) {
   ASSERT_EQ(contents.source_kernels.size(), 1U);
   EXPECT_EQ(contents.source_kernels[0].symbol, "k");
   EXPECT_EQ(contents.globals, (std::vector<std::string>{"ours", "table"}));
+}
+
+std::string outlined_text(const std::string& numbers) {
+  DeviceCode code;
+  code.outlines = {{"k", numbers}};
+  Contents contents;
+  add_noted(code, contents);
+  return text_of(contents.source_kernels.at(0).signature);
+}
+
+TEST(Note, OutlinesOnlyWhatPtxCouldHaveTold) {
+  EXPECT_EQ(outlined_text("1 1 0 3 2 2 5 4 4 7 8 8 8 12 16 0 4 28"),
+            "(int8, 16-bit integer, float32, pointer, 12-byte struct, "
+            "4-byte value of unknown type)");
+  for (const char* numbers : {"99 4 0", "4294967295 4 0", "9 16 0", "5 4096 0", "1 3 0", "7 4 0",
+                              "8 0 0", "3 8 0 3 4 4", "8 8 65536"}) {
+    EXPECT_EQ(outlined_text(numbers), "nothing") << numbers;
+  }
+}
+
+TEST(Note, ThatNamesNoArchitectureIsRefused) {
+  const auto arch_in = [](const char* lines) {
+    const auto code =
+        read_note(concat(ptx_head, "\n// cuhitch note 1\n", lines, "// end 0x0\n"), false);
+    return code ? code->value().arch : code.failure().message();
+  };
+  EXPECT_EQ(arch_in("// arch sm_90a\r\n"), "sm_90a");
+  for (const char* lines : {"", "// arch\n", "// arch sm_\xff\n", "// arch sm_80,sm_90\n"}) {
+    EXPECT_EQ(arch_in(lines), "its note names no architecture") << lines;
+  }
+}
+
+// Each symbol is a kernel with the one name, and so with the same records.
+std::string cubin_of_twins(std::size_t count, const std::string& name, const std::string& records) {
+  using samples::bytes_of, std::uint16_t, std::uint32_t, std::uint64_t;
+  const std::string names = ".nv.info." + name + '\0';
+  std::string symbols_table;
+  for (std::size_t index = 0; index < count; ++index) {
+    symbols_table += bytes_of(9U, uint16_t{0x1012}, uint16_t{1}, uint64_t{0}, uint64_t{0});
+  }
+  std::string sections;
+  std::string body;
+  for (const auto& [type, bytes] :
+       {std::pair{3U, names}, {2U, symbols_table}, {0x70000000U, records}}) {
+    sections += bytes_of(0U, type, uint64_t{0}, uint64_t{0}, uint64_t{64 + body.size()},
+                         uint64_t{bytes.size()}, uint64_t{0}, uint64_t{0}, uint64_t{0});
+    body += bytes;
+  }
+  return std::string("\177ELF\2\1").append(10, '\0') +
+         bytes_of(uint16_t{2}, uint16_t{190}, 1U, uint64_t{0}, uint64_t{0},
+                  uint64_t{64 + body.size()}, uint64_t{0}, uint16_t{0}, uint16_t{64}, uint16_t{3},
+                  uint16_t{0}) +
+         body + sections;
+}
+
+TEST(Cubin, WhoseSymbolsShareMoreThanItHoldsIsRefused) {
+  const std::string long_name(2000, 'k');
+  const std::string long_records(2000, '\0');
+  Contents contents;
+  ASSERT_TRUE(read_cubin(cubin_of_twins(2, long_name, long_records), contents));
+  EXPECT_EQ(contents.binary_kernels.at(1).signature, Signature());
+  for (const std::string& cubin :
+       {cubin_of_twins(200, long_name, ""), cubin_of_twins(200, "k", long_records)}) {
+    const Result<> read = read_cubin(cubin, contents);
+    ASSERT_FALSE(read);
+    EXPECT_EQ(read.failure().message(), "its names or its sections run into each other");
+  }
+}
+
+TEST(Note, IsNoPartOfItsCubin) {
+  DeviceCode code;
+  code.arch = "sm_80";
+  code.cubin = cubin_of_twins(1, "k", "");
+  EXPECT_TRUE(read_note(noted_cubin(code), true));
+  code.cubin.pop_back();
+  const auto read = read_note(noted_cubin(code), true);
+  ASSERT_FALSE(read);
+  EXPECT_TRUE(read.failure().message().starts_with("it ends after")) << read.failure().message();
 }
 
 // With a class or an enum as "?".
@@ -172,6 +262,16 @@ TEST(Mangling, GivesThePlainName) {
 TEST(Mangling, GivesUpOnDeepNesting) {
   EXPECT_EQ(mangled_text("_Z1k" + std::string(8000, 'P') + "i"), "nothing");
   EXPECT_EQ(mangled_text("_Z1kI" + std::string(8000, 'J')), "nothing");
+}
+
+TEST(Mangling, GivesUpWhereALongPackIsCopiedAgainAndAgain) {
+  const auto with_copies = [](int count) {
+    std::string symbol = "_Z1kIJ" + std::string(1000, 'i') + "EEv1AI";
+    for (int copy = 0; copy < count; ++copy) symbol += "T_";
+    return mangled_text(symbol + "Ef");
+  };
+  EXPECT_EQ(with_copies(10), "? float32");
+  EXPECT_EQ(with_copies(100), "nothing");
 }
 
 TEST(Mangling, SurvivesFuzzing) {
