@@ -40,6 +40,7 @@ class KernelFinder {
   // Bounds the work on source that nests without end.
   static constexpr std::size_t max_depth = 64;
   static constexpr std::size_t max_words = 32;
+  static constexpr std::size_t max_prefix_size = 1024;
 
   [[nodiscard]] bool has(std::string_view word) const {
     return words_.size() <= max_words && std::ranges::count(words_, word) != 0;
@@ -70,7 +71,8 @@ class KernelFinder {
         scope.prefix.append(*word) += "::";
       }
     }
-    if ((is_linkage || is_named_namespace) && scopes_.size() < max_depth) {
+    if ((is_linkage || is_named_namespace) && scopes_.size() < max_depth &&
+        scope.prefix.size() <= max_prefix_size) {
       scopes_.push_back(std::move(scope));
     } else {
       skip_past("{", "}");

@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::string_view old_magic = "ld.so-1.7.0";
 constexpr std::string_view new_magic = "glibc-ld.so.cache1.1";
+// Every entry of a damaged cache may name one long path.
+constexpr std::size_t most_paths = 1024;
 
 struct Table {
   std::string_view entries;
@@ -43,6 +45,7 @@ std::vector<std::string> parse_loader_cache(std::string_view bytes, std::string_
     if (name > table.strings.size() || !table.strings.substr(name).starts_with(prefix)) continue;
     const std::string_view path = terminated_text(table.strings, field(table.entries, at + 8, 4));
     if (path.starts_with('/')) paths.emplace_back(path);
+    if (paths.size() == most_paths) break;
   }
   return paths;
 }

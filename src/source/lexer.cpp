@@ -120,9 +120,11 @@ Token Lexer::next_code() {
 }
 
 std::optional<std::string_view> Lexer::header_name() {
+  constexpr std::size_t longest_path = 4096;
   skip_blanks();
   if (!rest_.starts_with('<') && !rest_.starts_with('"')) return std::nullopt;
-  const std::size_t end = rest_.find_first_of(rest_[0] == '<' ? ">\n" : "\"\n", 1);
+  const std::size_t end =
+      rest_.substr(0, longest_path + 1).find_first_of(rest_[0] == '<' ? ">\n" : "\"\n", 1);
   if (end == npos || rest_[end] == '\n') return std::nullopt;
   return take(Token::Kind::literal, end + 1).text;
 }

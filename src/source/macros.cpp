@@ -14,6 +14,8 @@ using Macro = Macros::Macro;
 
 constexpr std::size_t max_words = std::size_t{1} << 20;
 constexpr std::size_t max_depth = 32;
+// As many as every compiler must take. A macro with more is left as it stands.
+constexpr std::size_t max_parameters = 256;
 
 // Reads from after the word "define" to the end of the line.
 std::pair<std::string, Macro> read_definition(Lexer& lexer) {
@@ -23,12 +25,13 @@ std::pair<std::string, Macro> read_definition(Lexer& lexer) {
   macro.takes_arguments =
       token.text == "(" && token.text.data() == name.text.data() + name.text.size();
   bool is_in_list = macro.takes_arguments;
+  bool is_variadic = false;
   for (; token.kind != Token::Kind::directive_end; token = lexer.next()) {
     if (!is_in_list) {
       macro.body.emplace_back(token.text);
     } else if (token.kind == Token::Kind::word) {
       macro.parameters.emplace_back(token.text);
-    } else if (token.text == "." && std::ranges::count(macro.parameters, "__VA_ARGS__") == 0) {
+    } else if (token.text == "." && !std::exchange(is_variadic, true)) {
       macro.parameters.emplace_back("__VA_ARGS__");
     }
     is_in_list = is_in_list && token.text != ")";
@@ -51,8 +54,15 @@ std::vector<Words> take_arguments(std::span<const std::string>& rest, std::size_
       arguments.back().push_back(word);
     }
   }
-  arguments.resize(count);
+  if (arguments.size() < count) arguments.resize(count);
   return arguments;
+}
+
+// Even no words at all take time.
+std::size_t cost_of(const Words& words) {
+  std::size_t cost = 0;
+  for (const std::string& word : words) cost += 1 + (word.size() / 64);
+  return std::max<std::size_t>(cost, 1);
 }
 
 class Expansion {
@@ -73,6 +83,8 @@ class Expansion {
       const Macro& macro = found->second;
       std::vector<Words> arguments;
       if (macro.takes_arguments) arguments = take_arguments(rest, macro.parameters.size());
+      // The body may drop them, but they were copied.
+      for (const Words& argument : arguments) spend(cost_of(argument));
       const Words body = substituted(macro, arguments, depth + 1);
       active_.push_back(word);
       expand(body, out, depth + 1);
@@ -104,8 +116,8 @@ class Expansion {
       } else {
         expand(arguments[parameter - macro.parameters.begin()], words, depth);
       }
-      for (std::string& word : words) {
-        if (!spend(1 + (word.size() / 64))) return {};
+      if (!spend(cost_of(words))) return {};
+      for (const std::string& word : words) {
         if (!std::exchange(pastes, false) || out.empty()) out.emplace_back();
         out.back() += word;
       }
@@ -127,6 +139,7 @@ void Macros::learn(std::string_view text) {
   for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
     if (token.kind != Token::Kind::directive || lexer.next().text != "define") continue;
     auto [name, macro] = read_definition(lexer);
+    if (macro.parameters.size() > max_parameters) continue;
     Macro& known = macros_[name];
     if (macro.body.size() >= known.body.size()) known = std::move(macro);
   }

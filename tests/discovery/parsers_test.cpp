@@ -193,6 +193,11 @@ TEST(LoaderCache, GivesWhatIsLeftOfACutOne) {
   EXPECT_EQ(discovery::parse_loader_cache(bytes, "libcuda"), Texts{"/b/libcudart.so.12"});
 }
 
+TEST(LoaderCache, GivesNoMorePathsThanAnyMachineHas) {
+  const std::string bytes = images::loader_cache(Texts(2000, "/a/libcuda.so.1"));
+  EXPECT_EQ(discovery::parse_loader_cache(bytes, "libcuda").size(), 1024U);
+}
+
 TEST(LoaderCache, SurvivesFuzzing) {
   const Texts samples{images::loader_cache(cached_paths()),
                       images::loader_cache(cached_paths(), true)};

@@ -48,6 +48,14 @@ TEST(Includes, AreFoundInEverySpellingAndNotInCommentsOrStrings) {
   EXPECT_EQ(std::string(awkward_source + joined.begin, joined.end - joined.begin), "\"d\\\n.h\"");
 }
 
+TEST(Includes, AreNoLongerThanAPath) {
+  const auto count = [](std::size_t size) {
+    return scan_includes("#include <" + std::string(size, 'a') + ">").includes.size();
+  };
+  EXPECT_EQ(count(4095), 1U);
+  EXPECT_EQ(count(4096), 0U);
+}
+
 TEST(Clock, IsSeenInCodeAndNotInCommentsOrStrings) {
   for (const char* text : {"auto t = __TIME__;", "#define WHEN __DATE__", "CAT(__TI, ME__)"}) {
     EXPECT_TRUE(uses_clock(text)) << text;
@@ -76,6 +84,14 @@ TEST(KernelGuess, FindsTheKernelsWithCLinkage) {
   EXPECT_EQ(names, (Words{"n::inner", "outer"}));
 }
 
+TEST(KernelGuess, LeavesOutANamespaceWhoseNameHasNoEnd) {
+  const std::string kernel = "extern \"C\" __global__ void k() {}";
+  const auto kernels = compiler::guess_c_kernels(
+      concat("namespace ", std::string(5000, 'n'), "{", kernel, "}", kernel));
+  ASSERT_EQ(kernels.size(), 1U);
+  EXPECT_EQ(kernels[0].name, "k");
+}
+
 std::string expanded(std::string_view text) {
   Macros macros;
   macros.learn(text);
@@ -96,6 +112,31 @@ TEST(Macros, StopWhereTheyGrowWithoutBound) {
     text += concat("#define M", level, " M", level - 1, " M", level - 1, " M", level - 1, "\n");
   }
   EXPECT_LT(expanded(text + "M29").size(), std::size_t{4} << 20);
+}
+
+std::string repeated(std::string_view text, int count) {
+  std::string all;
+  for (int index = 0; index < count; ++index) all += text;
+  return all;
+}
+
+TEST(Macros, StopWhereTheyWorkWithoutBoundAndMakeNothing) {
+  const std::string macros = "#define DROP(x)\n#define MANY(x)" + repeated(" x", 2000) + "\n";
+  const auto with_calls = [&](int count) {
+    return expanded(macros + repeated("MANY() ", count) + "end");
+  };
+  const auto with_words = [&](int count) {
+    return expanded(macros + "MANY(DROP(" + repeated("a ", count) + ")) end");
+  };
+  EXPECT_EQ(with_calls(10), "end ");
+  EXPECT_EQ(with_calls(1000), "");
+  EXPECT_EQ(with_words(10), "end ");
+  EXPECT_EQ(with_words(1000), "");
+}
+
+TEST(Macros, WithMoreParametersThanCompilersMustTakeAreLeftAlone) {
+  EXPECT_EQ(expanded("#define F(" + repeated("a,", 255) + "b) x\nF()"), "x ");
+  EXPECT_EQ(expanded("#define F(" + repeated("a,", 256) + "b) x\nF()"), "F ( ) ");
 }
 
 TEST(Lexer, SurvivesFuzzing) {
