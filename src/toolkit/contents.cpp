@@ -138,13 +138,14 @@ Entries compiler_of(const fs::path& folder) {
 }
 
 int release_in(const fs::path& header) {
+  if (!fs::is_regular_file(header)) throw std::runtime_error(header.string() + " is not a file");
   std::ifstream file(header);
   for (std::string line; std::getline(file, line);) {
     const std::vector<std::string> parts = words(line);
-    if (parts.size() > 2 && parts[0] == "#define" && parts[1] == "CUDART_VERSION")
-      return static_cast<int>(std::strtol(parts[2].c_str(), nullptr, 10));
+    if (parts.size() < 3 || parts[0] != "#define" || parts[1] != "CUDART_VERSION") continue;
+    if (int release = 0; std::istringstream(parts[2]) >> release) return release;
   }
-  throw std::runtime_error(header.string() + " does not define CUDART_VERSION");
+  throw std::runtime_error(header.string() + " does not define CUDART_VERSION as a number");
 }
 
 // One that holds another CUDA, or other software, only fills the toolkit's gaps.

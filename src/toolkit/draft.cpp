@@ -26,10 +26,11 @@ std::set<std::string> names_below(const fs::path& folder) {
 }
 
 void check_is_ours(const fs::path& root) {
-  std::ifstream manifest(root / manifest_name);
-  if (!manifest && std::ranges::any_of(fs::directory_iterator(root), [](const fs::path& path) {
-        return path.filename() != draft_name;
-      })) {
+  std::ifstream manifest;
+  // To open a FIFO would block.
+  if (fs::is_regular_file(root / manifest_name)) manifest.open(root / manifest_name);
+  const auto is_no_draft = [](const fs::path& path) { return path.filename() != draft_name; };
+  if (!manifest.is_open() && std::ranges::any_of(fs::directory_iterator(root), is_no_draft)) {
     throw std::runtime_error(root.string() +
                              " is not empty, and cuhitch did not make it; name a new folder");
   }

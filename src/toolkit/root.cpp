@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
 #include <iterator>
 
 #include "toolkit/contents.hpp"
@@ -121,7 +123,9 @@ void write_headers(const Draft& draft, const Contents& contents, const Request& 
 
 int major_in(const std::string& soname) {
   const std::size_t at = soname.find(".so.");
-  return at == std::string::npos ? 0 : static_cast<int>(std::strtol(&soname[at + 4], nullptr, 10));
+  std::uint16_t major = 0;
+  if (at != std::string::npos) std::from_chars(&soname[at + 4], &soname[soname.size()], major);
+  return major;
 }
 
 // The description's functions, or with a file exactly those that it has.

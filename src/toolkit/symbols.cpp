@@ -27,9 +27,17 @@ class ElfFile {
     throw std::runtime_error(path_.string() + " " + cause);
   }
 
+  // Any number of sections or symbols may point at the same bytes, so reading has a limit.
+  void count(std::uint64_t bytes) {
+    constexpr std::uint64_t most_readings = 8;
+    counted_ += bytes;
+    if (counted_ / most_readings > size_) refuse("is damaged");
+  }
+
   template <class Item>
   std::vector<Item> read(std::uint64_t offset, std::uint64_t bytes) {
     if (offset > size_ || bytes > size_ - offset) refuse("is cut short or damaged");
+    count(bytes);
     std::vector<Item> items(bytes / sizeof(Item));
     file_.seekg(static_cast<std::streamoff>(offset));
     file_.read(reinterpret_cast<char*>(items.data()),
@@ -42,20 +50,25 @@ class ElfFile {
   std::filesystem::path path_;
   std::uint64_t size_;
   std::ifstream file_;
+  std::uint64_t counted_ = 0;
 };
 
 // Anything else could not stand in an assembler's source.
 bool is_plain_name(const std::string& name) {
   constexpr auto letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-  return !name.empty() && name.find_first_not_of(letters) == std::string::npos && name != "_init" &&
-         name != "_fini";
+  return !name.empty() && name.find_first_not_of(letters) == std::string::npos &&
+         name.front() > '9' && name != "_init" && name != "_fini";
 }
 
 void read_section(ElfFile& file, const Elf64_Shdr& section, const Elf64_Shdr& strings,
                   Symbols& symbols) {
   std::vector<char> names = file.read<char>(strings.sh_offset, strings.sh_size);
   names.push_back('\0');
-  const auto name = [&](std::uint64_t at) { return at < names.size() ? &names[at] : ""; };
+  const auto name = [&](std::uint64_t at) {
+    std::string text = at < names.size() ? &names[at] : "";
+    file.count(text.size());
+    return text;
+  };
   if (section.sh_type == SHT_DYNAMIC) {
     for (const Elf64_Dyn& entry : file.read<Elf64_Dyn>(section.sh_offset, section.sh_size)) {
       if (entry.d_tag == DT_SONAME) symbols.soname = name(entry.d_un.d_val);
@@ -63,9 +76,9 @@ void read_section(ElfFile& file, const Elf64_Shdr& section, const Elf64_Shdr& st
     return;
   }
   for (const Elf64_Sym& symbol : file.read<Elf64_Sym>(section.sh_offset, section.sh_size)) {
-    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-        is_plain_name(name(symbol.st_name)))
-      symbols.functions.insert(name(symbol.st_name));
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+    if (std::string function = name(symbol.st_name); is_plain_name(function))
+      symbols.functions.insert(std::move(function));
   }
 }
 

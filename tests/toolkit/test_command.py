@@ -1,5 +1,6 @@
 """The layouts that the command reads, and what it refuses."""
 
+import os
 import platform
 from pathlib import Path
 
@@ -143,3 +144,33 @@ def test_a_library_that_is_cut_short_is_named(shop):
     library = shop.fake("added", "libcudnn.so.9")
     library.write_bytes(library.read_bytes()[:4000])
     assert f"{library} is cut short" in shop.refusal("root", "--add", "added")
+
+
+def test_a_library_whose_names_run_into_each_other_is_named(shop):
+    names = [f"-Wl,--defsym=cudnn_{number:0>40}=cudnnGetVersion" for number in range(500)]
+    library = shop.fake("added", "libcudnn.so.9", *names)
+    library.write_bytes(library.read_bytes().replace(b"\0cudnn_", b"_cudnn_"))
+    assert f"{library} is damaged" in shop.refusal("root", "--add", "added")
+
+
+def test_odd_names_in_a_library_do_not_stop_the_root(shop):
+    odd = ["-Wl,-soname,libcudnn.so.2000000000", "-Wl,--defsym=odd_name=cudnnGetVersion"]
+    library = shop.fake("added", "libcudnn.so.9", *odd)
+    library.write_bytes(library.read_bytes().replace(b"odd_name", b"1dd_name"))
+    assert "libcudnn.so.2000000000" in shop.run(*shop.command, "toolkit", "root", "--add", "added")
+
+
+@pytest.mark.parametrize("value", ["twelve", "4294979336"])
+def test_a_header_that_tells_no_release_is_named(shop, value):
+    header = shop.folder / "cuda/include/cuda_runtime_api.h"
+    header.parent.mkdir(parents=True)
+    header.write_text(f"#define CUDART_VERSION {value}\n")
+    assert f"{header} does not define CUDART_VERSION" in shop.refusal("root", "--from", "cuda")
+
+
+def test_a_fifo_is_refused_and_not_waited_for(shop):
+    for name in ("cuda/include/cuda_runtime_api.h", "other/cuhitch-toolkit.txt"):
+        (shop.folder / name).parent.mkdir(parents=True)
+        os.mkfifo(shop.folder / name)
+    assert "cuda_runtime_api.h is not a file" in shop.refusal("root", "--from", "cuda")
+    assert "is not empty, and cuhitch did not make it" in shop.refusal("other")
