@@ -1,10 +1,9 @@
 #include "platform/threads.hpp"
 
-#include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 #include <vector>
 
 namespace hitch::platform {
@@ -23,15 +22,23 @@ void run_in_parallel(unsigned count, const std::function<void(unsigned)>& work) 
 }
 
 void run_with_helpers(unsigned count, const std::function<void(unsigned)>& work) {
-  // Helpers at work hold it shared.
+  // Not std::shared_mutex: mingw-w64's can fail when several threads are the first to use it.
   struct Gate {
-    std::shared_mutex mutex;
-    std::atomic<bool> is_closed{false};
+    std::mutex mutex;
+    std::condition_variable left;
+    unsigned at_work = 0;
+    bool is_closed = false;
   };
   const auto gate = std::make_shared<Gate>();
   const auto help = [gate, &work](unsigned number) {
-    const std::shared_lock lock(gate->mutex);
-    if (!gate->is_closed) work(number);
+    std::unique_lock lock(gate->mutex);
+    if (gate->is_closed) return;
+    ++gate->at_work;
+    lock.unlock();
+    work(number);
+    lock.lock();
+    --gate->at_work;
+    gate->left.notify_one();
   };
   try {
     for (unsigned number = 1; number < count; ++number) std::thread(help, number).detach();
@@ -39,8 +46,9 @@ void run_with_helpers(unsigned count, const std::function<void(unsigned)>& work)
     std::this_thread::yield();
   }
   work(0);
+  std::unique_lock lock(gate->mutex);
   gate->is_closed = true;
-  const std::scoped_lock lock(gate->mutex);
+  gate->left.wait(lock, [&] { return gate->at_work == 0; });
 }
 
 }  // namespace hitch::platform

@@ -248,6 +248,9 @@ void call_at_random(unsigned seed, int call_count, Mix mix = {}) {
                                  CUHITCH_POOL_RELEASE_THRESHOLD, UINT64_MAX));
   SharedHandles shared{};
   Tally tally;
+  // mingw-w64 makes this mutex at its first use, and fails if two threads are the first.
+  no_capture.lock();
+  no_capture.unlock();
   std::vector<std::thread> threads;
   threads.reserve(thread_count);
   for (unsigned index = 0; index < thread_count; ++index) {
