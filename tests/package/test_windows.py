@@ -61,7 +61,7 @@ def test_the_wheel_compiles_with_the_nvrtc_beside_it_and_launches_by_its_extensi
 
 def test_the_extension_serves_every_python_from_3_11(site):
     built = [path.name for path in site.glob("cuhitch/*") if not path.suffix.startswith(".py")]
-    assert sorted(built) == ["cuhitch.dll", "py.typed"]
+    assert sorted(built) == ["cuhitch.dll", "include", "py.typed"]
     described = run("x86_64-w64-mingw32-objdump", "-p", site / "cuhitch/_extension.pyd")
     imports = {name.lower() for name in re.findall(r"DLL Name: (\S+)", described)}
     assert imports == {"cuhitch.dll", "kernel32.dll", "msvcrt.dll", "python3.dll"}
