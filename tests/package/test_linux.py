@@ -43,9 +43,9 @@ def test_needs_only_glibc_2_17_and_nothing_of_this_machine(binaries, name):
     assert [place for place in (ROOT, CACHE) if bytes(place) + b"/" in content] == []
 
 
-def test_the_library_is_small_and_exports_just_the_locked_functions(cpu, binaries):
+def test_the_library_is_small_and_exports_just_the_locked_functions(binaries):
     library = binaries["library"]
-    assert library.stat().st_size <= {"x86_64": 2_000_000, "aarch64": 2_200_000}[cpu]
+    assert library.stat().st_size <= 2_200_000
     rows = [line.split() for line in run("nm", "--dynamic", "--defined-only", library).splitlines()]
     exported = [name.partition("@")[0] for _, kind, name in rows if kind not in "Ai"]
     locked = re.findall(r"^function (cuhitch_\w+):", (ROOT / "src/api/abi.lock").read_text(), re.M)

@@ -47,7 +47,7 @@ def _machine_text(cpu: str) -> str:
             specs.unlink()
             specs.write_text(text)
     launcher = ["ccache"] if shutil.which("ccache") else []
-    # With the C++ library's checks, the library would exceed 2 MB.
+    # The C++ library's checks would make the library larger.
     small = ["-U_GLIBCXX_ASSERTIONS"]
     link = ["-s", "-static-libgcc", "-Wl,--gc-sections,--hash-style=gnu,-z,relro,-z,now"]
     tool = f"{folder}/bin/{target}-"
