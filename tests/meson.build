@@ -22,7 +22,9 @@ endif
 
 # A cross build is the one that ships, so its library is optimised; its tests need not be.
 quick_args = meson.is_cross_build() ? ['-O0'] : []
-gtest_dep = declare_dependency(compile_args: quick_args, dependencies: gtest_dep)
+# An assertion holds its file's name. Without the checkout's path, ccache serves any checkout.
+portable_args = cpp.get_supported_arguments('-fmacro-prefix-map=@0@/='.format(meson.project_source_root()))
+gtest_dep = declare_dependency(compile_args: quick_args + portable_args, dependencies: gtest_dep)
 
 # Shuts a test off from the CUDA, the cache and the settings of the machine that it runs on. A test
 # overrides what it needs: `env: isolated_env + {'CUHITCH_NVRTC': ...}`.
