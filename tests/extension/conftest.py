@@ -1,4 +1,4 @@
-"""A copy of the source tree, which a test extends as a maintainer would, and then builds."""
+"""A copy of the source tree with all the changes of edits.py, so that one build serves."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import edits
 import pytest
 
 from dev.places import ROOT
@@ -21,8 +22,11 @@ class Tree:
 
     @property
     def build_folder(self):
-        # As deep as the checkout's own, so that ccache has the objects that stay the same.
         return self.root / "build/native"
+
+    @property
+    def library(self):
+        return self.build_folder / "src/libcuhitch.so.1"
 
     def read(self, path):
         return (self.root / path).read_text(encoding="utf-8")
@@ -58,14 +62,6 @@ class Tree:
     def tool(self, name, *arguments):
         return self.run(sys.executable, self.root / "tools" / name, *arguments)
 
-    def build(self, *targets):
-        """Builds the shared library and any other ninja targets, unoptimized; gives its path."""
-        library = "src/libcuhitch.so.1"
-        if not self.build_folder.exists():
-            self.run("meson", "setup", self.build_folder, "-Dbuildtype=plain", "-Dwerror=true")
-        self.run("ninja", "-C", self.build_folder, f"-j{os.cpu_count()}", library, *targets)
-        return self.build_folder / library
-
     def compile(self, output, source, *options):
         """Compiles C into `output`, a path in the tree."""
         (self.root / output).parent.mkdir(parents=True, exist_ok=True)
@@ -73,11 +69,22 @@ class Tree:
         return self.root / output
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def tree(tmp_path_factory):
     root = tmp_path_factory.mktemp("tree")
     for name in _FOLDERS:
         shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in _FILES:
         shutil.copy(ROOT / name, root)
-    return Tree(root)
+    tree = Tree(root)
+    edits.add_cuda_14(tree)
+    edits.add_a_library(tree)
+    edits.grow_structs(tree)
+    options = ["-Dbuildtype=plain", "-Dwerror=true", "-Dpython=true", "-Dpython_extension=disabled"]
+    # The initialisers in the library leave the new members out.
+    options.append("-Dcpp_args=-Wno-missing-field-initializers")
+    tree.run("meson", "setup", tree.build_folder, *options)
+    tree.run("ninja", "-C", tree.build_folder, f"-j{os.cpu_count()}", "all", "ruby", "python")
+    package = "src/bindings/python/cuhitch"
+    shutil.copytree(root / package, tree.build_folder / package, dirs_exist_ok=True)
+    return tree

@@ -7,28 +7,11 @@ import pytest
 from dev.places import CUDA_RELEASES, ROOT
 
 RELEASE = ROOT / "tests/released/1.0.0"
-STRUCTS = {
-    "cuhitch_argument": "kernel.h",
-    "cuhitch_compile_settings": "program.h",
-    "cuhitch_device_info": "device.h",
-    "cuhitch_launch_config": "kernel.h",
-}
-
-
-@pytest.fixture(scope="module")
-def library(tree):
-    for name, header in STRUCTS.items():
-        tree.replace(
-            f"include/cuhitch/{header}", f"}} {name};", f"  uint64_t added[8];\n}} {name};"
-        )
-    tree.tool("lock_abi.py")
-    # Without werror: the initialisers in the library leave the new members out.
-    tree.run("meson", "setup", tree.build_folder, "-Dbuildtype=plain")
-    return tree.build()
 
 
 @pytest.mark.parametrize("example", ["compile.c", "saxpy.c", "streams.c"])
-def test_an_example_of_the_first_release_prints_the_same(tree, library, example):
+def test_an_example_of_the_first_release_prints_the_same(tree, example):
+    library = tree.library
     source = RELEASE / "examples" / example
     options = [f"-I{RELEASE}/include", "-fstack-protector-all", library]
     env = {

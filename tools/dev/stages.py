@@ -232,7 +232,7 @@ STAGES = (
         _libraries,
         early=library_wheels.fetch,
     ),
-    Stage("extension", "copies of the tree that gain a CUDA release or a library", _extension),
+    Stage("extension", "a copy of the tree that gains a CUDA release and a library", _extension),
     Stage("sanitizers", "the suite asan under ASan and UBSan, and tsan under TSan", _sanitizers),
     Stage(
         "windows",
