@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from user import COMPILED, FETCHED, GEM, VERSION, WHEEL
 
-from dev import old_glibc, packages
+from dev import install, old_glibc, packages
 from dev.places import CACHE, CUDA_RELEASES, ROOT
 from dev.process import CommandError, run
 
@@ -95,6 +95,15 @@ def test_the_wheel_compiles_with_the_nvrtc_of_its_environment(user, package):
     assert user.python() == [COMPILED]
     report = json.loads(user.run("venv/bin/python", "-m", "cuhitch", "--json"))
     assert report["nvrtc"]["version"] == "12.9"
+
+
+def test_nuitka_finds_the_modules_that_are_imported_late(user, package):
+    user.pip_install(f"--constraint={install.PINS}", package(WHEEL), "nuitka", "patchelf")
+    (user.folder / "app.py").write_text("import cuhitch\n")
+    nuitka = ["venv/bin/python", "-m", "nuitka", "--standalone", "--generate-c-only", "app.py"]
+    user.run(*nuitka, PATH=f"{user.folder}/venv/bin:{user.env['PATH']}")
+    found = {path.stem.rpartition(".")[2] for path in user.folder.glob("app.build/*.cuhitch.*.c")}
+    assert found >= {"_buffer", "_program", "_flat_declarations", "_mirror_declarations", "raw"}
 
 
 def test_the_wheel_works_as_nuitka_lays_it_out(user, package):

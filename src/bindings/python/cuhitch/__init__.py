@@ -4,7 +4,8 @@ Importing this package loads nothing: each name is imported when it is first use
 """
 
 # Type checkers take this name as true. Importing `typing` for it would double Python's start.
-TYPE_CHECKING = False
+# Nuitka would leave the modules below out of a bundle if it could tell that this is false.
+TYPE_CHECKING = "TYPE_CHECKING" in globals()
 
 _NAMES_BY_MODULE = {
     "_buffer": ("Buffer",),
