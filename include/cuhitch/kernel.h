@@ -251,7 +251,8 @@ typedef struct cuhitch_launch_config {
   /** The keeper of the arrays' tokens. */
   uint64_t keeper;
   /** The current streams of the frameworks that are in use, on the kernel's device. A bare address
-   * or a struct may point at their memory, so they are its homes beside the default stream. */
+   * or a struct may point at their memory, so they are its homes beside the default stream. A
+   * launch with no framework's array and no stream named joins the capture of one of them. */
   void* const* framework_streams;
   uint64_t framework_stream_count;
 } cuhitch_launch_config;

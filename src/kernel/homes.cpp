@@ -22,6 +22,14 @@ void Homes::add_other(const Home& home) {
   known->is_frameworks = known->is_frameworks || home.is_frameworks;
 }
 
+void Homes::add_captured(std::span<void* const> framework_streams) {
+  if (first_.is_frameworks || std::ranges::any_of(others_, &Home::is_frameworks)) return;
+  for (void* each : framework_streams) {
+    auto* stream = static_cast<CUstream>(each);
+    if (stream != CU_STREAM_LEGACY && is_recorded(stream)) add({stream, context_.device, true});
+  }
+}
+
 // Were it to run beside a capture that one of its arrays is in, it would be left out in silence.
 CUstream Homes::choose_among_several() const {
   CUstream chosen = first_.device == context_.device ? first_.stream : nullptr;

@@ -5,9 +5,11 @@
 //   On a named stream, it comes after the work on the frameworks' homes, and nothing waits for it.
 //
 // So a launch whose arguments have one home, and that runs there, needs no event. One that is being
-// captured is ordered within its capture alone.
+// captured is ordered within its capture alone. One with no framework's array and no stream named
+// joins the capture of a framework's current stream.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "stream/stream.hpp"
@@ -36,6 +38,9 @@ class Homes {
       add_other(home);
     }
   }
+
+  // Those of these streams that are being captured, unless a framework has given a home already.
+  [[gnu::noinline]] void add_captured(std::span<void* const> framework_streams);
 
   // The stream for a launch that names none.
   [[nodiscard]] CUstream choose() const {

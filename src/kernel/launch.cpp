@@ -166,6 +166,14 @@ Result<> queue(Kernel& kernel, bool is_green, const cuhitch_launch_config& confi
   return {};
 }
 
+[[gnu::noinline]] Result<> join_capture(const cuhitch_launch_config& config, Homes& homes) {
+  HITCH_TRY(require(static_cast<const void*>(config.framework_streams), "framework_streams"));
+  if (config.stream == 0 && (config.flags & CUHITCH_CONFIG_NATIVE_STREAM) == 0) {
+    homes.add_captured({config.framework_streams, config.framework_stream_count});
+  }
+  return {};
+}
+
 // The arguments and the values have an item for each parameter.
 Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green,
                            const cuhitch_launch_config& config, const cuhitch_argument* given,
@@ -175,6 +183,9 @@ Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green,
   for (std::size_t index = 0; index < count; ++index) {
     cuhitch_argument room;  // NOLINT(*-member-init)
     HITCH_TRY(arguments.add(index, widened(item_of(given, index), room), values[index]));
+  }
+  if (config.framework_stream_count != 0) [[unlikely]] {
+    HITCH_TRY(join_capture(config, arguments.homes));
   }
   return queue(*kernel, is_green, config, count != 0 ? values : nullptr, arguments);
 }

@@ -127,6 +127,18 @@ TEST_F(FakeArrays, AnAddressOrAStructHasTheDefaultStreamAndTheFrameworks) {
   EXPECT_EQ(launch(module.kernel("small"), usual, std::array{1}), Seen(nullptr, 0, 0));
 }
 
+TEST_F(FakeArrays, AnyLaunchThatNamesNoStreamJoinsAFrameworksCapture) {
+  void* current = side.native();
+  config.framework_streams = &current;
+  config.framework_stream_count = 1;
+  EXPECT_EQ(std::get<0>(launch(two, usual, memory, nullptr)), nullptr);
+  const cuhitch::Graph graph = side.capture([&] {
+    EXPECT_EQ(launch(two, usual, memory, nullptr), Seen(current, 0, 0));
+    EXPECT_EQ(launch(two, usual, nullptr, nullptr), Seen(current, 0, 0));
+    EXPECT_EQ(launch(two, other, nullptr, nullptr), Seen(other.native(), 0, 0));
+  });
+}
+
 TEST_F(FakeArrays, InACaptureAreOrderedWithNothingOutsideIt) {
   const cuhitch_array array = array_on(side);
   cuhitch::Graph graph = side.capture(

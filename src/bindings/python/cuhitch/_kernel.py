@@ -166,7 +166,7 @@ class Kernel(Resource):
         queue, flags = (0, 0) if stream is None else _arguments.named_stream(stream)
         flags += _BARE_NUMBERS + (strided is not False and switch(strided, "strided")) * _STRIDED
         packed, held, has_address = _arguments.read_all(self, arguments, stream)
-        streams = _frameworks.current_streams(self._device) if has_address else []
+        streams = _frameworks.current_streams(self._device) if has_address or stream is None else []
         start = middle = 0
         if attributes or streams:
             lists = b"".join([*attributes, struct.pack(f"{len(streams)}P", *streams)])

@@ -28,6 +28,8 @@ static struct {
   PyObject* native_attributes;
   uint64_t keeper;
   Py_ssize_t handle_offset;
+  PyObject* modules;
+  PyObject* frameworks[MAX_FRAMEWORKS];
 } known;
 
 /* A place in a program passes the same tuple of keywords each time. Guarded by Python's lock. */
@@ -52,6 +54,9 @@ bool bind_config(PyObject* given, Py_ssize_t handle_offset) {
   known.native_attributes = PyDict_GetItemString(given, "native_attributes");
   known.keeper = PyLong_AsUnsignedLongLong(PyDict_GetItemString(given, "keeper"));
   known.handle_offset = handle_offset;
+  known.modules = PyImport_GetModuleDict();
+  known.frameworks[0] = PyUnicode_InternFromString("torch");
+  known.frameworks[1] = PyUnicode_InternFromString("cupy");
   return PyErr_Occurred() == NULL;
 }
 
@@ -183,6 +188,10 @@ bool read_config(PyObject* const* values, PyObject* names, Config* config) {
 }
 
 bool add_framework_streams(PyObject* device, Config* config) {
+  if (PyDict_GetItem(known.modules, known.frameworks[0]) == NULL &&
+      PyDict_GetItem(known.modules, known.frameworks[1]) == NULL) {
+    return true;
+  }
   PyObject* streams = PyObject_CallFunctionObjArgs(known.current_streams, device, NULL);
   if (streams == NULL) return false;
   config->flat.framework_streams = config->framework_streams;

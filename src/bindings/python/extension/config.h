@@ -22,7 +22,7 @@ bool bind_config(PyObject* given, Py_ssize_t handle_offset);
 /* `names` is the tuple of a vectorcall, and may be null. */
 bool read_config(PyObject* const* values, PyObject* names, Config* config);
 
-/* For a launch that has a bare address or a struct. */
+/* The current streams of the frameworks that are in use. */
 bool add_framework_streams(PyObject* device, Config* config);
 
 /* What lies in one of an object's __slots__, or null. The object keeps the reference. */

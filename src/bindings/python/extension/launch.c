@@ -67,7 +67,6 @@ typedef struct {
   Py_ssize_t kind_count;
   Config config;
   Frameworks frameworks;
-  bool has_address;
   /* Null, or a dict from an argument's index to what Python's reader gave to hold. */
   PyObject* held;
   cuhitch_argument* arguments;
@@ -171,7 +170,10 @@ static bool may_be_address(const cuhitch_argument* argument, char parameter) {
          ((carriers >> (unsigned)parameter) & 1U) != 0 && argument->value.as_unsigned != 0;
 }
 
+/* A launch that has no array of a framework's may still be part of that framework's capture. */
 static bool read_arguments(Call* call) {
+  bool has_address = false;
+  bool has_stream = call->config.stream != Py_None;
   for (Py_ssize_t index = 0; index < call->count; ++index) {
     const char parameter = index < call->kind_count ? call->kinds[index] : (char)0;
     cuhitch_argument* argument = &call->arguments[index];
@@ -179,9 +181,10 @@ static bool read_arguments(Call* call) {
     argument->size = 0;
     call->rooms[index].outcome = NOT_READ;
     if (!read_usual(call, index, parameter) && !read_in_python(call, index)) return false;
-    call->has_address |= may_be_address(argument, parameter);
+    has_address |= may_be_address(argument, parameter);
+    has_stream |= call->rooms[index].outcome != NOT_READ;
   }
-  return !call->has_address ||
+  return (has_stream && !has_address) ||
          add_framework_streams(peek_slot(bound.device, call->kernel), &call->config);
 }
 
@@ -289,7 +292,6 @@ static PyObject* call_kernel(PyObject* kernel, PyObject* const* values, size_t c
   call.values = values;
   call.count = (Py_ssize_t)count;
   call.frameworks = (Frameworks){.reader = NULL};
-  call.has_address = false;
   call.held = NULL;
   call.arguments = is_long ? PyMem_Calloc(count, sizeof *arguments) : arguments;
   call.rooms = is_long ? PyMem_Calloc(count, sizeof *rooms) : rooms;

@@ -82,6 +82,17 @@ def test_an_address_or_a_struct_runs_on_the_frameworks_stream(program, fake, sid
     assert fake.fake_launch_stream() == side.native
 
 
+@pytest.mark.usefixtures("tensor")
+def test_a_launch_with_no_tensor_joins_the_frameworks_capture(program, fake, side):
+    scale, buffer = program.kernel("scale"), Buffer(4)
+    scale(1.0, buffer, 1, **ONE)
+    assert fake.fake_launch_stream() is None
+    with side.capture():
+        for array in (buffer, None):
+            scale(1.0, array, 1, **ONE)
+            assert fake.fake_launch_stream() == side.native
+
+
 def test_cupys_arrays_run_on_its_current_stream(program, fake, side, monkeypatch, is_old):
     monkeypatch.setitem(sys.modules, "cupy", frameworks.cupy(is_old=is_old))
     current.cupy = side.native

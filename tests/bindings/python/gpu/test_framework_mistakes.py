@@ -59,6 +59,18 @@ def test_a_launch_with_only_a_struct_or_an_address_is_in_pytorchs_graph(torch):
     assert x.item() == 22
 
 
+def test_a_launch_with_only_buffers_is_in_pytorchs_graph(torch):
+    add, graph = kernel_of("float* x", "*x += 1;"), torch.cuda.CUDAGraph()
+    x = torch.zeros(1, device="cuda")
+    wrapped, own = Buffer.wrap(x), Buffer.from_host(bytes(4))
+    with torch.cuda.graph(graph):
+        add(wrapped, grid=1, block=1)
+        add(own, grid=1, block=1)
+    for _ in range(3):
+        graph.replay()
+    assert (x.item(), *struct.unpack("f", own.to_bytes())) == (3, 3)
+
+
 def test_an_array_is_let_go_when_its_kernel_is_done(program, cupy):
     for stream in (None, Stream(non_blocking=True)):
         array = cupy.zeros(32, "f4")
