@@ -66,6 +66,5 @@ def test_ruby_knows_it_by_name(tree, files):
     code = "info = Cuhitch.load(:cuwidget); puts [info.version, info.path].join(' ')"
     env = NO_CUDA | {"CUHITCH_CUWIDGET": files[13]}
     assert (
-        tree.run("ruby", *includes, "-rcuhitch", "-e", code, env=env).strip()
-        == f"7.1 {files[13]}"
+        tree.run("ruby", *includes, "-rcuhitch", "-e", code, env=env).strip() == f"7.1 {files[13]}"
     )
