@@ -1,5 +1,7 @@
 #include "kernel/homes.hpp"
 
+#include <cuhitch/stream.h>
+
 #include <algorithm>
 
 #include "dispatch/calls.hpp"
