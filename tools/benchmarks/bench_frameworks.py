@@ -15,7 +15,7 @@ from bench_python import BATCH, LAUNCH_ROUNDS, SOURCE, THREADS, Route, compare, 
 
 import cuhitch
 
-STEP_ROUNDS = 41
+STEP_ROUNDS = 301
 CHAIN = 100
 STEP = """extern "C" __global__ void step(const float* x, float* y) {
   y[threadIdx.x] = x[threadIdx.x] + 1;
@@ -66,8 +66,11 @@ def time_operator(torch: Any) -> None:
 
 
 def copy_of_example(name: str) -> Any:
-    sys.modules.pop(name, None)
-    return importlib.import_module(name)
+    """Under a name of its own, since Dynamo finds a function's globals by its module's name."""
+    spec: Any = importlib.util.spec_from_file_location(f"{name}_copy", sys.modules[name].__file__)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def through(operator: Any, *arguments: Any, grid: Any, block: int) -> None:
@@ -82,13 +85,13 @@ def time_transformer(torch: Any) -> None:
         for number, (key, kernel) in enumerate(module.kernels.items()):
             operator = by_hand(torch, kernel, f"{module.__name__}_{number}")
             module.kernels[key] = partial(through, operator)
-    models = {
-        "eager": example.transformer(),
-        "compiled": torch.compile(example.transformer(), fullgraph=True),
-        "compiled, with operators written by hand": torch.compile(
-            example.transformer(norm.rms_norm, gate.SwiGLU.apply), fullgraph=True
-        ),
-    }
+    models = {"eager": example.transformer()}
+    for name, mode in (("compiled", None), ("reduce-overhead", "reduce-overhead")):
+        compiled = partial(torch.compile, fullgraph=True, mode=mode)
+        models[name] = compiled(example.transformer())
+        # PyTorch 2.11 cannot trace an `apply` that a module holds.
+        theirs = example.transformer(norm.rms_norm, lambda a, b: gate.SwiGLU.apply(a, b))  # noqa: PLW0108
+        models[f"{name}, with operators written by hand"] = compiled(theirs)
     tokens, losses = torch.randint(example.TOKENS, (8, 64), device="cuda"), {}
 
     def step(name: str) -> None:
