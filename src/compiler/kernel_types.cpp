@@ -136,7 +136,7 @@ std::string line_about(const KernelName& kernel, const std::string& type) {
 
 // NVRTC's error lines start with the file's name.
 bool has_error_elsewhere(std::string_view log) {
-  for (std::size_t at = 0; (at = log.find("): error", at + 1)) != std::string_view::npos;) {
+  for (std::size_t at = 0; (at = log.find("): error", at)) != log.npos; at = log.find('\n', at)) {
     const std::size_t start = log.rfind('\n', at) + 1;
     if (!mentions_type_question(log.substr(start, at - start))) return true;
   }

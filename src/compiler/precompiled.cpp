@@ -57,7 +57,7 @@ std::string digest_of_includes(const Setup& setup, const Request& request) {
 // A compile that uses the header would not repeat such a warning.
 bool warns_of_includes(const std::string& log, const SourceFile& source) {
   const long opening_lines = std::ranges::count(opening_of(source.text), '\n');
-  for (std::size_t at = 0; (at = log.find("): warning", at + 1)) != std::string::npos;) {
+  for (std::size_t at = 0; (at = log.find("): warning", at)) != log.npos; at = log.find('\n', at)) {
     const std::string line = log.substr(log.rfind('\n', at) + 1, source.name.size() + 12);
     if (!line.starts_with(source.name + "(") ||
         std::strtol(&line[source.name.size() + 1], nullptr, 10) <= opening_lines) {

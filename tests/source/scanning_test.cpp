@@ -139,6 +139,16 @@ TEST(Macros, WithMoreParametersThanCompilersMustTakeAreLeftAlone) {
   EXPECT_EQ(expanded("#define F(" + repeated("a,", 256) + "b) x\nF()"), "F ( ) ");
 }
 
+// Reading that line again for each of its errors would take longer than the test may run.
+TEST(KernelGuess, IsRevisedByEachLineOfTheLogOnce) {
+  const std::string line = "__cuhitch(2" + repeated("): error", 1000000) + "\n";
+  const std::vector<compiler::KernelName> kernels{{"k", "(int)"}};
+  const auto revised = compiler::revise_question(kernels, line);
+  ASSERT_EQ(revised.size(), 1U);
+  EXPECT_TRUE(revised[0].is_spelled);
+  EXPECT_TRUE(compiler::revise_question(kernels, line + "k.cu(1): error\n").empty());
+}
+
 TEST(Lexer, SurvivesFuzzing) {
   support::for_each_mutation({awkward_source}, 1500, [](std::string_view text) {
     Lexer lexer(text);
