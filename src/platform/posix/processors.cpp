@@ -57,7 +57,7 @@ unsigned idle_processors() {
   const std::string load = small_file("/proc/loadavg");
   const std::size_t field = load.rfind(' ', load.find('/'));
   const long running = field < load.size() ? std::strtol(&load[field], nullptr, 10) : 1;
-  const long idle = sysconf(_SC_NPROCESSORS_ONLN) - running + 1;
+  const long idle = sysconf(_SC_NPROCESSORS_ONLN) - std::max(running, 0L) + 1;
   return static_cast<unsigned>(std::clamp<long>(idle, 1, usable_processors()));
 }
 
