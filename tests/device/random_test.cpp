@@ -39,6 +39,15 @@ bool is_slow(const Call& call) {
          call.name == "cuhitch_pool_trim" || call.name == "cuhitch_device_trim";
 }
 
+// A reset is refused while another thread has a loan of pinned memory.
+cuhitch_status reset_between_loans() {
+  while (true) {
+    const cuhitch_status status = cuhitch_device_reset(0);
+    if (status != CUHITCH_ERROR_INVALID_STATE) return status;
+    std::this_thread::yield();
+  }
+}
+
 class Caller {
  public:
   Caller(unsigned seed, SharedHandles& shared, Tally& tally, Mix mix)
@@ -53,7 +62,7 @@ class Caller {
     for (int done_resets = 0; made_ < call_count && !testing::Test::HasFailure();) {
       if (does_resets && made_ > call_count / (resets_ + 1) * (done_resets + 1) &&
           done_resets < resets_) {
-        judge(++done_resets % 2 == 0 ? cuhitch_device_reset(0) : cuDevicePrimaryCtxReset(0));
+        judge(++done_resets % 2 == 0 ? reset_between_loans() : cuDevicePrimaryCtxReset(0));
       }
       const std::size_t choice = below(100);
       if (choice < 4) {
