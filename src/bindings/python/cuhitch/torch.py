@@ -54,9 +54,9 @@ def _constant(function: _F) -> _F:
 
 def _roles(kernel: Kernel) -> str:
     """A letter for each parameter, as in _TYPES."""
-    if kernel.parameters is None:
+    if (parameters := kernel.parameters) is None:
         return "?"
-    roles = ((_ROLES.get(p.kind, "n"), p.read_only) for p in kernel.parameters)
+    roles = ((_ROLES.get(p.kind, "n"), p.read_only) for p in parameters)
     return "".join("w" if role == "t" and not read_only else role for role, read_only in roles)
 
 
@@ -133,9 +133,9 @@ def operator(kernel: Kernel) -> Any:
     """
     if not _IS_NEW_ENOUGH:
         raise RuntimeError(f"a kernel is an operator from PyTorch 2.8 on, not {torch.__version__}")
-    if "?" in _roles(kernel):
+    if "?" in (roles := _roles(kernel)):
         raise TypeError(f"{kernel.name} does not tell its types: give kernel() a signature=")
-    name = f"{_identity.name_of(kernel)}_{_roles(kernel)}"
+    name = f"{_identity.name_of(kernel)}_{roles}"
     _define(name)
     return getattr(torch.ops.cuhitch, name).default
 
@@ -154,9 +154,10 @@ def _operator_of(token: str) -> tuple[str, str, str]:
     kernel = _identity.loaded[token]()
     assert kernel is not None
     try:
-        return operator(kernel).__name__.partition(".")[0], _roles(kernel), ""
+        name = operator(kernel).__name__.partition(".")[0]
     except (ClosedError, TypeError) as error:
         return "", "", str(error)
+    return name, name.rpartition("_")[2], ""
 
 
 @_constant

@@ -33,8 +33,9 @@ module Cuhitch
       # takes, or of what a pointer points to.
       def from_host(data, size: nil, stream: nil, type: nil, &block)
         if Elements.numo?(data)
-          Elements.check_copy(type ||= Elements.of_numo(data), Elements.of_numo(data))
-          shape = data.shape unless size || type != Elements.of_numo(data)
+          its_type = Elements.of_numo(data)
+          Elements.check_copy(type ||= its_type, its_type)
+          shape = data.shape unless size || type != its_type
           size ||= data.byte_size
         end
         size ||= HostMemory.io_buffer?(data) ? data.size : HostMemory.new(data, nil, "data").size
