@@ -83,7 +83,7 @@ def _suites(driver: str, folder: Path, env: dict[str, str]) -> Iterator[Case]:
         runs.append(([driver, "--extension"], env | extended))
         env = env | {"CUHITCH_TEST_EXTENDED_RUBYLIB": extended["RUBYLIB"]}
     if not scope.current.is_short:
-        runs.insert(0, ([*runs[-1][0], "--stress"], runs[-1][1]))
+        runs = [([*options, "--stress"], variables) for options, variables in runs] + runs
     with ThreadPoolExecutor(cores()) as pool:
         for cases in pool.map(lambda each: _run(ruby, *each), runs):
             yield from cases
