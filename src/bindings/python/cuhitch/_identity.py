@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 loaded: dict[str, Callable[[], Kernel | None]] = {}
 # The copies that have a name. A graph may outlive every other reference, so they are kept.
 _copies: dict[str, list[Kernel]] = {}
+# By token. Each eager launch from JAX asks for one, and the code may have megabytes.
+_stems: dict[str, str] = {}
 
 
 def enlist(kernel: Kernel) -> None:
     token = kernel._token = str(kernel._handle)
-    forget = loaded.pop
-    loaded[token] = ref(kernel, lambda _: forget(token, None))
+    tables = loaded, _stems
+    loaded[token] = ref(kernel, lambda _: [table.pop(token, None) for table in tables])
 
 
 def _title(kernel: Kernel) -> str:
@@ -34,10 +36,13 @@ def _title(kernel: Kernel) -> str:
 
 
 def _stem(kernel: Kernel) -> str:
-    from hashlib import sha256
+    if kernel._token not in _stems:
+        from hashlib import sha256
 
-    declared = "".join(f"{kernel.name}({kernel._signature})".split()).encode()
-    return f"{_title(kernel)}_{sha256(declared + kernel._source._code()).hexdigest()[:16]}"
+        declared = "".join(f"{kernel.name}({kernel._signature})".split()).encode()
+        digest = sha256(declared + kernel._source._code()).hexdigest()
+        _stems[kernel._token] = f"{_title(kernel)}_{digest[:16]}"
+    return _stems[kernel._token]
 
 
 def _index_among(copies: list[Kernel], kernel: Kernel) -> int | None:
@@ -64,7 +69,7 @@ def _copies_of(stem: str) -> list[Kernel]:
 
 
 def name_of(kernel: Kernel) -> str:
-    """Raises ClosedError if the kernel or its Program is closed."""
+    """Raises ClosedError if the kernel is closed, or its Program before the kernel had a name."""
     kernel._parameter_count()
     stem = _stem(kernel)
     index = _index_among(_copies_of(stem), kernel)
