@@ -7,6 +7,8 @@ from rms_norm import rms_norm
 from swiglu_torch import SwiGLU
 from torch import nn
 
+import cuhitch.torch
+
 TOKENS, WIDTH, HEADS = 256, 128, 4
 Pairwise = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
@@ -49,6 +51,12 @@ def train(model: nn.Module, batches: list[torch.Tensor]) -> list[float]:
         optimizer.step()
         losses.append(loss.item())
     return losses
+
+
+def exported(model: nn.Module, tokens: torch.Tensor) -> nn.Module:
+    with cuhitch.torch.keep_backward():
+        program = torch.export.export(model, (tokens,))
+    return program.module()
 
 
 if __name__ == "__main__":

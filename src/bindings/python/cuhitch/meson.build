@@ -31,6 +31,7 @@ python_sources = files(
   '_pyinstaller.py',
   '_resource.py',
   '_stream.py',
+  '_torch_gradients.py',
   'cache.py',
   'hook-cuhitch.py',
   'jax.py',

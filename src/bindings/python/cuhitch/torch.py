@@ -18,13 +18,14 @@ import torch
 from cuhitch import _identity
 from cuhitch._errors import ClosedError
 from cuhitch._flat import api, constants, get_struct
+from cuhitch._torch_gradients import keep_backward
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from cuhitch._kernel import Kernel
 
-__all__ = ["operator"]
+__all__ = ["keep_backward", "operator"]
 
 _F = TypeVar("_F")
 _IS_NEW_ENOUGH = torch.__version__ >= (2, 8)
@@ -229,6 +230,14 @@ def _first_places(operands: list[Any], roles: str) -> list[int]:
     return places
 
 
+def _refuse_gradients(kernel: str, operands: list[Any], roles: str) -> None:
+    tensors = [value for value in operands if isinstance(value, torch.Tensor)]
+    for value, role in zip(operands, roles, strict=True):
+        if role == "w" and value is not None:
+            others = [tensor for tensor in tensors if tensor is not value]
+            torch.ops.cuhitch.refuse_backward(value, others, kernel)
+
+
 def _call_operator(kernel: Kernel, arguments: Sequence[Any], keywords: Sequence[Any]) -> str:
     """Gives the reason if it cannot."""
     name, roles, refusal = _operator_of(kernel._token)
@@ -261,6 +270,8 @@ def _call_operator(kernel: Kernel, arguments: Sequence[Any], keywords: Sequence[
         operands = [value if same[at] == at else None for at, value in enumerate(operands)]
         config = sizes[0], sizes[1], shared, sizes[2], cooperative, dependent, strided
         packet.full(*operands, *config, ids, same)
+    if _is_exporting():
+        _refuse_gradients(kernel._name, operands, roles)
     return ""
 
 

@@ -33,6 +33,27 @@ extern "C" __global__ void shared(float* y) {
   y[0] = room[16000];
 }
 """
+SCALE = """
+def scaled(factor, x):
+    y = torch.empty_like(x)
+    axpy(factor, x.contiguous(), None, y, 32, grid=1, block=32)
+    return y
+
+class Scale(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, factor, x):
+        ctx.factor = factor
+        return (scaled(factor, x),)
+
+    @staticmethod
+    def backward(ctx, dy):
+        return None, scaled(ctx.factor, dy)
+
+class Model(torch.nn.Module):
+    def forward(self, x):
+        (y,) = Scale.apply(3.0, x)
+        return y + x
+"""
 WARP = {"grid": 1, "block": 32}
 
 pytestmark = [
@@ -252,6 +273,54 @@ def test_an_export_serves_every_length(torch, double, x, strict):
         assert torch.equal(program.module()(longer), 2 * longer + 1)
 
 
+@pytest.mark.parametrize("strict", [False, True])
+def test_an_export_refuses_a_gradient_that_it_would_leave_out(torch, double, x, strict):
+    model = module_of(torch, lambda x: double(x) + x)
+    exported = torch.export.export(model, (x,), strict=strict)
+    for program in (exported, exported.run_decompositions()):
+        y = program.module()(x.clone().requires_grad_())
+        assert torch.equal(y, 3 * x + 1)
+        with pytest.raises(RuntimeError, match=r"no gradient for what axpy wrote.*keep_backward"):
+            y.sum().backward()
+
+
+def test_an_exported_kernel_on_detached_tensors_gives_a_constant(torch, double, x):
+    model = torch.export.export(module_of(torch, lambda x: double(x.detach()) * x), (x,)).module()
+    model(x.requires_grad_()).sum().backward()
+    assert torch.equal(x.grad, 2 * x + 1)
+
+
+def test_keep_backward_names_a_function_that_it_cannot_keep(torch, x):
+    class Local(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: x + 1)
+
+    model = type("Model", (torch.nn.Module,), {"forward": lambda _, x: Local.apply(x)})()
+    keep_backward = importlib.import_module("cuhitch.torch").keep_backward
+    with pytest.raises(TypeError, match=r"Local: the class must be at the top"), keep_backward():
+        torch.export.export(model, (x,))
+    assert torch.equal(Local.apply(x), x + 1)
+
+
+def test_a_saved_export_trains_in_another_process(torch, python, tmp_path):
+    (tmp_path / "functions.py").write_text(
+        f"import cuhitch, torch\naxpy = cuhitch.compile({SOURCE!r}).kernel('axpy')\n{SCALE}"
+    )
+    python("""
+        import torch, cuhitch.torch, functions
+        with cuhitch.torch.keep_backward():
+            exported = torch.export.export(functions.Model(), (torch.ones(32, device="cuda"),))
+        torch.export.save(exported, "model.pt2")
+    """)
+    found = python("""
+        import torch, cuhitch.torch
+        x = torch.ones(32, device="cuda", requires_grad=True)
+        y = torch.export.load("model.pt2").module()(x)
+        y.sum().backward()
+        print(y.shape, y[0].item(), x.grad[0].item())
+    """)
+    assert found == "torch.Size([32]) 4.0 4.0"
+
+
 def test_an_export_refuses_a_launch_that_it_would_leave_out(torch, own, x):
     set_offset = own.kernel("set_offset")
     model = module_of(torch, lambda x: set_offset(0, grid=1, block=1) or x + 1)
@@ -302,12 +371,12 @@ def test_a_transformer_trains_to_the_losses_of_plain_pytorch(torch, mode):
         lambda a, b: torch.nn.functional.silu(a) * b,
     )
     model = example.transformer()
-    if mode == "export":
-        exported = torch.export.export(model, (batches[0],)).module()
-        torch.testing.assert_close(exported(batches[1]), plain(batches[1]), atol=1e-3, rtol=1e-3)
-        return
     options = {"whole": {}, "dynamic": {"dynamic": True}, "reduce-overhead": {"mode": mode}}
-    if mode != "eager":
+    if mode == "export":
+        forward = torch.export.export(model, (batches[0],)).module()
+        torch.testing.assert_close(forward(batches[1]), plain(batches[1]), atol=1e-3, rtol=1e-3)
+        model = example.exported(model, batches[0])
+    elif mode != "eager":
         model = torch.compile(model, fullgraph=True, **options[mode])
     expected = example.train(plain, batches)
     assert expected[-1] < expected[0] - 0.5
