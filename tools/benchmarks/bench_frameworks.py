@@ -11,7 +11,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from bench_python import BATCH, LAUNCH_ROUNDS, SOURCE, THREADS, Route, compare, require, show
+from timing import BATCH, LAUNCH_ROUNDS, SOURCE, THREADS, Route, compare, require, show
 
 import cuhitch
 
