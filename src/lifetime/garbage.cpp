@@ -170,6 +170,18 @@ const char* why_aside(Ledger& ledger, const Block& block) {
   return ledger.timeline.catch_up() ? nullptr : "is set aside: a stream is being captured";
 }
 
+bool free_behind_marks(Ledger& ledger, const Block& block) {
+  const char* reason = "is freed behind the work of every stream: another stream is busy";
+  if (!queue_free(ledger, block, ledger.timeline.seal(), reason)) return false;
+  ledger.has_garbage = true;
+  see_frees(ledger, ledger.bound() / 16);
+  if (ledger.garbage.size() > ledger.bound()) {
+    ledger.is_over_bound = true;
+    ask_reaper(garbage_chore);
+  }
+  return true;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Block>> obtain(const Context& context, const Want& want,
@@ -227,6 +239,33 @@ void let_go(std::unique_ptr<Block> block) {
   }
   const OpenLedger ledger(context);
   if (ledger->garbage.size() > ledger->bound()) ask_reaper(garbage_chore);
+}
+
+// On the queue's own stream the pool can reuse the memory at once. But that stream would have to
+// wait for the others, so while they are busy it takes the free only if there is no room elsewhere.
+bool let_go(const Block& block, const Queue& queue) {
+  const Context& context = queue.context;
+  // A graph can free only what a graph allocated.
+  if (const Result<bool> capturing = is_capturing(queue.native); !capturing || *capturing) {
+    return false;
+  }
+  if (OpenLedger(context)->timeline.is_busy_beside(queue.lane)) {
+    use(queue, Work::with_blocks);
+    const auto scope = ContextScope::enter_whole(context);
+    if (!scope) return false;
+    const OpenLedger ledger(context);
+    if (!ledger->timeline.catch_up()) return false;
+    advance_garbage(*ledger);
+    if (ledger->garbage.size() + Footprint::of(block) <= ledger->most()) {
+      return free_behind_marks(*ledger, block);
+    }
+  }
+  if (!OpenLedger(context)->timeline.put_behind_marks(queue.native) ||
+      HITCH_RAW(cuMemFreeAsync, block.start, queue.native) != CUDA_SUCCESS) {
+    return false;
+  }
+  use(queue, Work::free);
+  return true;
 }
 
 void Block::discard(std::unique_ptr<Object> self) {

@@ -4,7 +4,8 @@
 //   busy     Work that cuhitch has queued may still use it. That is the work of every stream, not
 //            only of those that it was passed to, since a kernel may have stored its address.
 //   idle     That work is done, and the next allocation of about its size takes it.
-//   leaving  There was no room for it among those two, so it is being freed in a stream's order.
+//   leaving  There was no room for it among those two, or its owner named a stream for the free
+//            while others were busy. It is being freed in the order of a stream of cuhitch's.
 //   aside    Only a wait for the whole context makes it safe: its address was given out, it is not
 //            plain device memory, or a kernel ran where cuhitch has no mark. It goes at the next
 //            such wait.
@@ -17,7 +18,8 @@
 //   device if what is aside passes the bound.
 //
 //   An eighth of the device's memory. Beyond it other libraries could go short, so whoever adds
-//   more waits: a drop for blocks, and a launch for the arrays that queued kernels keep.
+//   more waits: a drop for blocks, a launch for the arrays that queued kernels keep, and a stream
+//   that was named for a free for the other streams.
 //
 // Recorded work keeps what it uses for as long as its graph lives. What is the caller's stands here
 // as a token, which the caller gets back when the work is done.
@@ -84,6 +86,11 @@ void use(const Queue& queue, Work work, const Needs& gather = [](Kept&, Span) {}
 // cuhitch has queued in the context is.
 void let_go(std::unique_ptr<Block> block);
 void let_go(const Context& context, Token token);
+
+// Frees a pool's memory behind the queue's work and all that cuhitch has queued, without waiting.
+// The caller answers for work that cuhitch cannot see. False, with nothing freed, if a capture or
+// the driver is in the way.
+bool let_go(const Block& block, const Queue& queue);
 
 enum class Effort : std::uint8_t {
   // These three wait for nothing.

@@ -9,27 +9,9 @@
 namespace hitch::device {
 namespace {
 
-bool queue_free(Ledger& ledger, const HeldBlock& held) {
-  Garbage& garbage = ledger.garbage;
-  if (!has_pools(ledger.life.device)) return false;
-  if (garbage.free_stream == nullptr &&
-      HITCH_RAW(cuStreamCreate, &garbage.free_stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) {
-    return false;
-  }
-  if (!ledger.timeline.has_reached(held.number) && held.number > garbage.free_stream_number) {
-    if (!ledger.timeline.put_behind_marks(garbage.free_stream)) return false;
-    garbage.free_stream_number = held.number;
-  }
-  return HITCH_RAW(cuMemFreeAsync, held.block->start, garbage.free_stream) == CUDA_SUCCESS;
-}
-
-// This free takes cuMemAlloc's memory too, and neither waits nor stalls anyone.
 void free_in_order(Ledger& ledger, HeldBlock held, const char* reason) {
-  if (!queue_free(ledger, held)) {
-    return put_aside(ledger, std::move(held.block), "is set aside: it cannot be freed in order");
-  }
-  log_block(*held.block, reason);
-  ledger.garbage.unmarked.add(*held.block);
+  if (queue_free(ledger, *held.block, held.number, reason)) return;
+  put_aside(ledger, std::move(held.block), "is set aside: it cannot be freed in order");
 }
 
 void free_oldest_idle(Ledger& ledger, const char* reason) {
@@ -54,6 +36,24 @@ void log_block(const Block& block, const char* what) {
   const std::string place = block.start != 0 ? concat(" at ", TextPart::hex(block.start)) : "";
   log_line(concat(block.backing == Backing::other ? "code of " : "a block of ", block.capacity,
                   " bytes", place, " on device ", block.context().device, " ", what));
+}
+
+// This free takes cuMemAlloc's memory too, and neither waits nor stalls anyone.
+bool queue_free(Ledger& ledger, const Block& block, std::uint64_t number, const char* reason) {
+  Garbage& garbage = ledger.garbage;
+  if (!has_pools(ledger.life.device)) return false;
+  if (garbage.free_stream == nullptr &&
+      HITCH_RAW(cuStreamCreate, &garbage.free_stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) {
+    return false;
+  }
+  if (!ledger.timeline.has_reached(number) && number > garbage.free_stream_number) {
+    if (!ledger.timeline.put_behind_marks(garbage.free_stream)) return false;
+    garbage.free_stream_number = number;
+  }
+  if (HITCH_RAW(cuMemFreeAsync, block.start, garbage.free_stream) != CUDA_SUCCESS) return false;
+  log_block(block, reason);
+  garbage.unmarked.add(block);
+  return true;
 }
 
 void keep_or_free(Ledger& ledger, std::unique_ptr<Block> block) {

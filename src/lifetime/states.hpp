@@ -9,6 +9,9 @@ namespace hitch::device {
 // In the state idle, and again in the state aside.
 inline constexpr std::size_t most_blocks = 1024;
 
+// Frees the memory behind the marks up to this number. False if the driver cannot.
+bool queue_free(Ledger& ledger, const Block& block, std::uint64_t number, const char* reason);
+
 // For a block that only marked work can be using.
 void keep_or_free(Ledger& ledger, std::unique_ptr<Block> block);
 void put_aside(Ledger& ledger, std::unique_ptr<Block> block, const char* reason);

@@ -157,6 +157,16 @@ void Timeline::advance() {
   while (!tokens_.empty() && tokens_.front().number <= reached_) tokens_.pop_front();
 }
 
+bool Timeline::is_busy_beside(const Lane* own) {
+  const auto is_busy = [&](Lane& lane) {
+    if (&lane == own) return false;
+    advance(lane);
+    return lane.has_unmarked_work || !lane.marks.empty();
+  };
+  return is_busy(default_lane) ||
+         std::ranges::any_of(lanes_, [&](const auto& lane) { return is_busy(*lane); });
+}
+
 void Timeline::mark_frees() {
   const auto mark_if_awaited = [&](Lane& lane) {
     if (lane.has_unmarked_free) catch_up(lane);

@@ -86,6 +86,8 @@ class Timeline {
   // Asks how far the streams have got, and lets tokens go.
   void advance();
   void advance(Lane& lane);
+  // Whether any lane but this one, which may be null, is not known to be done.
+  bool is_busy_beside(const Lane* own);
   // Marks the frees.
   void mark_frees();
 

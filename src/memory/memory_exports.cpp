@@ -11,6 +11,7 @@ using hitch::device::address_of;
 using hitch::device::enter_stream;
 using hitch::device::Order;
 using hitch::device::require_range;
+using hitch::device::Work;
 
 namespace {
 
@@ -18,14 +19,17 @@ Result<> copy(void* destination, const void* source, std::uint64_t size, Order o
   HITCH_TRY(require_range(destination, size, "destination"));
   HITCH_TRY(require_range(source, size, "source"));
   HITCH_LET(stream, enter_stream(order.stream));
-  return hitch::device::copy_bytes(address_of(destination), address_of(source), size, stream,
-                                   order);
+  HITCH_TRY(copy_bytes(address_of(destination), address_of(source), size, stream, order));
+  if (!order.waits) use(queue_of(stream), Work::with_blocks);
+  return {};
 }
 
 Result<> fill(void* destination, std::uint8_t value, std::uint64_t size, Order order) {
   HITCH_TRY(require_range(destination, size, "destination"));
   HITCH_LET(stream, enter_stream(order.stream));
-  return hitch::device::fill_bytes(address_of(destination), value, size, stream, order);
+  HITCH_TRY(fill_bytes(address_of(destination), value, size, stream, order));
+  if (!order.waits) use(queue_of(stream), Work::with_blocks);
+  return {};
 }
 
 }  // namespace

@@ -83,13 +83,7 @@ class PoolBuffer final : public Buffer {
     const auto scope = free_stream_.stream ? free_stream_.stream->enter() : enter();
     if (!scope) return false;
     const auto hold = scope->also_hold(context());
-    if (!hold) return false;
-    // A graph can free only what a graph allocated.
-    const Result<bool> capturing = is_capturing(free_stream_.native());
-    if (!capturing || *capturing) return false;
-    if (!HITCH_DRIVER(cuMemFreeAsync, extent.device_address, free_stream_.native())) return false;
-    use(queue_of(*scope, free_stream_), Work::free);
-    return true;
+    return hold && let_go(*this, queue_of(*scope, free_stream_));
   }
 
   Result<> release_native() override {

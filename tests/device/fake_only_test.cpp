@@ -235,17 +235,31 @@ TEST_F(InjectedFailure, InAReleaseIsReportedUnlessAllWasGivenBack) {
         EXPECT_OK(cuhitch_device_set_current(0));
         EXPECT_EQ(FAKE(fake_live_objects)(), 0);
         const Objects objects = make_objects(*this, page);
-        const int live = FAKE(fake_live_objects)();
+        const auto count_objects = [&] {
+          // A free behind other streams takes events, and a stream of its own.
+          if (release == destroy_async) {
+            EXPECT_OK(cuhitch_device_trim(0));
+          }
+          return FAKE(fake_live_objects)();
+        };
+        const int live = count_objects();
         const auto handle = ask<std::uint64_t>(call, objects);
         EXPECT_OK(cuhitch_device_set_current(1));
         const std::string last_error = cuhitch_last_error();
-        const auto status = with_failure_at(nth, [&] { return release(handle); });
+        bool keeps_a_mark = false;
+        const auto status = with_failure_at(nth, [&] {
+          const cuhitch_status released = release(handle);
+          const char* failed = FAKE(fake_failed_call)();
+          keeps_a_mark = release == destroy_async && failed != nullptr &&
+                         std::string(failed) == "cuEventDestroy";
+          return released;
+        });
         EXPECT_EQ(cuhitch_last_error(), last_error);
         EXPECT_EQ(ask<std::int32_t>(cuhitch_device_get_current), 1);
         EXPECT_GIVES(release(handle), CUHITCH_ERROR_INVALID_HANDLE);
         if (!status) break;
         if (*status == CUHITCH_OK) {
-          EXPECT_EQ(FAKE(fake_live_objects)(), live);
+          EXPECT_EQ(count_objects(), live + (keeps_a_mark ? 1 : 0));
         } else {
           EXPECT_GIVES(*status, from_driver(injected));
         }

@@ -416,6 +416,82 @@ TEST_F(PoolsAndGarbage, AnAllocationTakesWhatWasFreedInAStreamsOrder) {
   EXPECT_EQ(size_of(new_buffer(size)), size);
 }
 
+TEST_F(PoolsAndGarbage, AFreeOnOneStreamFollowsTheWorkOfAnotherAndHoldsUpNeither) {
+  const cuhitch_stream freeing = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_pool pool = new_pool();
+  for (const cuhitch_stream other : every_kind_of_stream()) {
+    const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_create_async, pool, 8, freeing);
+    const cuhitch_buffer result = new_buffer(8);
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 6, 8, freeing));
+    EXPECT_OK(cuhitch_stream_synchronize(freeing));
+    {
+      const Gate gate(other);
+      EXPECT_OK(cuhitch_buffer_copy_async(result, 0, buffer, 0, 8, other));
+      EXPECT_OK(cuhitch_buffer_destroy_async(buffer, freeing));
+      EXPECT_OK(cuhitch_stream_synchronize(freeing));
+      EXPECT_FALSE(is_done(other));
+      EXPECT_NE(held_memory(), 0);
+    }
+    EXPECT_OK(cuhitch_stream_synchronize(other));
+    EXPECT_EQ(content_of(result), Bytes(8, 6));
+    EXPECT_OK(cuhitch_device_synchronize(0));
+    EXPECT_EQ(ask<std::uint64_t>(cuhitch_pool_get_attribute, pool, CUHITCH_POOL_USED_CURRENT), 0);
+    EXPECT_EQ(held_memory(), 0);
+  }
+}
+
+TEST_F(PoolsAndGarbage, AFreeOnOneStreamFollowsAFillOfItsAddressOnAnother) {
+  const cuhitch_stream freeing = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_stream other = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_create_async, 0, 8, freeing);
+  EXPECT_OK(cuhitch_stream_synchronize(freeing));
+  const Gate gate(other);
+  EXPECT_OK(cuhitch_memory_fill_async(info_of(buffer).device_address, 1, 8, other));
+  EXPECT_OK(cuhitch_buffer_destroy_async(buffer, freeing));
+  EXPECT_OK(cuhitch_stream_synchronize(freeing));
+  EXPECT_NE(held_memory(), 0);
+}
+
+TEST_F(PoolsAndGarbage, AFreeThatIsTooLargeToHoldMakesItsStreamWaitForTheOthers) {
+  const cuhitch_stream freeing = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_stream other = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer buffer =
+      buffer_from(cuhitch_buffer_create_async, 0, free_for_others() / 4, freeing);
+  const cuhitch_event filled = new_event();
+  EXPECT_OK(cuhitch_stream_synchronize(freeing));
+  {
+    const Gate gate(other);
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, other));
+    EXPECT_OK(cuhitch_event_record(filled, other));
+    EXPECT_OK(cuhitch_buffer_destroy_async(buffer, freeing));
+    EXPECT_EQ(held_memory(), 0);
+    EXPECT_FALSE(is_done(freeing));
+    if (is_fake()) {
+      EXPECT_OK(cuhitch_stream_synchronize(freeing));
+    }
+  }
+  EXPECT_OK(cuhitch_stream_synchronize(freeing));
+  EXPECT_EQ(ask<std::int32_t>(cuhitch_event_query, filled), 1);
+}
+
+TEST_F(PoolsAndGarbage, AFreeOnAStreamWaitsForWorkThatACaptureHides) {
+  const cuhitch_stream freeing = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_stream other = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  for (const cuhitch_stream captured : {freeing, other}) {
+    const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_create_async, 0, 8, other);
+    const cuhitch_event filled = new_event();
+    const Gate gate(other, Gate::briefly);
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 8, other));
+    EXPECT_OK(cuhitch_event_record(filled, other));
+    ASSERT_OK(cuStreamBeginCapture(native_of(captured), CU_STREAM_CAPTURE_MODE_GLOBAL));
+    EXPECT_OK(cuhitch_buffer_destroy_async(buffer, freeing));
+    CUgraph graph = nullptr;
+    ASSERT_OK(cuStreamEndCapture(native_of(captured), &graph));
+    EXPECT_OK(cuGraphDestroy(graph));
+    EXPECT_EQ(ask<std::int32_t>(cuhitch_event_query, filled), 1);
+  }
+}
+
 TEST_F(PoolsAndGarbage, APoolsBlockIsReusedOnlyForThatPool) {
   const cuhitch_pool pool = new_pool();
   const cuhitch_buffer first = buffer_from(cuhitch_buffer_create_async, pool, 4096, 0);
