@@ -68,9 +68,9 @@ CUHITCH_API cuhitch_status cuhitch_buffer_view(cuhitch_buffer buffer, uint64_t o
                                                uint64_t size, cuhitch_buffer* view);
 
 /** Makes a second handle that keeps the memory alive, even after the buffer is destroyed, for as
- * long as something else uses its address. Wrapped or registered memory is kept only through a
- * token. While a loan of pinned or managed memory lives, cuhitch_device_reset is refused. Never
- * blocks. */
+ * long as something else uses its address. Wrapped or registered memory is kept only if the buffer
+ * has a token already; otherwise the loan is like a view. While a loan of pinned or managed memory
+ * lives, unless that is registered, cuhitch_device_reset is refused. Never blocks. */
 CUHITCH_API cuhitch_status cuhitch_buffer_lend(cuhitch_buffer buffer, cuhitch_buffer* loan);
 
 /** Gives a DLManagedTensorVersioned of CUHITCH_ELEMENT_ elements in C order, which must cover the

@@ -168,7 +168,11 @@ Result<> lend_buffer(cuhitch_buffer handle, cuhitch_buffer* output) {
   const Lease<Buffer>& owner = use.owner();
   owner->is_exposed = true;
   auto loan = std::make_unique<KeptBuffer>(owner->context(), use.extent());
-  if (owner->prepare_to_be_kept()) loan->keeper = owner.share();
+  if (owner->prepare_to_be_kept()) {
+    loan->keeper = owner.share();
+  } else {
+    loan->whole = use.whole ? use.buffer->whole : handle;
+  }
   const bool outlives_a_reset = owner->backing == Backing::borrowed &&
                                 static_cast<const BorrowedBuffer&>(*owner).is_registered();
   if (use.extent().host_address != nullptr && !outlives_a_reset) loan->forbid_resets();

@@ -32,6 +32,34 @@ TEST_F(Lending, KeepsTheMemoryPastTheBuffersEndAndForbidsAReset) {
   EXPECT_OK(cuhitch_device_reset(0));
 }
 
+TEST_F(Lending, KeepsTheCallersMemoryOnlyIfItHasATokenAndIsOtherwiseRefusedAfterwards) {
+  constexpr std::uint64_t keeper = 78;
+  Page page;
+  void* address = info_of(new_buffer(8)).device_address;
+  const auto tokens_back = [] {
+    std::uint64_t token = 0;
+    return ask<std::uint64_t>(cuhitch_collect, keeper, &token, 1U);
+  };
+  for (const bool is_registered : {false, true}) {
+    const cuhitch_buffer buffer =
+        is_registered ? buffer_from(cuhitch_buffer_register, &page, 8, CUHITCH_PINNED_MAPPED)
+                      : buffer_from(cuhitch_buffer_wrap, address, 8);
+    const cuhitch_buffer early = buffer_from(cuhitch_buffer_lend, buffer);
+    EXPECT_OK(cuhitch_buffer_fill(early, 0, 3, 8));
+    EXPECT_OK(cuhitch_keep_for_buffer(buffer, keeper, 1));
+    const cuhitch_buffer loan = buffer_from(cuhitch_buffer_lend, buffer);
+    EXPECT_OK(cuhitch_buffer_destroy(buffer));
+    EXPECT_OK(cuhitch_device_trim(0));
+    EXPECT_GIVES(cuhitch_buffer_fill(early, 0, 4, 8), CUHITCH_ERROR_INVALID_HANDLE, "destroyed");
+    EXPECT_EQ(content_of(loan), Bytes(8, 3));
+    EXPECT_EQ(what_is(&page).kind, is_registered ? CUHITCH_MEMORY_PINNED : CUHITCH_MEMORY_HOST);
+    EXPECT_EQ(tokens_back(), 0);
+    EXPECT_OK(cuhitch_buffer_destroy(loan));
+    EXPECT_EQ(what_is(&page).kind, CUHITCH_MEMORY_HOST);
+    EXPECT_EQ(tokens_back(), 1);
+  }
+}
+
 TEST_F(Lending, AnExportDescribesTheBufferAndEndsWithItsDeleter) {
   const cuhitch_buffer buffer = new_buffer(24);
   const std::array<std::int64_t, 2> shape{2, 3};
