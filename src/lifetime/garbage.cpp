@@ -61,7 +61,10 @@ void release_aside(const Context& context) {
     if (ledger.unseen_work != 0) static_cast<void>(see_all_work(context, wait_for_queued_work));
     for (std::unique_ptr<Block>& block : blocks) {
       log_block(*block, "is freed: the whole context is waited for");
-      static_cast<void>(std::exchange(block, nullptr)->release());
+      if (const Result<> released = block->release(); !released) {
+        log_block(*block, concat("could not be freed: ", released.failure().message()).c_str());
+      }
+      block = nullptr;
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include "dispatch/calls.hpp"
 #include "lifetime/capture.hpp"
+#include "status/codes.hpp"
 
 namespace hitch::device {
 namespace {
@@ -22,6 +23,11 @@ void end_life(Ledger& ledger, const Context& next, std::unique_lock<OrderedMutex
   garbage = {};
   release_lost_captures();
   lock.lock();
+}
+
+bool may_pass(cuhitch_status failure) {
+  return domain_of(failure) == CUHITCH_DOMAIN_DRIVER &&
+         !has_ended_all_work(static_cast<CUresult>(code_of(failure)));
 }
 
 }  // namespace
@@ -63,6 +69,8 @@ bool visit_ledgers(std::atomic<bool> Ledger::* flag,
     } else if (scope.failure().status() == CUHITCH_ERROR_CONTEXT_LOST) {
       lock.lock();
       if (ledger->life == life) end_life(*ledger, life, lock);
+    } else if (may_pass(scope.failure().status())) {
+      is_any_left = true;
     }
   }
   return is_any_left;

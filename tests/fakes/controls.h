@@ -18,6 +18,10 @@ extern "C" {
  * restore the thread's state, cuCtxPopCurrent and cuThreadExchangeStreamCaptureMode, never fail. */
 void fake_fail_call(const char* function, int nth, int code);
 
+/* The same for the calls of cuhitch's reaper thread, which the other controls neither count nor
+ * fail, since they come at any time. Each of the two cancels the other. Not on Windows. */
+void fake_fail_reaper_call(const char* function, int nth, int code);
+
 /* The function that was last made to fail; null until the latest fake_fail_call has struck. */
 const char* fake_failed_call(void);
 

@@ -21,7 +21,6 @@ int setting(const char* name, int otherwise) {
   return static_cast<int>(std::strtol(text, nullptr, 10));
 }
 
-// Its calls come at any time, so they are neither counted nor made to fail.
 bool is_reaper() {
   std::array<char, 16> name{};
 #ifndef _WIN32
@@ -63,9 +62,9 @@ void crash(const char* reason) {
 
 CUresult admit(const char* function, Needs needs) {
   State& fake = state();
-  static thread_local const bool is_watched = !is_reaper();
-  if (is_watched) ++fake.call_counts[function];
-  if (is_watched && should_fail(function)) {
+  static thread_local const bool is_on_reaper = is_reaper();
+  if (!is_on_reaper) ++fake.call_counts[function];
+  if (is_on_reaper == fake.fails_reaper && should_fail(function)) {
     fake.failed_call = function;
     return fake.failure;
   }
@@ -91,6 +90,13 @@ void fake_fail_call(const char* function, int nth, int code) {
   state().calls_until_failure = nth;
   state().failure = static_cast<CUresult>(code);
   state().failed_call = nullptr;
+  state().fails_reaper = false;
+}
+
+void fake_fail_reaper_call(const char* function, int nth, int code) {
+  const std::scoped_lock lock(state().mutex);
+  fake_fail_call(function, nth, code);
+  state().fails_reaper = true;
 }
 
 const char* fake_failed_call() {

@@ -96,6 +96,7 @@ struct State {
 
   std::map<std::string, int, std::less<>> call_counts;
   std::string failing_function;
+  bool fails_reaper = false;
   int calls_until_failure = 0;
   CUresult failure = CUDA_SUCCESS;
   const char* failed_call = nullptr;
