@@ -87,8 +87,9 @@ CUHITCH_API cuhitch_status cuhitch_dlpack_get_capsule_destructor(void* is_valid,
                                                                  void** destructor);
 
 /** Frees or unregisters the memory, if the buffer owns it. Unless it is a view or a module's
- * global, waits until the work queued in its context is done, without spoiling a capture. Memory
- * that a graph uses stays until the graph goes. cuhitch_drop does not wait. May block. */
+ * global, waits until the work queued in its context is done, and what cuhitch has queued in other
+ * contexts that used it, without spoiling a capture. Memory that a graph uses stays until the graph
+ * goes. cuhitch_drop does not wait. May block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_destroy(cuhitch_buffer buffer);
 
 /** Destroys a buffer from cuhitch_buffer_create_async without waiting: its memory is freed after

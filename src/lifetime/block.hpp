@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <unordered_map>
+#include <vector>
 
 #include "context/context.hpp"
 
@@ -20,8 +21,12 @@ class Block : public ContextObject {
  public:
   using ContextObject::ContextObject;
 
+  Result<> release() override;
   void discard(std::unique_ptr<Object> self) override;
   [[nodiscard]] bool discard_may_wait() const override;
+
+  // For work on it that cuhitch queues in another context. Needs a hold on the block's own.
+  virtual void add_visitor(const Context& other);
 
   Backing backing = Backing::other;
   // The allocation, which may have been made for a larger buffer.
@@ -31,6 +36,8 @@ class Block : public ContextObject {
   // Has cuhitch queued work on it, and may there be work on it that cuhitch cannot see?
   std::atomic<bool> was_queued{false};
   std::atomic<bool> is_exposed{false};
+  // Those other contexts. Added to under the ledger's lock, and read once no lease is left.
+  std::vector<Context> visitors;
 };
 
 // For CUHITCH_LOG=memory. `what` reads on from "a block of 8 bytes".

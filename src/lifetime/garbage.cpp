@@ -23,12 +23,13 @@ void with_ledger(const Context& context, const Work& work) {
 
 // Waits for the work that cuhitch has marked, which stalls nobody. A stream does the waiting, since
 // another thread may reuse an event at any time.
-void wait_for_marks(const Context& context) {
+bool wait_for_marks(const Context& context) {
   CUstream stream = nullptr;
-  if (HITCH_RAW(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) return;
-  OpenLedger(context)->timeline.put_behind_marks(stream);
-  static_cast<void>(HITCH_RAW(cuStreamSynchronize, stream));
+  if (HITCH_RAW(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) return false;
+  const bool is_behind = OpenLedger(context)->timeline.put_behind_marks(stream);
+  const bool has_waited = HITCH_RAW(cuStreamSynchronize, stream) == CUDA_SUCCESS;
   static_cast<void>(HITCH_RAW(cuStreamDestroy, stream));
+  return is_behind && has_waited;
 }
 
 // After a wait for the whole context, no earlier work is unseen any more. Each wait has a number of
@@ -164,6 +165,7 @@ void make_room(const Context& context) {
 
 // Null if the marks tell when the block is no longer used.
 const char* why_aside(Ledger& ledger, const Block& block) {
+  if (!block.visitors.empty()) return "is set aside: another context has used it";
   if (block.is_exposed) return "is set aside: its address was given out";
   if (block.backing == Backing::host || block.backing == Backing::other) {
     return "is set aside: freeing it waits for the whole context";
@@ -171,6 +173,15 @@ const char* why_aside(Ledger& ledger, const Block& block) {
   if (!block.was_queued.load(std::memory_order_relaxed)) return nullptr;
   if (ledger.unseen_work != 0) return "is set aside: a kernel ran on another library's stream";
   return ledger.timeline.catch_up() ? nullptr : "is set aside: a stream is being captured";
+}
+
+// For a stream of the current context, which is not this one.
+bool put_behind_context(CUstream stream, const Context& context) {
+  const auto hold = ContextHold::take(context);
+  if (!hold) return hold.failure().status() == CUHITCH_ERROR_CONTEXT_LOST;
+  bool is_marked = false;
+  with_ledger(context, [&](Ledger& ledger) { is_marked = ledger.timeline.catch_up(); });
+  return is_marked && OpenLedger(context)->timeline.put_behind_marks(stream);
 }
 
 bool free_behind_marks(Ledger& ledger, const Block& block) {
@@ -252,6 +263,10 @@ bool let_go(const Block& block, const Queue& queue) {
   if (const Result<bool> capturing = is_capturing(queue.native); !capturing || *capturing) {
     return false;
   }
+  const auto follows = [&](const Context& other) {
+    return other == context || put_behind_context(queue.native, other);
+  };
+  if (!follows(block.context()) || !std::ranges::all_of(block.visitors, follows)) return false;
   if (OpenLedger(context)->timeline.is_busy_beside(queue.lane)) {
     use(queue, Work::with_blocks);
     const auto scope = ContextScope::enter_whole(context);
@@ -269,6 +284,23 @@ bool let_go(const Block& block, const Queue& queue) {
   }
   use(queue, Work::free);
   return true;
+}
+
+void Block::add_visitor(const Context& other) {
+  is_exposed = true;
+  const OpenLedger locked(context());
+  if (std::ranges::find(visitors, other) == visitors.end()) visitors.push_back(other);
+}
+
+// The release itself waits for the block's own context. One that has ended runs nothing.
+Result<> Block::release() {
+  for (const Context& other : visitors) {
+    const auto scope = ContextScope::enter_whole(other);
+    if (!scope) continue;
+    const bool is_marked = OpenLedger(other)->timeline.catch_up();
+    if (!is_marked || !wait_for_marks(other)) static_cast<void>(wait_for_queued_work());
+  }
+  return ContextObject::release();
 }
 
 void Block::discard(std::unique_ptr<Object> self) {

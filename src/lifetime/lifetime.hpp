@@ -8,7 +8,7 @@
 //            while others were busy. It is being freed in the order of a stream of cuhitch's.
 //   aside    Only a wait for the whole context makes it safe: its address was given out, it is not
 //            plain device memory, or a kernel ran where cuhitch has no mark. It goes at the next
-//            such wait.
+//            such wait. So does one that other contexts have used, after a wait for their marks.
 //
 // Sizes are counted as the driver counts them, in whole pages. There are two limits:
 //

@@ -92,6 +92,10 @@ class KeptBuffer final : public Buffer {
     return keeper && keeper->discard_may_wait();
   }
 
+  void add_visitor(const Context& other) override {
+    if (keeper) static_cast<Block&>(*keeper).add_visitor(other);
+  }
+
   void forbid_resets() {
     is_host_loan_ = true;
     ++context().record->host_loans;

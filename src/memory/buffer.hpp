@@ -39,6 +39,12 @@ class Buffer : public Block {
     return capacity != 0 && Block::discard_may_wait();
   }
 
+  // For a call that queues work on the buffer in this context.
+  void note_queued(const Context& where) {
+    if (where != context()) return add_visitor(where);
+    was_queued = true;
+  }
+
   // Before a graph or a loan takes a lease for long. False if that lease would keep nothing.
   virtual bool prepare_to_be_kept() { return true; }
 
@@ -61,10 +67,7 @@ struct BufferUse {
   [[nodiscard]] const Extent& extent() const { return buffer->extent; }
   [[nodiscard]] const Lease<Buffer>& owner() const { return whole ? whole : buffer; }
 
-  // For a call that queues work on the buffer in this context.
-  void note_queued(const Context& context) const {
-    (context == buffer->context() ? owner()->was_queued : owner()->is_exposed) = true;
-  }
+  void note_queued(const Context& context) const { owner()->note_queued(context); }
   void gather(Kept& kept, Span span) const {
     if (span == Span::until_done || !owner()->prepare_to_be_kept()) return;
     owner()->was_recorded = true;
@@ -109,7 +112,7 @@ Result<> require_allocatable(std::uint64_t size);
 // Adds the size and the device to the failure of an allocation.
 Failure explain_allocation(const Failure& failure, std::uint64_t size, const Context& context);
 
-// Publishes a buffer over memory that `keeper` keeps alive, such as a module's global.
+// Publishes a buffer over memory that `keeper`, a Block, keeps alive, such as a module's global.
 Result<> publish_kept_buffer(const Context& context, CUdeviceptr address, std::uint64_t size,
                              Lease<Object> keeper, cuhitch_buffer* output);
 

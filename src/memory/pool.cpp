@@ -161,7 +161,7 @@ Result<> create_pool_buffer(cuhitch_pool pool, std::uint64_t size, cuhitch_strea
   if (!reused) return explain_allocation(reused.failure(), size, home);
   if (*reused) return publish_reused(std::move(*reused), size, output);
   if (size != 0) log_block(*buffer, "is new: no idle block fits");
-  (home == here ? buffer->was_queued : buffer->is_exposed) = true;
+  buffer->note_queued(here);
   use(queue_of(entered), Work::with_blocks);
   return publish(std::move(buffer), output);
 }

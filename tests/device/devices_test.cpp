@@ -98,6 +98,24 @@ TEST_F(Contexts, OfAThreadWithoutOneAreThePrimaryOneOfDeviceZero) {
   });
 }
 
+TEST_F(Contexts, ThatUseAnothersBufferAreWaitedForWhenItIsDestroyed) {
+  const cuhitch_buffer source = new_buffer_of({1, 2});
+  CUcontext own = nullptr;
+  ASSERT_OK(cuCtxCreate(&own, nullptr, 0, 0));
+  const cuhitch_buffer result = new_buffer(2);
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_event copied = new_event();
+  {
+    const Gate gate(stream, Gate::briefly);
+    EXPECT_OK(cuhitch_buffer_copy_async(result, 0, source, 0, 2, stream));
+    EXPECT_OK(cuhitch_event_record(copied, stream));
+    EXPECT_OK(cuhitch_buffer_destroy(source));
+    EXPECT_EQ(ask<std::int32_t>(cuhitch_event_query, copied), 1);
+  }
+  EXPECT_EQ(content_of(result), (Bytes{1, 2}));
+  ASSERT_OK(cuCtxDestroy(own));
+}
+
 TEST_F(Contexts, ThatTheCallerMadeAreUsedAndMayBeDestroyed) {
   const cuhitch_buffer in_primary = new_buffer_of({1, 2});
   const cuhitch_stream primary_stream = new_stream();

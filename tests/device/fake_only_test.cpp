@@ -98,6 +98,75 @@ TEST_F(SeveralDevices, CopyOnlyAfterTheSourcesDefaultStream) {
   EXPECT_EQ(content_of(to), Bytes{2});
 }
 
+// The fake aborts if memory is freed under the copy.
+TEST_F(SeveralDevices, KeepABufferUntilAnothersStreamIsDoneWithIt) {
+  Page page;
+  void* address = info_of(new_buffer(4)).device_address;
+  const std::function<cuhitch_buffer()> kinds[] = {
+      [&] { return new_buffer(4); },
+      [&] { return new_buffer(4, CUHITCH_MEMORY_PINNED); },
+      [&] { return new_buffer(4, CUHITCH_MEMORY_MANAGED); },
+      [&] { return buffer_from(cuhitch_buffer_create_async, 0, 4, 0); },
+      [&] { return buffer_from(cuhitch_buffer_register, &page, 4, 0); },
+      [&] { return buffer_from(cuhitch_buffer_wrap, address, 4); }};
+  EXPECT_OK(cuhitch_device_set_current(1));
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const cuhitch_buffer result = new_buffer(4);
+  EXPECT_OK(cuhitch_device_set_current(0));
+  for (const auto& make_buffer : kinds) {
+    for (const std::string through : {"itself", "a view", "a loan"}) {
+      const cuhitch_buffer buffer = make_buffer();
+      cuhitch_buffer used = buffer;
+      if (through == "a view") used = buffer_from(cuhitch_buffer_view, buffer, 0, 4);
+      if (through == "a loan") used = buffer_from(cuhitch_buffer_lend, buffer);
+      const Gate gate(stream);
+      EXPECT_OK(cuhitch_buffer_copy_async(result, 0, used, 0, 4, stream));
+      if (used != buffer) {
+        EXPECT_OK(cuhitch_buffer_destroy(used));
+      }
+      EXPECT_OK(cuhitch_buffer_destroy(buffer));
+      EXPECT_TRUE(is_done(stream)) << "kind " << &make_buffer - kinds << " through " << through;
+    }
+  }
+}
+
+TEST_F(SeveralDevices, KeepADroppedBufferUntilAnothersStreamIsDoneWithIt) {
+  const cuhitch_buffer buffer = new_buffer(4);
+  EXPECT_OK(cuhitch_device_set_current(1));
+  const cuhitch_stream stream = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  const Gate gate(stream);
+  EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 4, stream));
+  EXPECT_OK(cuhitch_drop(buffer));
+  EXPECT_FALSE(is_done(stream));
+  EXPECT_OK(cuhitch_device_trim(0));
+  EXPECT_TRUE(is_done(stream));
+}
+
+TEST_F(SeveralDevices, FreeOnOnesStreamBehindTheWorkOfAnother) {
+  const cuhitch_stream home = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  EXPECT_OK(cuhitch_device_set_current(1));
+  const cuhitch_stream away = new_stream(CUHITCH_STREAM_NON_BLOCKING);
+  for (const auto& [working, freeing] : {std::pair(home, away), std::pair(away, home)}) {
+    const cuhitch_buffer buffer = buffer_from(cuhitch_buffer_create_async, 0, 4, home);
+    const Gate gate(working);
+    EXPECT_OK(cuhitch_buffer_fill_async(buffer, 0, 1, 4, working));
+    EXPECT_OK(cuhitch_buffer_destroy_async(buffer, freeing));
+    EXPECT_FALSE(is_done(working));
+    EXPECT_OK(cuhitch_stream_synchronize(freeing));
+    EXPECT_TRUE(is_done(working));
+  }
+}
+
+TEST_F(SeveralDevices, FreeABufferThatOneWhichWasResetHadUsed) {
+  const cuhitch_buffer plain = new_buffer(4);
+  const cuhitch_buffer pooled = buffer_from(cuhitch_buffer_create_async, 0, 4, 0);
+  EXPECT_OK(cuhitch_device_set_current(1));
+  EXPECT_OK(cuhitch_buffer_copy_async(plain, 0, pooled, 0, 4, new_stream()));
+  EXPECT_OK(cuhitch_device_reset(1));
+  EXPECT_OK(cuhitch_buffer_destroy(plain));
+  EXPECT_OK(cuhitch_buffer_destroy_async(pooled, 0));
+}
+
 TEST_F(SeveralDevices, MakeTheThreadsDefaultStreamWaitForAnothersEvent) {
   const cuhitch_event event = new_event();
   const Gate gate(0);
@@ -166,6 +235,8 @@ TEST_F(InjectedFailure, OfEachDriverCallIsReportedAndLeaksNothing) {
   all.push_back(ON_DEVICE_CALL(shape::none, device_set_peer_access, 0, 1, 1));
   all.push_back(ON_DEVICE_CALL(shape::none, device_set_peer_access, 0, 1, 0));
   int failures = 0;
+  // An earlier test may have left a free to be marked, and an event that is not destroyed stays.
+  EXPECT_OK(cuhitch_device_trim(0));
   // It frees what it makes for the wait, and what a driver refuses to free stays.
   std::erase_if(all, [](const Call& call) { return call.name == "cuhitch_buffer_synchronize"; });
   for (const Call& call : all) {
