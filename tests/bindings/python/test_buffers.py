@@ -220,6 +220,7 @@ def test_only_pool_memory_is_closed_on_a_stream_and_the_rest_stays_usable():
     buffer = Buffer.from_host(b"ab")
     with pytest.raises(cuhitch.Error, match="cuhitch_buffer_write"):
         buffer.write(b"abc")
-    with pytest.raises(cuhitch.Error, match=r"^cuhitch_buffer_destroy_async"):
-        buffer.close(stream=Stream())
+    for refused in (Buffer.wrap(buffer), buffer.view(0, 1), buffer):
+        with pytest.raises(cuhitch.Error, match=r"^cuhitch_buffer_destroy_async: only .* a pool"):
+            refused.close(stream=Stream())
     assert buffer.to_bytes() == b"ab"

@@ -186,7 +186,10 @@ class BufferTest < TestCase
 
   def test_only_a_stream_ordered_buffer_is_closed_on_a_stream
     buffer = Buffer.from_host("abcd")
-    assert_raises(ArgumentError, Error) { buffer.close(stream: Stream.new) }
+    [Buffer.wrap(buffer.address, 4), buffer.view(0, 1), buffer].each do |refused|
+      error = assert_raises(ArgumentError) { refused.close(stream: Stream.new) }
+      assert_match(/only .* a pool/, error.message)
+    end
     assert_equal [false, "abcd"], [buffer.closed?, buffer.to_bytes]
   end
 

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 
 _allocate_fast = _fast.allocate
 _PINNED_FLAGS = constants("PINNED")
+_NOT_FROM_A_POOL = (
+    "cuhitch_buffer_destroy_async: only a buffer that was allocated with a stream or a pool can be "
+    "closed on a stream; call close() without one"
+)
 _write_fast = _fast.blocking_copy("buffer_write", fills_host=False)
 _read_fast = _fast.blocking_copy("buffer_read", fills_host=True)
 
@@ -297,5 +301,6 @@ class Buffer(Memory):
             queue = as_stream(stream)
             # A release leaves the last error as it was.
             if status := unchecked.buffer_destroy_async(self._handle, queue._handle):
-                raise error_for(status, "cuhitch_buffer_destroy_async")
+                why = _NOT_FROM_A_POOL if status == constants("ERROR")["invalid_argument"] else ""
+                raise error_for(status, "cuhitch_buffer_destroy_async", why)
             self._owned.clear()

@@ -9,7 +9,9 @@ module Cuhitch
     KINDS = Native.group("MEMORY").invert.freeze
     # Ruby collects after every 16 to 32 MB of its own. A device has far more room than that.
     DEVICE_BYTES_PER_WEIGHT = 32
-    private_constant :DESTROY, :KINDS, :DEVICE_BYTES_PER_WEIGHT
+    NOT_FROM_A_POOL = "only a buffer that was allocated with a stream or a pool can be closed on " \
+                      "a stream: call close without one"
+    private_constant :DESTROY, :KINDS, :DEVICE_BYTES_PER_WEIGHT, :NOT_FROM_A_POOL
 
     class << self
       # Memory that moves between host and device on demand.
@@ -129,7 +131,9 @@ module Cuhitch
       return super() if stream.nil? || closed?
 
       Stream._using(stream) do |queue|
-        Native.call(:cuhitch_buffer_destroy_async, handle, queue.handle)
+        status = Native.function(:cuhitch_buffer_destroy_async).call(handle, queue.handle)
+        raise ArgumentError, NOT_FROM_A_POOL if status == Native::ERROR_INVALID_ARGUMENT
+        raise Errors.plain(:cuhitch_buffer_destroy_async, status) unless status.zero?
       end
       @ownership.forget
       nil
