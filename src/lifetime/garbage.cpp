@@ -278,10 +278,8 @@ bool let_go(const Block& block, const Queue& queue) {
       return free_behind_marks(*ledger, block);
     }
   }
-  if (!OpenLedger(context)->timeline.put_behind_marks(queue.native) ||
-      HITCH_RAW(cuMemFreeAsync, block.start, queue.native) != CUDA_SUCCESS) {
-    return false;
-  }
+  if (!OpenLedger(context)->timeline.put_behind_marks(queue.native)) return false;
+  if (HITCH_RAW(cuMemFreeAsync, block.start, queue.native) != CUDA_SUCCESS) return false;
   use(queue, Work::free);
   return true;
 }
