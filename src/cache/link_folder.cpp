@@ -17,7 +17,13 @@ namespace {
 using Links = std::map<std::string, std::string>;
 using platform::join_path;
 
+// In a named folder, it has an entry for each link that was made there.
 constexpr std::string_view links_marker = ".cuhitch-links";
+constexpr std::uint64_t greatest_marker = 1 << 24;
+
+std::string entry_for(std::string_view name, std::string_view target) {
+  return '\0' + concat(name, "/", target) + '\0';
+}
 
 Result<std::string> folder_in_cache(const Links& links) {
   source::Sha256 hash;
@@ -34,21 +40,34 @@ Result<std::string> folder_in_cache(const Links& links) {
   return folder;
 }
 
-// Takes a new or empty folder, or empties one that was filled here before.
-Result<std::string> named_folder(const std::string& folder) {
+// Readies a folder for the links: a new or empty one, or one that was filled here before. It
+// removes only links that were made here, and only if nothing else is in the way.
+Result<std::string> named_folder(const std::string& folder, const Links& links) {
   const std::string marker = join_path(folder, links_marker);
   const std::vector<std::string> names = platform::list_folder(folder);
   std::error_code error = platform::create_private_folders(folder, platform::Readers::all);
-  if (!error && names.empty())
-    error = platform::create_private_file(marker, "", platform::Readers::all);
   if (error) return fail(CUHITCH_ERROR_FILE, "cannot make ", folder, ": ", error.message());
-  if (platform::file_status(marker).type == platform::FileType::missing)
+  const std::optional<std::string> made = platform::read_file(marker, greatest_marker, error);
+  if (!made && !names.empty())
     return fail(CUHITCH_ERROR_FILE, folder,
                 " holds files that cuhitch did not make; name a new folder");
+  std::vector<std::string> outdated;
   for (const std::string& name : names) {
     const std::string path = join_path(folder, name);
-    if (platform::is_link(path)) std::ignore = platform::remove_file(path);
+    const std::optional<std::string> target = platform::link_target(path);
+    if (made && target && made->find(entry_for(name, *target)) != std::string::npos) {
+      outdated.push_back(path);
+    } else if (links.contains(name)) {
+      return fail(CUHITCH_ERROR_FILE, "cuhitch did not make ", path,
+                  ", and needs that name for a link; move it away, or name another folder");
+    }
   }
+  for (const std::string& path : outdated) std::ignore = platform::remove_file(path);
+  std::string entries;
+  for (const auto& [name, target] : links) entries += entry_for(name, target);
+  std::ignore = platform::remove_file(marker);
+  error = platform::create_private_file(marker, entries, platform::Readers::all);
+  if (error) return fail(CUHITCH_ERROR_FILE, "cannot make ", marker, ": ", error.message());
   return folder;
 }
 
@@ -63,7 +82,7 @@ Result<std::string> library_path_for(const char* program, const char* given) {
                 ", which has a colon, semicolon, dollar sign or line break; use another folder");
   }
   HITCH_LET(links, loader::links_for(program != nullptr ? program : ""));
-  HITCH_LET(folder, given != nullptr ? named_folder(place) : folder_in_cache(links));
+  HITCH_LET(folder, given != nullptr ? named_folder(place, links) : folder_in_cache(links));
   for (const auto& [name, path] : links) {
     const std::error_code error = platform::create_link(join_path(folder, name), path);
     // In the cache, an earlier run has made the same link.

@@ -77,7 +77,7 @@ std::error_code create_private_folders(const std::string& path, Readers readers 
 
 // Symbolic links, which cuhitch neither makes nor sees on Windows.
 std::error_code create_link(const std::string& path, const std::string& target);
-bool is_link(const std::string& path);
+std::optional<std::string> link_target(const std::string& path);
 
 // Replaces `to` in one step.
 std::error_code rename_file(const std::string& from, const std::string& to);

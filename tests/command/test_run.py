@@ -157,6 +157,21 @@ def test_a_named_folder_loses_the_links_that_are_out_of_date(run, tmp_path):
     assert not (tmp_path / "libcublas.so.12").is_symlink()
 
 
+def test_the_users_links_in_a_named_folder_stay(run, tmp_path):
+    places(run("--print", "--links", tmp_path, "opener"))
+    (tmp_path / "libcublas.so.12").unlink()
+    mine = {"libmine.so": "elsewhere", "libcublas.so.12": "patched", "folder": "."}
+    for name, target in mine.items():
+        (tmp_path / name).symlink_to(target)
+    places(run("--print", "--links", tmp_path, "opener", CUHITCH_CUDA_VERSION="13"))
+    before = {path.name: str(path.readlink()) for path in tmp_path.glob("[!.]*")}
+    assert mine.items() < before.items()
+    done = run("--print", "--links", tmp_path, "opener")
+    assert done.returncode == 1
+    assert f"cuhitch did not make {tmp_path}/libcublas.so.12" in done.stderr
+    assert {path.name: str(path.readlink()) for path in tmp_path.glob("[!.]*")} == before
+
+
 def test_a_folder_of_the_users_is_left_alone(run, tmp_path):
     (tmp_path / "libcublas.so.13").symlink_to("mine")
     done = run("--links", tmp_path, "true")

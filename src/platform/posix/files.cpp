@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -146,9 +147,11 @@ std::error_code create_link(const std::string& path, const std::string& target) 
   return outcome(symlink(target.c_str(), path.c_str()));
 }
 
-bool is_link(const std::string& path) {
-  struct stat raw{};
-  return lstat(path.c_str(), &raw) == 0 && S_ISLNK(raw.st_mode);
+std::optional<std::string> link_target(const std::string& path) {
+  std::string target(PATH_MAX, '\0');
+  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+  if (size < 0) return std::nullopt;
+  return target.substr(0, static_cast<std::size_t>(size));
 }
 
 std::error_code rename_file(const std::string& from, const std::string& to) {

@@ -205,8 +205,8 @@ std::error_code create_link(const std::string& /*path*/, const std::string& /*ta
   return std::make_error_code(std::errc::not_supported);
 }
 
-bool is_link(const std::string& /*path*/) {
-  return false;
+std::optional<std::string> link_target(const std::string& /*path*/) {
+  return std::nullopt;
 }
 
 // A virus scanner holds a new file for a moment, and only NTFS can replace one that is being read.
