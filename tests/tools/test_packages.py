@@ -1,11 +1,19 @@
-"""tools/package leaves nothing that could be taken for a current package."""
+"""tools/package replaces only the packages that it has made anew."""
 
 import pytest
 
 from dev import install, packages
 from dev.process import CommandError, run
 
-OLD = ["SHA256SUMS", "cuhitch-0.9.gem", "cuhitch-1.0.0.tar.gz", ".unfinished/cuhitch-0.9.zip"]
+OLD = [
+    "SHA256SUMS",
+    "cuhitch-0.9-any.whl",
+    "cuhitch-0.9-linux.tar.gz",
+    "cuhitch-0.9.gem",
+    "cuhitch-0.9.tar.gz",
+    "cuhitch-2.0-any.whl",
+    "cuhitch-notes.zip",
+]
 
 
 @pytest.fixture
@@ -13,32 +21,40 @@ def dist(tmp_path, monkeypatch):
     monkeypatch.setattr(install, "CACHE", tmp_path / "cache")
     folder = tmp_path / "dist"
     (folder / ".unfinished").mkdir(parents=True)
-    for name in [*OLD, "cuhitch-notes.zip"]:
+    for name in [*OLD, ".unfinished/cuhitch-0.9.zip"]:
         (folder / name).write_text("old")
 
     def works(stage):
-        assert names(folder) == [".unfinished", "cuhitch-notes.zip"]
-        (stage / "cuhitch-2.whl").write_text("new")
+        for name in ("cuhitch-2.0-any.whl", "cuhitch-2.0.tar.gz"):
+            (stage / name).write_text("new")
 
     def fails(stage):
-        (stage / "cuhitch-2.gem").write_text("half")
+        (stage / "cuhitch-2.0.gem").write_text("half")
         raise CommandError("gem", "")
 
     monkeypatch.setattr(packages, "KINDS", {"works": works, "fails": fails})
     return folder
 
 
-def names(folder):
-    return sorted(path.name for path in folder.iterdir())
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
 
 
-def test_new_packages_replace_all_old_ones(dist):
+def test_a_new_package_replaces_every_version_of_itself_and_no_other(dist):
     packages.write(dist, ["works"])
-    assert names(dist) == ["SHA256SUMS", "cuhitch-2.whl", "cuhitch-notes.zip"]
-    assert run("sha256sum", "--check", "SHA256SUMS", cwd=dist) == "cuhitch-2.whl: OK\n"
+    expected = {
+        "cuhitch-0.9-linux.tar.gz": "old",
+        "cuhitch-0.9.gem": "old",
+        "cuhitch-2.0-any.whl": "new",
+        "cuhitch-2.0.tar.gz": "new",
+    }
+    checked = run("sha256sum", "--check", "SHA256SUMS", cwd=dist)
+    assert checked.splitlines() == [f"{name}: OK" for name in expected]
+    (dist / "SHA256SUMS").unlink()
+    assert contents(dist) == {**expected, "cuhitch-notes.zip": "old"}
 
 
-def test_a_failure_leaves_no_package(dist):
+def test_a_failure_changes_nothing(dist):
     with pytest.raises(CommandError):
         packages.write(dist, ["works", "fails"])
-    assert names(dist) == ["cuhitch-notes.zip"]
+    assert contents(dist) == dict.fromkeys(OLD, "old")

@@ -1,6 +1,6 @@
 """Makes the archives, wheels and gems of the files as they are now, and writes them to dist/.
 
-The packages of an earlier run are deleted first, and the new ones appear only when all are whole.
+The new packages appear only when all are whole, and replace the earlier ones of their kinds.
 """
 
 from __future__ import annotations
@@ -19,7 +19,8 @@ from dev.places import ROOT
 from dev.process import CommandError, run, say
 
 _CHECKSUMS = "SHA256SUMS"
-_PACKAGE = re.compile(r"cuhitch-\d.*\.(gem|tar\.gz|whl|zip)")
+# The group is what follows the version.
+_PACKAGE = re.compile(r"cuhitch-\d[^-]*?((?:-.*)?\.(?:gem|tar\.gz|whl|zip))")
 # Parts of that runtime are linked in, and their licences ask for this notice.
 _MINGW_NOTICE = Path("/usr/share/doc/mingw-w64-common/copyright")
 
@@ -141,25 +142,39 @@ KINDS: dict[str, Callable[[Path], None]] = {
 }
 
 
+def _packages_in(folder: Path) -> dict[Path, str]:
+    """Each package, and the ending that it shares with its other versions."""
+    matches = {path: _PACKAGE.fullmatch(path.name) for path in sorted(folder.iterdir())}
+    return {path: match[1] for path, match in matches.items() if match}
+
+
+def _publish(stage: Path, folder: Path) -> list[Path]:
+    """The checksums go first, and come last."""
+    checksums, new = folder / _CHECKSUMS, _packages_in(stage)
+    checksums.unlink(missing_ok=True)
+    made = [path.replace(folder / path.name) for path in sorted(stage.iterdir())]
+    lines = []
+    for path, ending in _packages_in(folder).items():
+        if path not in made and ending in new.values():
+            path.unlink()
+        else:
+            lines.append(f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n")
+    checksums.write_text("".join(lines))
+    return [*made, checksums]
+
+
 def write(folder: Path, kinds: Iterable[str] = KINDS) -> list[Path]:
-    """Replaces the packages in the folder. The checksums go first, and come last."""
+    """Replaces the folder's packages of these kinds. A failed build changes nothing."""
     folder.mkdir(parents=True, exist_ok=True)
     stage = folder / ".unfinished"
     with install.exclusive("package"):
-        (folder / _CHECKSUMS).unlink(missing_ok=True)
-        for old in list(folder.iterdir()):
-            if _PACKAGE.fullmatch(old.name):
-                old.unlink()
         shutil.rmtree(stage, ignore_errors=True)
         stage.mkdir()
         try:
             for kind in kinds:
                 say(f"Packaging: {kind}")
                 KINDS[kind](stage)
-            made = sorted(stage.iterdir())
-            lines = [f"{hashlib.sha256(p.read_bytes()).hexdigest()}  {p.name}\n" for p in made]
-            (stage / _CHECKSUMS).write_text("".join(lines))
-            return [path.rename(folder / path.name) for path in [*made, stage / _CHECKSUMS]]
+            return _publish(stage, folder)
         finally:
             shutil.rmtree(stage)
 

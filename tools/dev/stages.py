@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -190,6 +191,7 @@ def _package() -> Iterable[Case]:
     for name in ("ccache", "cmake", "make", "pkg-config"):
         install.program(name, name)
     dist = BUILDS / "packages"
+    shutil.rmtree(dist, ignore_errors=True)
     packages.write(dist)
     env = {"CUHITCH_TEST_DIST": str(dist), "PYTHONPATH": str(ROOT / "tools")}
     with ThreadPoolExecutor() as pool:
