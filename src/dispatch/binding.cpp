@@ -1,6 +1,7 @@
 #include "dispatch/binding.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <exception>
 
 #include "dispatch/tables.hpp"
@@ -122,8 +123,10 @@ std::optional<Slot> find_slot(std::string_view name) noexcept {
 
 int version_number(const LoadedLibrary& library) noexcept {
   const Version version = library.candidate.version;
-  int number = version.major * 1000;
-  if (version.minor >= 0) return number + (version.minor * 10);
+  // A library, or the name of its file, may tell any numbers.
+  const std::int64_t told = (version.major * 1000LL) + (std::max(version.minor, 0) * 10LL);
+  int number = static_cast<int>(std::clamp<std::int64_t>(told, 0, INT_MAX));
+  if (version.minor >= 0) return number;
   for (const Marker& marker : runtime_markers()) {
     if (marker.version / 1000 == version.major && library.library.symbol(marker.symbol)) {
       number = marker.version;
