@@ -53,6 +53,20 @@ struct Shape {  // NOLINT(*-member-init)
     return true;
   }
 
+  // Whether each stride steps over all that the smaller ones reach, as in any slice or permutation
+  // of a contiguous array. No two items are then one. The reach must be below too_many.
+  [[nodiscard]] bool has_nested_axes() const {
+    for (const Axis& outer : axes()) {
+      std::uint64_t last = 0;
+      for (const Axis& inner : axes()) {
+        if (&inner == &outer || inner.stride > outer.stride) continue;
+        last += (inner.extent - 1) * static_cast<std::uint64_t>(inner.stride);
+      }
+      if (outer.extent > 1 && std::cmp_less_equal(outer.stride, last)) return count() == 0;
+    }
+    return true;
+  }
+
   template <class Number>
   [[nodiscard, gnu::cold]] std::string text(Number Axis::* member) const {
     std::string list;
@@ -168,27 +182,30 @@ Result<> check_shape(const Parameter& parameter, const Shape& shape) {
   }
   std::uint64_t most = std::max(shape.count(), shape.reach());
   for (std::size_t index = 0; index < shape.rank; ++index) {
-    const auto& [extent, stride] = shape.room[index];
+    const std::uint64_t extent = shape.room[index].extent;
     const std::uint64_t fixed = view.axes[index].extent;
     if (fixed != View::dynamic && fixed != extent) {
       return refuse(CUHITCH_ERROR_WRONG_TYPE, shape, ", but the parameter's extent ", index,
                     " is fixed at ", fixed, "; pass an array of that extent, or make it dynamic");
-    }
-    if (view.layout == CUHITCH_LAYOUT_STRIDE && extent > 1 && stride == 0 && shape.count() != 0 &&
-        parameter.pointee.access != CUHITCH_ACCESS_READ_ONLY) {
-      return fail(CUHITCH_ERROR_INVALID_ARGUMENT,
-                  " is broadcast, so several of its elements are one in memory; make the "
-                  "parameter's elements const if the kernel only reads them, or pass a copy");
     }
     most = std::max(most, extent);
   }
   if (view.layout != CUHITCH_LAYOUT_STRIDE && !shape.has_layout(view.layout)) {
     return not_contiguous(parameter);
   }
-  if (most <= view.greatest_index) return {};
-  return refuse(CUHITCH_ERROR_OUT_OF_RANGE, shape, " and spans ", most,
-                " elements, but the parameter's index type holds at most ", view.greatest_index,
-                "; declare a wider one, or pass the array in parts");
+  if (most > view.greatest_index) {
+    return refuse(CUHITCH_ERROR_OUT_OF_RANGE, shape, " and spans ", most,
+                  " elements, but the parameter's index type holds at most ", view.greatest_index,
+                  "; declare a wider one, or pass the array in parts");
+  }
+  if (view.layout == CUHITCH_LAYOUT_STRIDE &&
+      parameter.pointee.access != CUHITCH_ACCESS_READ_ONLY && !shape.has_nested_axes()) {
+    return refuse(CUHITCH_ERROR_INVALID_ARGUMENT, shape, " and the strides ",
+                  shape.text(&Shape::Axis::stride),
+                  ", so its axes overlap in memory, as in a broadcast or sliding windows; make the "
+                  "parameter's elements const if the kernel only reads them, or pass a copy");
+  }
+  return {};
 }
 
 // What is neither an extent nor a stride is the address or padding, and both get the address.
