@@ -63,7 +63,9 @@ enum CUHITCH_INT32 {
 enum {
   CUHITCH_ARRAY_READ_ONLY = 1,
   /** Its elements do not lie one after another in C order. */
-  CUHITCH_ARRAY_STRIDED = 2
+  CUHITCH_ARRAY_STRIDED = 2,
+  /** Its buffer wraps another library's memory, so it has the homes of a bare address. */
+  CUHITCH_ARRAY_WRAPPED = 4
 };
 
 /** What an array's home stream means. */
@@ -172,6 +174,9 @@ typedef struct cuhitch_parameter_info {
   int32_t layout;
   /** If the layout is known, the number of an mdspan's extents, or 1 for a span. Otherwise 0. */
   uint32_t rank;
+  /** 1 if an address can reach the kernel through it, for which a launch needs
+   * framework_streams. */
+  uint64_t may_hold_address;
 } cuhitch_parameter_info;
 
 /** An argument's value. */

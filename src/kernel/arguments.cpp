@@ -1,7 +1,5 @@
 #include "kernel/arguments.hpp"
 
-#include <span>
-
 #include "context/driver.hpp"
 #include "dispatch/calls.hpp"
 #include "kernel/view_argument.hpp"
@@ -27,6 +25,20 @@ Result<> require_pageable_access(const Kernel& kernel, std::size_t index) {
   return fail(CUHITCH_ERROR_WRONG_TYPE, subject(kernel, index),
               " points to host memory, which the device cannot reach; copy it into a buffer, or "
               "pin it");
+}
+
+Result<> check_any(const Kernel& kernel, std::size_t index, const cuhitch_array* array,
+                   std::uint32_t allowed) {
+  const std::string name = subject(kernel, index);
+  HITCH_LET(read, read_struct(array, name.c_str()));
+  HITCH_TRY(require_known_flags(read.flags, allowed | CUHITCH_ARRAY_STRIDED));
+  if ((read.flags & ~allowed) != 0) {
+    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, name,
+                " must be contiguous, in C order; pass a contiguous copy, or its strides to a "
+                "launch that is strided (in Python, strided=True)");
+  }
+  return check_array((*kernel.signature)[index].pointee, read.element_type,
+                     (read.flags & CUHITCH_ARRAY_READ_ONLY) != 0, name);
 }
 
 bool is_number(const cuhitch_argument& argument) {
@@ -83,18 +95,11 @@ Result<> Arguments::hold_any(std::size_t index, cuhitch_buffer handle, device::B
   return is_reachable ? Result<>() : out_of_reach(kernel_, index, "buffer", there);
 }
 
-Result<> Arguments::check_any(std::size_t index, const cuhitch_array* array,
-                              std::uint32_t allowed) const {
-  const std::string name = subject(kernel_, index);
-  HITCH_LET(read, read_struct(array, name.c_str()));
-  HITCH_TRY(require_known_flags(read.flags, CUHITCH_ARRAY_READ_ONLY | CUHITCH_ARRAY_STRIDED));
-  if ((read.flags & ~allowed) != 0) {
-    return fail(CUHITCH_ERROR_INVALID_ARGUMENT, name,
-                " must be contiguous, in C order; pass a contiguous copy, or its strides to a "
-                "launch that is strided (in Python, strided=True)");
-  }
-  return check_array((*kernel_.signature)[index].pointee, read.element_type,
-                     (read.flags & CUHITCH_ARRAY_READ_ONLY) != 0, name);
+Result<> Arguments::admit_any(std::size_t index, const cuhitch_array* array,
+                              std::uint32_t allowed) {
+  if (!is_usual(index, array, allowed)) HITCH_TRY(check_any(kernel_, index, array, allowed));
+  if ((array->flags & CUHITCH_ARRAY_WRAPPED) != 0) homes.add_address();
+  return {};
 }
 
 Result<> Arguments::locate(std::size_t index, const cuhitch_array& array, std::uint64_t& bits,
@@ -193,16 +198,8 @@ Result<> Arguments::add_any(std::size_t index, const cuhitch_argument& argument,
   const bool is_address =
       parameter.kind == CUHITCH_PARAMETER_POINTER || argument.kind == CUHITCH_ARGUMENT_POINTER;
   if (is_address && bits != 0) HITCH_TRY(check_address(index, bits));
-  if (!may_hold_address(parameter) || (converted.verdict == Verdict::converted && bits == 0)) {
-    return {};
-  }
-  homes.add_default();
-  if (config_.framework_stream_count != 0) {
-    HITCH_TRY(require(static_cast<const void*>(config_.framework_streams), "framework_streams"));
-  }
-  for (void* stream : std::span(config_.framework_streams, config_.framework_stream_count)) {
-    homes.add({static_cast<CUstream>(stream), kernel_.context().device, true});
-  }
+  const bool is_null = converted.verdict == Verdict::converted && bits == 0;
+  if (may_hold_address(parameter) && !is_null) homes.add_address();
   return {};
 }
 

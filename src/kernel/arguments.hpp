@@ -101,14 +101,19 @@ class Arguments {
     return use.extent().size == 0 ? Result<>() : misaligned(index, bits);
   }
 
+  [[nodiscard]] bool is_usual(std::size_t index, const cuhitch_array* array,
+                              std::uint32_t allowed) const {
+    return array != nullptr && array->struct_size == sizeof *array &&
+           (array->flags & ~allowed) == 0 && kernel_.shortcuts[index].accepts(*array);
+  }
+
   // `strided` is that flag if the array may have it.
   Result<> add_array(std::size_t index, cuhitch_array* array, std::uint32_t strided,
                      std::uint64_t& bits) {
     const Shortcut& shortcut = kernel_.shortcuts[index];
     const std::uint32_t allowed = CUHITCH_ARRAY_READ_ONLY | strided;
-    if (array == nullptr || array->struct_size != sizeof *array || (array->flags & ~allowed) != 0 ||
-        !shortcut.accepts(*array)) [[unlikely]] {
-      HITCH_TRY(check_any(index, array, allowed));
+    if (!is_usual(index, array, allowed)) [[unlikely]] {
+      HITCH_TRY(admit_any(index, array, allowed | CUHITCH_ARRAY_WRAPPED));
     }
     if (array->buffer != 0) return add_buffer(index, array->buffer, bits);
     bits = reinterpret_cast<std::uintptr_t>(array->address);
@@ -131,8 +136,8 @@ class Arguments {
   // For any buffer: a new one, a view, one of another context, an empty one, or none at all.
   [[gnu::noinline]] Result<> hold_any(std::size_t index, cuhitch_buffer handle,
                                       device::BufferUse& use);
-  [[gnu::noinline]] Result<> check_any(std::size_t index, const cuhitch_array* array,
-                                       std::uint32_t allowed) const;
+  [[gnu::noinline]] Result<> admit_any(std::size_t index, const cuhitch_array* array,
+                                       std::uint32_t allowed);
   // For an array that may be empty, or out of the device's reach.
   [[gnu::noinline]] Result<> locate(std::size_t index, const cuhitch_array& array,
                                     std::uint64_t& bits, std::int32_t& device);

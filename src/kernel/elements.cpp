@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/elements.hpp"
+#include "kernel/conversion.hpp"
 
 namespace hitch {
 namespace {
@@ -70,7 +71,8 @@ cuhitch_parameter_info info_of(const Parameter& parameter) {
           .access = parameter.pointee.access,
           .accepted_elements = accepted_elements(parameter.pointee),
           .layout = parameter.view.layout,
-          .rank = static_cast<std::uint32_t>(parameter.view.axes.size())};
+          .rank = static_cast<std::uint32_t>(parameter.view.axes.size()),
+          .may_hold_address = may_hold_address(parameter) ? 1U : 0U};
 }
 
 std::uint32_t alignment_of(const Parameter& parameter) {

@@ -24,11 +24,14 @@ void Homes::add_other(const Home& home) {
   known->is_frameworks = known->is_frameworks || home.is_frameworks;
 }
 
-void Homes::add_captured(std::span<void* const> framework_streams) {
-  if (first_.is_frameworks || std::ranges::any_of(others_, &Home::is_frameworks)) return;
-  for (void* each : framework_streams) {
+void Homes::add_frameworks(std::span<void* const> current_streams, bool is_named) {
+  const bool joins_capture =
+      !is_named && !first_.is_frameworks && std::ranges::none_of(others_, &Home::is_frameworks);
+  for (void* each : current_streams) {
     auto* stream = static_cast<CUstream>(each);
-    if (stream != CU_STREAM_LEGACY && is_recorded(stream)) add({stream, context_.device, true});
+    if (has_address_ || (joins_capture && stream != CU_STREAM_LEGACY && is_recorded(stream))) {
+      add({stream, context_.device, true});
+    }
   }
 }
 

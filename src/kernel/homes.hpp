@@ -27,8 +27,10 @@ class Homes {
 
   explicit Homes(const device::Context& context) : context_(context) {}
 
-  // That of the kernel's device, as the home of a buffer or of an address.
+  // That of the kernel's device, as the home of a buffer.
   void add_default() { has_default_ = true; }
+  // Memory that may be anyone's also has the streams that add_frameworks is given.
+  void add_address() { has_default_ = has_address_ = true; }
 
   void add(Home home) {
     if (home.stream == CU_STREAM_LEGACY) home.stream = nullptr;
@@ -39,8 +41,8 @@ class Homes {
     }
   }
 
-  // Those of these streams that are being captured, unless a framework has given a home already.
-  [[gnu::noinline]] void add_captured(std::span<void* const> framework_streams);
+  // After the arguments: all these streams for an address, or else those that the launch joins.
+  [[gnu::noinline]] void add_frameworks(std::span<void* const> current_streams, bool is_named);
 
   // The stream for a launch that names none.
   [[nodiscard]] CUstream choose() const {
@@ -71,6 +73,7 @@ class Homes {
 
   const device::Context& context_;
   bool has_default_ = false;
+  bool has_address_ = false;
   bool has_first_ = false;
   Home first_;
   std::vector<Home> others_;

@@ -166,11 +166,10 @@ Result<> queue(Kernel& kernel, bool is_green, const cuhitch_launch_config& confi
   return {};
 }
 
-[[gnu::noinline]] Result<> join_capture(const cuhitch_launch_config& config, Homes& homes) {
+[[gnu::noinline]] Result<> add_frameworks(const cuhitch_launch_config& config, Homes& homes) {
   HITCH_TRY(require(static_cast<const void*>(config.framework_streams), "framework_streams"));
-  if (config.stream == 0 && (config.flags & CUHITCH_CONFIG_NATIVE_STREAM) == 0) {
-    homes.add_captured({config.framework_streams, config.framework_stream_count});
-  }
+  const bool is_named = config.stream != 0 || (config.flags & CUHITCH_CONFIG_NATIVE_STREAM) != 0;
+  homes.add_frameworks({config.framework_streams, config.framework_stream_count}, is_named);
   return {};
 }
 
@@ -185,7 +184,7 @@ Result<> convert_and_queue(Lease<Kernel>& kernel, bool is_green,
     HITCH_TRY(arguments.add(index, widened(item_of(given, index), room), values[index]));
   }
   if (config.framework_stream_count != 0) [[unlikely]] {
-    HITCH_TRY(join_capture(config, arguments.homes));
+    HITCH_TRY(add_frameworks(config, arguments.homes));
   }
   return queue(*kernel, is_green, config, count != 0 ? values : nullptr, arguments);
 }

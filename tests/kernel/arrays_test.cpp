@@ -127,6 +127,25 @@ TEST_F(FakeArrays, AnAddressOrAStructHasTheDefaultStreamAndTheFrameworks) {
   EXPECT_EQ(launch(module.kernel("small"), usual, std::array{1}), Seen(nullptr, 0, 0));
 }
 
+TEST_F(FakeArrays, AWrappedBufferHasTheHomesOfAnAddress) {
+  void* current = side.native();
+  config.framework_streams = &current;
+  config.framework_stream_count = 1;
+  cuhitch_array array = array_on(usual);
+  array.buffer = memory.handle();
+  EXPECT_EQ(launch(two, usual, array, nullptr), Seen(nullptr, 0, 0));
+  array.flags = CUHITCH_ARRAY_WRAPPED;
+  EXPECT_EQ(launch(two, usual, array, nullptr), Seen(current, 2, 3));
+  array.element_type = CUHITCH_ELEMENT_INT32;
+  EXPECT_THROW(launch(two, usual, array, nullptr), cuhitch::Error);
+}
+
+TEST_F(FakeArrays, AParameterTellsWhetherItMayHoldAnAddress) {
+  EXPECT_EQ(two.parameter(0).may_hold_address, 1);
+  EXPECT_EQ(module.kernel("view").parameter(0).may_hold_address, 1);
+  EXPECT_EQ(module.kernel("small").parameter(0).may_hold_address, 0);
+}
+
 TEST_F(FakeArrays, AnyLaunchThatNamesNoStreamJoinsAFrameworksCapture) {
   void* current = side.native();
   config.framework_streams = &current;

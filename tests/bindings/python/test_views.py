@@ -1,11 +1,13 @@
 """Arrays for cuda::std::span and cuda::std::mdspan."""
 
 import ctypes
+import itertools
 import os
 import pickle
 import struct
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import cuhitch
@@ -25,6 +27,9 @@ VIEWS = {
     "fixed": ("mdspan<float, extents<int, 2, 3>>", ""),
     "small": ("mdspan<const float, dextents<signed char, 2>, layout_stride>", "4b"),
     "scalar": ("mdspan<float, extents<int>>", ""),
+    "cube": ("mdspan<float, dextents<int, 3>, layout_stride>", "6i"),
+    "points": ("span<Point>", "Q"),
+    "table": ("mdspan<Point, dextents<int, 2>>", "2i"),
     "vectors": ("mdspan<float4, dextents<int, 2>, layout_stride>", "4i"),
 }
 SOURCE = """
@@ -32,6 +37,7 @@ SOURCE = """
 using namespace cuda::std;
 constexpr size_t dyn = dynamic_extent;
 struct alignas(32) Body { double mass[4]; };
+struct Point { double at[2]; };
 struct Own : default_accessor<float> {};
 template <class T, size_t N> __device__ void note(span<T, N> v, long long* out) {
   if (N == dyn) *out = v.size();
@@ -88,6 +94,10 @@ def typed(size, *shape):
     return Buffer(size).view(dtype="float32", shape=shape)
 
 
+def records(doubles, *shape):
+    return Buffer.from_host(np.zeros(shape, [("at", "f8", (doubles,))]))
+
+
 TAKEN = {
     "a length": ("flat", lambda: floats(5), [5]),
     "all the elements of a matrix": ("flat", lambda: typed(24, 2, 3), [6]),
@@ -95,6 +105,10 @@ TAKEN = {
     "a static length": ("four", lambda: floats(2, 2), []),
     "vectors": ("wide", lambda: floats(6, 2), [3]),
     "records": ("bodies", lambda: floats(7, typestr="|V32"), [7]),
+    "a buffer of records": ("points", lambda: records(2, 2, 3), [6]),
+    "no records": ("points", lambda: records(3, 0), [0]),
+    "a table of records": ("table", lambda: records(2, 2, 3), [2, 3]),
+    "records viewed as floats": ("flat", lambda: records(3, 4).view(dtype="float32"), [24]),
     "a shape": ("right", lambda: floats(2, 3), [2, 3]),
     "a buffer's shape": ("right", lambda: typed(48, 4, 3), [4, 3]),
     "rows of bytes": ("right", lambda: Buffer(24).view(shape=(2, 12)), [2, 3]),
@@ -102,6 +116,9 @@ TAKEN = {
     "a row, which has both orders": ("left", lambda: floats(1, 3), [1, 3]),
     "mixed extents": ("mixed", lambda: floats(2, 3, 5), [2, 5, 15, 5, 1]),
     "a broadcast": ("mixed", lambda: floats(2, 3, 5, strides=(0, 4, 12)), [2, 5, 0, 1, 3]),
+    "windows to read": ("small", lambda: floats(5, 4, strides=(4, 4)), [5, 4, 1, 1]),
+    "windows that touch": ("strided", lambda: floats(5, 4, strides=(16, 4)), [5, 4, 4, 1]),
+    "one window": ("strided", lambda: floats(1, 4, strides=(4, 4)), [1, 4, 4, 1]),
     "gaps": ("strided", lambda: floats(4, 3, strides=(8, 400), offset=4), [4, 3, 2, 100]),
     "static extents": ("fixed", lambda: floats(2, 3), []),
     "all that an index counts": ("small", lambda: floats(2, 7, strides=(480, 4)), [2, 7, 120, 1]),
@@ -118,11 +135,27 @@ def test_the_kernel_receives(views, case):
     assert received(views, name, array) == (array.address, *expected)
 
 
+def test_every_slice_in_every_order_may_be_written(views):
+    whole = np.zeros((4, 5, 7), "f4")
+    cuts = [np.s_[:], np.s_[::2], np.s_[::3], np.s_[1:3], np.s_[2:3]]
+    kernel, out = views.kernel(NAMES["cube"]), Buffer(64)
+    for cut in itertools.product(cuts, repeat=3):
+        for order in itertools.permutations(range(3)):
+            part = whole[cut].transpose(order)
+            kernel(floats(*part.shape, strides=part.strides), out, **ONE)
+    assert received(views, "cube", floats(2, 2, 2, strides=(4, 16, 8)))[4:] == (1, 4, 2)
+
+
 def test_none_and_an_empty_array_are_empty(views):
     assert received(views, "flat", None) == (0, 0)
     assert received(views, "mixed", None) == (0, 0, 0, 1, 1, 1)
     assert received(views, "right", floats(0, 3)) == (0, 0, 3)
     views.kernel(NAMES["right"])(floats(0, 3), None, grid=0, block=1)
+
+
+class Packed(ctypes.Structure):
+    _pack_, _layout_ = 1, "ms"
+    _fields_ = (("tag", ctypes.c_char), ("at", ctypes.c_double))
 
 
 REFUSED = {
@@ -138,6 +171,22 @@ REFUSED = {
         "does not divide",
     ),
     "other records": ("bodies", lambda: floats(4, typestr="|V24"), TypeError, "of 24 bytes"),
+    "a buffer of other records": ("points", lambda: records(3, 4), TypeError, "of 24 bytes"),
+    "a view of them all": ("points", lambda: records(3, 4).view(), TypeError, "of 24 bytes"),
+    "a view of some": ("points", lambda: records(3, 9).view(96, 96), TypeError, "of 24 bytes"),
+    "wrapped records": (
+        "bodies",
+        lambda: Buffer.wrap(floats(4, typestr="|V24")),
+        TypeError,
+        "of 24 bytes",
+    ),
+    "packed records": (
+        "points",
+        lambda: Buffer.from_host((Packed * 16)()),
+        TypeError,
+        "of 9 bytes",
+    ),
+    "a table of other records": ("table", lambda: records(3, 2, 4), TypeError, "of 24 bytes"),
     "another length": ("four", lambda: floats(5), TypeError, "extent 0 is fixed at 4"),
     "another extent": ("mixed", lambda: floats(2, 4, 5), TypeError, "extent 1 is fixed at 3"),
     "another rank": ("right", lambda: floats(2, 3, 1), TypeError, r"\(2, 3, 1\).* rank 2"),
@@ -147,6 +196,10 @@ REFUSED = {
     "Fortran's order": ("right", lambda: floats(2, 3, strides=(4, 8)), ValueError, "C order"),
     "C order": ("left", lambda: floats(2, 3), ValueError, "Fortran's order"),
     "a broadcast": ("strided", lambda: floats(2, 3, strides=(0, 4)), ValueError, "broadcast"),
+    "windows": ("strided", lambda: floats(5, 4, strides=(4, 4)), ValueError, "overlap"),
+    "one shared": ("strided", lambda: floats(2, 4, strides=(12, 4)), ValueError, "overlap"),
+    "three axes": ("cube", lambda: floats(2, 2, 2, strides=(4, 12, 8)), ValueError, "overlap"),
+    "shared vectors": ("vectors", lambda: floats(2, 8, strides=(16, 4)), ValueError, "overlap"),
     "reversed": ("strided", lambda: floats(2, 3, strides=(12, -4), offset=8), ValueError, "negat"),
     "a broken stride": ("strided", lambda: floats(2, 3, strides=(30, 6)), ValueError, "whole"),
     "too many": ("small", lambda: floats(16, 8), ValueError, "128 elements.* at most 127"),

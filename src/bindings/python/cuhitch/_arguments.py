@@ -9,7 +9,7 @@ import ctypes
 import struct
 
 from cuhitch import _checks, _foreign, _frameworks, _host, _kept
-from cuhitch._array import Array, host_array_error
+from cuhitch._array import WRAPPED, Array, host_array_error
 from cuhitch._buffer import Buffer
 from cuhitch._flat import constants, types
 from cuhitch._layout import dtype_of
@@ -32,8 +32,6 @@ _SIGNED, _FLOAT, _BUFFER, _ARRAY = (_KINDS[name] for name in ("signed", "float",
 # The kinds of parameter that receive an array's shape.
 _MDSPAN = PARAMETER_KINDS["mdspan"]
 _VIEWS = PARAMETER_KINDS["span"], _MDSPAN
-# The kinds of parameter through which a kernel may get an address.
-_CARRIERS = bytes([_UNKNOWN, _STRUCT, _POINTER, PARAMETER_KINDS["integer"], *_VIEWS])
 _SIZE = ctypes.sizeof(types["cuhitch_argument"])
 # A cuhitch_argument, with each member of its union that is needed.
 _pack_signed, _pack_unsigned, _pack_float = (struct.Struct(f"Ii{code}Q").pack for code in "qQd")
@@ -126,8 +124,8 @@ def read(value: Any, name: str, parameter: int, stream: StreamLike | None) -> Re
     if type(value) in (int, float, bool):
         return _number(value, name)
     if isinstance(value, Buffer):
-        if value._element or parameter == _MDSPAN:
-            return _array(Array.of_buffer(value._handle, value._element, value._layout), parameter)
+        if value._traits or parameter == _MDSPAN:
+            return _array(Array.of_buffer(value._handle, value._traits, value._layout), parameter)
         return _unsigned("buffer", value._handle), None
     if value is None or isinstance(value, ctypes.c_void_p):
         return _unsigned("pointer", 0 if value is None else value.value or 0), None
@@ -150,7 +148,7 @@ def read_all(
     packed, held, has_address, kinds = b"", {}, False, kernel._parameter_kinds
     for index, value in enumerate(values):
         kind = type(value)
-        if kind is Buffer and not value._element and _MDSPAN not in kinds:
+        if kind is Buffer and not value._traits and _MDSPAN not in kinds:
             packed += _pack_unsigned(_SIZE, _BUFFER, value._handle, 0)
             continue
         if kind is float:
@@ -160,9 +158,10 @@ def read_all(
         else:
             argument, held[index] = kernel._read(index, value, stream)
             packed += argument
-            if value is None or type(held[index]) is Array:
+            array = held[index]
+            if value is None or (type(array) is Array and not array.flags & WRAPPED):
                 continue
-        has_address = has_address or kinds[index : index + 1] in _CARRIERS
+        has_address = has_address or kernel._carriers[index : index + 1] == b"\1"
     return packed, held, has_address
 
 

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from cuhitch._layout import Layout
 
 HOMES = constants("HOME")
-READ_ONLY, STRIDED = (constants("ARRAY")[name] for name in ("read_only", "strided"))
+READ_ONLY, STRIDED, WRAPPED = (constants("ARRAY")[it] for it in ("read_only", "strided", "wrapped"))
+# A Buffer's traits are one number, which the extension reads too. Its first byte has the flags
+# above, the second the CUHITCH_ELEMENT_ number, and the third whether it holds records.
+FLAGS, ELEMENT, RECORDS = 0xFF, 0xFF00, 0x10000
 # For an array whose device the driver must tell.
 ANY_DEVICE = -1
 _Struct: Any = types["cuhitch_array"]
@@ -35,10 +38,9 @@ class Array(_Struct):  # type: ignore[misc]
     owners: tuple[Any, ...]
 
     @staticmethod
-    def of_buffer(handle: int, element: int, layout: Layout) -> Array:
-        """The element is a Buffer's, which is negative if that is read-only."""
-        array = Array(_SIZE, max(element, ~element), READ_ONLY * (element < 0), 0, handle)
-        array.axes, array.is_tensor = (layout.shape, None), False
+    def of_buffer(handle: int, traits: int, layout: Layout) -> Array:
+        array = Array(_SIZE, layout.dtype.element, traits & FLAGS, 0, handle)
+        array.axes, array.is_tensor = (layout.records or layout.shape, None), False
         return array
 
     @staticmethod

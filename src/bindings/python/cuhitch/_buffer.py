@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 
 from cuhitch import _checks, _fast, _foreign, _host, _kept
-from cuhitch._array import HOMES, STRIDED
+from cuhitch._array import ELEMENT, HOMES, READ_ONLY, STRIDED, WRAPPED
 from cuhitch._checks import integer
 from cuhitch._flat import api, constants, create, error_for, get, unchecked, wait
 from cuhitch._layout import BYTE, Layout, dtype_named, fit_shape
@@ -34,6 +34,12 @@ _read_fast = _fast.blocking_copy("buffer_read", fills_host=True)
 
 def _adopt(handle: int, layout: Layout, source: object = None) -> Buffer:
     return Buffer.__new__(Buffer)._set_up(handle, layout, source)
+
+
+def _wrap(address: int, layout: Layout, source: object = None) -> Buffer:
+    buffer = _adopt(create(api.buffer_wrap, address, layout.size), layout, source)
+    buffer._traits |= WRAPPED
+    return buffer
 
 
 def _allocate(kind: str, size: int, flags: int = 0) -> int:
@@ -72,7 +78,7 @@ class Buffer(Memory):
             # As _set_up does, in a third of its time.
             self._handle, self._owned, self._size = handle, [handle], size
             self._typed = self._parent = self._source = None
-            self._element = 0
+            self._traits = 0
             return
         layout = Layout.of_bytes(size := integer(size, "size"))
         if stream is None and pool is None:
@@ -110,7 +116,8 @@ class Buffer(Memory):
         """A copy of host memory on the device, with the same dtype and shape."""
         view = _host_view(data, "data")
         layout = data._layout if isinstance(data, Buffer) else Layout.of_view(view)
-        buffer = _adopt(_allocate("device", view.nbytes), Layout(layout.dtype, layout.shape))
+        writable = Layout(layout.dtype, layout.shape, records=layout.records)
+        buffer = _adopt(_allocate("device", view.nbytes), writable)
         buffer.write(view, stream=stream)
         return buffer
 
@@ -125,8 +132,7 @@ class Buffer(Memory):
         if isinstance(foreign, (int, ctypes.c_void_p)):
             address = foreign if isinstance(foreign, int) else foreign.value or 0
             size = integer(size, "with an address, size")
-            handle = create(api.buffer_wrap, integer(address, "address"), size)
-            return _adopt(handle, Layout.of_bytes(size))
+            return _wrap(integer(address, "address"), Layout.of_bytes(size))
         if size is not None:
             raise TypeError("an array knows its size: wrap it whole, and then take a view")
         if isinstance(foreign, Buffer):
@@ -138,8 +144,9 @@ class Buffer(Memory):
         if array.flags & STRIDED:
             raise ValueError("the array must be contiguous, in C order: pass a contiguous copy")
         array.layout.shape = tuple(array.layout.shape)
-        handle = create(api.buffer_wrap, array.address, array.size)
-        buffer = _adopt(handle, array.layout, array.owners)
+        if array.layout.dtype is BYTE:
+            array.layout.records = tuple(array.axes[0]) or (1,)
+        buffer = _wrap(array.address, array.layout, array.owners)
         if array.home_kind != HOMES["none"]:
             as_stream(stream)._wait_for_native(buffer._info().device, array.home)
         return buffer
@@ -155,7 +162,7 @@ class Buffer(Memory):
             wait(api.wait_for, self._handle)
 
     def _require_writable(self) -> None:
-        if self._element < 0:
+        if self._traits & READ_ONLY:
             raise ValueError("the buffer wraps an array that is read-only")
 
     def _require_like(self, other: HostData, *, is_source: bool) -> None:
@@ -188,6 +195,7 @@ class Buffer(Memory):
         """
         offset, size = self._range(offset, size)
         element = self._layout.dtype
+        records = self._layout.records_in(offset, size) if dtype is None and shape is None else ()
         if dtype is not None:
             element = dtype_named(dtype)
         elif offset % element.size or size % element.size:
@@ -196,14 +204,14 @@ class Buffer(Memory):
             shape = self.shape
         if offset % element.size:
             raise ValueError(f"offset {offset} is not a whole number of {element.name} elements")
-        layout = Layout(element, fit_shape(shape, element, size), self._layout.read_only)
+        layout = Layout(element, fit_shape(shape, element, size), self._layout.read_only, records)
         handle = get(ctypes.c_uint64, api.buffer_view, self._handle, offset, size)
         return Buffer.__new__(Buffer)._set_up(handle, layout, parent=self._owner)
 
     def write(self, data: HostData, *, offset: int = 0, stream: StreamLike | None = None) -> None:
         """Copies host memory into the buffer. It is kept alive until a queued copy is done."""
         self._require_writable()
-        if self._element:
+        if self._traits & ELEMENT:
             self._require_like(data, is_source=True)
         if stream is None and _write_fast(self._handle, offset, data):
             return
@@ -220,7 +228,7 @@ class Buffer(Memory):
         self, target: HostData, *, offset: int = 0, stream: StreamLike | None = None
     ) -> None:
         """Fills host memory from the buffer. It is kept alive until a queued copy is done."""
-        if self._element:
+        if self._traits & ELEMENT:
             self._require_like(target, is_source=False)
         if stream is None and _read_fast(self._handle, offset, target):
             return
@@ -263,7 +271,7 @@ class Buffer(Memory):
         """Copies from another buffer: by default, all of it from source_offset on."""
         self._require_writable()
         start, size = _checks.instance(source, "source", Buffer)._range(source_offset, size)
-        if self._element and source._element:
+        if self._traits & ELEMENT and source._traits & ELEMENT:
             self._require_like(source, is_source=True)
         arguments = (self._handle, integer(offset, "offset"), source._handle, start, size)
         if stream is None:

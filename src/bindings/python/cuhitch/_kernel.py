@@ -98,6 +98,7 @@ class Kernel(Resource):
     __module__ = "cuhitch"
     __slots__ = (
         "_attributes",
+        "_carriers",
         "_device",
         "_name",
         "_parameter_kinds",
@@ -110,8 +111,10 @@ class Kernel(Resource):
 
     _name: str
     _device: int
-    # These have a byte for each parameter: its kind, and whether the kernel may write through it.
+    # These have a byte for each parameter: its kind, whether it may hold an address, and whether
+    # the kernel may write through it.
     _parameter_kinds: bytes
+    _carriers: bytes
     _writes: bytes
     # What a copy is made from.
     _source: Any
@@ -282,6 +285,7 @@ def adopt(handle: int, name: str, signature: str | None, device: int, source: ob
     kernel._device, kernel._source = device, source
     infos = [kernel._parameter(index) for index in range(kernel._parameter_count())]
     kernel._parameter_kinds = bytes(info.kind for info in infos)
+    kernel._carriers = bytes(info.may_hold_address for info in infos)
     kernel._writes = bytes(info.access != _ACCESS["read_only"] for info in infos)
     _identity.enlist(kernel)
     _frameworks.offer_operators()

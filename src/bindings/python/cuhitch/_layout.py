@@ -97,12 +97,18 @@ def fit_shape(shape: Any, dtype: DType, size: int) -> tuple[int, ...]:
 
 
 class Layout:
-    """Contiguous elements, in C order."""
+    """Contiguous elements, in C order. If they are the bytes of records, those have a shape too."""
 
-    __slots__ = ("dtype", "read_only", "shape")
+    __slots__ = ("dtype", "read_only", "records", "shape")
 
-    def __init__(self, dtype: DType, shape: tuple[int, ...], read_only: bool = False) -> None:
-        self.dtype, self.shape, self.read_only = dtype, shape, read_only
+    def __init__(
+        self,
+        dtype: DType,
+        shape: tuple[int, ...],
+        read_only: bool = False,
+        records: tuple[int, ...] = (),
+    ) -> None:
+        self.dtype, self.shape, self.read_only, self.records = dtype, shape, read_only, records
 
     @staticmethod
     def of_bytes(size: int, read_only: bool = False) -> Layout:
@@ -112,15 +118,25 @@ class Layout:
     def of_view(view: memoryview) -> Layout:
         # Bytes, a bytearray and a mapped file have no element type. An array of uint8 has.
         is_plain = view.format == "B" and not hasattr(view.obj, "dtype")
-        if dtype := BYTE if is_plain else dtype_of(view):
+        dtype = BYTE if is_plain else dtype_of(view)
+        # ctypes calls a union or a packed struct a byte, whatever its size.
+        if dtype and dtype.size == view.itemsize:
             return Layout(dtype, view.shape or ())
         # A record may be what a pointer's type means. Big-endian numbers and long doubles are not.
-        is_number = view.format.lstrip("@=<>!Z") in tuple("hHiIlLqQefdgFDG")
-        return Layout(OTHER if is_number else BYTE, (view.nbytes,))
+        if view.format.lstrip("@=<>!Z") in tuple("hHiIlLqQefdgFDG"):
+            return Layout(OTHER, (view.nbytes,))
+        return Layout(BYTE, (view.nbytes,), records=view.shape or (1,))
 
     @property
     def size(self) -> int:
         return prod(self.shape) * self.dtype.size
+
+    def records_in(self, offset: int, size: int) -> tuple[int, ...]:
+        """The shape of the records in these bytes, or () unless they are whole ones."""
+        if not self.records or size == self.size:
+            return self.records
+        each = self.size // prod(self.records) if self.size else 0
+        return (size // each,) if each and offset % each == size % each == 0 else ()
 
     def array_interface(self, data: object) -> dict[str, Any]:
         """What NumPy's array interface and CUDA's have in common."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cuhitch import _checks, _dlpack, _host, _kept
+from cuhitch._array import READ_ONLY, RECORDS, WRAPPED
 from cuhitch._device import Device
 from cuhitch._fast import drop
 from cuhitch._flat import api, constants, create, get_struct, name_of
@@ -30,14 +31,14 @@ class _Loan(Resource):
 class Memory(Resource):
     """The part of Buffer that describes, lends and frees its memory."""
 
-    __slots__ = ("_element", "_loan", "_parent", "_size", "_source", "_typed")
+    __slots__ = ("_loan", "_parent", "_size", "_source", "_traits", "_typed")
     _noun = "buffer"
 
     _size: int
     # None for plain bytes, which makes an allocation quicker.
     _typed: Layout | None
-    # The CUHITCH_ELEMENT_ number, or its complement if it is read-only. A launch reads it.
-    _element: int
+    # What a launch must know, as _array.py lays it out. 0 for plain bytes.
+    _traits: int
     # For a view, the buffer that owns the memory.
     _parent: Memory | None
     # For wrapped or registered memory, a token and what keeps the memory alive.
@@ -48,10 +49,9 @@ class Memory(Resource):
     def _set_up(
         self, handle: int, layout: Layout, source: object = None, parent: Memory | None = None
     ) -> Self:
-        self._typed, self._size, self._element = layout, layout.size, layout.dtype.element
-        if layout.read_only:
-            self._element = ~self._element
-        self._parent = parent
+        self._typed, self._size, self._parent = layout, layout.size, parent
+        flags = READ_ONLY * layout.read_only | (parent._traits & WRAPPED if parent else 0)
+        self._traits = flags | layout.dtype.element << 8 | RECORDS * bool(layout.records)
         self._source = None if source is None else (next(_kept.tokens), source)
         self._own(handle)
         if self._source:

@@ -15,7 +15,7 @@
 #define HAVE_VECTORCALL (1UL << 11)
 #define ARGUMENTS_OFFSET ((size_t)1 << (8 * sizeof(size_t) - 1))
 
-enum { MOST_ON_STACK = 32 };
+enum { MOST_ON_STACK = 32, HAS_RECORDS = 0x10000 };
 
 typedef PyObject* (*Vectorcall)(PyObject*, PyObject* const*, size_t, PyObject*);
 typedef cuhitch_status (*Launch)(cuhitch_kernel, const cuhitch_launch_config*,
@@ -43,10 +43,11 @@ static struct {
   PyObject* flag_name;
   /* Where __slots__ lie in their objects. */
   Py_ssize_t handle;
-  Py_ssize_t element;
+  Py_ssize_t traits;
   Py_ssize_t device;
   Py_ssize_t writes;
   Py_ssize_t parameter_kinds;
+  Py_ssize_t carriers;
   Py_ssize_t vectorcall_offset;
 } bound;
 
@@ -88,22 +89,24 @@ static bool read_float(PyObject* value, cuhitch_argument* argument) {
   return argument->value.as_float != -1.0 || PyErr_Occurred() == NULL;
 }
 
-static bool read_buffer(PyObject* value, cuhitch_argument* argument, cuhitch_array* array) {
+/* _array.py lays out a buffer's traits. Python's reader gives the shape, where one is needed. */
+static bool read_buffer(PyObject* value, char parameter, cuhitch_argument* argument,
+                        cuhitch_array* array) {
   PyObject* handle = peek_slot(bound.handle, value);
-  PyObject* typed = peek_slot(bound.element, value);
-  if (handle == NULL || typed == NULL) return false;
+  PyObject* number = peek_slot(bound.traits, value);
+  if (handle == NULL || number == NULL || parameter == CUHITCH_PARAMETER_MDSPAN) return false;
   argument->kind = CUHITCH_ARGUMENT_BUFFER;
   argument->value.as_buffer = PyLong_AsUnsignedLongLongMask(handle);
-  const int32_t element = (int32_t)PyLong_AsLong(typed);
-  if (element == CUHITCH_ELEMENT_UNKNOWN) return true;
+  const uint32_t traits = (uint32_t)PyLong_AsLong(number);
+  if (traits == 0) return true;
   array->struct_size = sizeof *array;
-  array->element_type = element < 0 ? ~element : element;
-  array->flags = element < 0 ? CUHITCH_ARRAY_READ_ONLY : 0;
+  array->element_type = (uint8_t)(traits >> 8U);
+  array->flags = (uint8_t)traits;
   array->buffer = argument->value.as_buffer;
   array->rank = 0;
   argument->kind = CUHITCH_ARGUMENT_ARRAY;
   argument->value.as_pointer = array;
-  return true;
+  return traits < HAS_RECORDS || parameter != CUHITCH_PARAMETER_SPAN;
 }
 
 static bool read_usual(Call* call, Py_ssize_t index, char parameter) {
@@ -111,7 +114,7 @@ static bool read_usual(Call* call, Py_ssize_t index, char parameter) {
   cuhitch_argument* argument = &call->arguments[index];
   Room* room = &call->rooms[index];
   if (Py_IS_TYPE(value, bound.buffer_type)) {
-    return parameter != CUHITCH_PARAMETER_MDSPAN && read_buffer(value, argument, &room->array);
+    return read_buffer(value, parameter, argument, &room->array);
   }
   if (PyLong_CheckExact(value)) return read_integer(value, argument);
   if (PyFloat_CheckExact(value)) return read_float(value, argument);
@@ -162,16 +165,16 @@ static bool read_in_python(Call* call, Py_ssize_t index) {
   return is_held;
 }
 
-static bool may_be_address(const cuhitch_argument* argument, char parameter) {
-  const unsigned carriers = 1U << CUHITCH_PARAMETER_UNKNOWN | 1U << CUHITCH_PARAMETER_INTEGER |
-                            1U << CUHITCH_PARAMETER_POINTER | 1U << CUHITCH_PARAMETER_STRUCT |
-                            1U << CUHITCH_PARAMETER_SPAN | 1U << CUHITCH_PARAMETER_MDSPAN;
-  return argument->kind != CUHITCH_ARGUMENT_ARRAY && argument->kind != CUHITCH_ARGUMENT_BUFFER &&
-         ((carriers >> (unsigned)parameter) & 1U) != 0 && argument->value.as_unsigned != 0;
+static bool may_be_address(const cuhitch_argument* argument) {
+  if (argument->kind == CUHITCH_ARGUMENT_ARRAY) {
+    return (((const cuhitch_array*)argument->value.as_pointer)->flags & CUHITCH_ARRAY_WRAPPED) != 0;
+  }
+  return argument->kind != CUHITCH_ARGUMENT_BUFFER && argument->value.as_unsigned != 0;
 }
 
 /* A launch that has no array of a framework's may still be part of that framework's capture. */
 static bool read_arguments(Call* call) {
+  const char* carriers = PyBytes_AsString(peek_slot(bound.carriers, call->kernel));
   bool has_address = false;
   bool has_stream = call->config.stream != Py_None;
   for (Py_ssize_t index = 0; index < call->count; ++index) {
@@ -181,7 +184,7 @@ static bool read_arguments(Call* call) {
     argument->size = 0;
     call->rooms[index].outcome = NOT_READ;
     if (!read_usual(call, index, parameter) && !read_in_python(call, index)) return false;
-    has_address |= may_be_address(argument, parameter);
+    has_address |= index < call->kind_count && carriers[index] && may_be_address(argument);
     has_stream |= call->rooms[index].outcome != NOT_READ;
   }
   return (has_stream && !has_address) ||
@@ -351,9 +354,10 @@ PyObject* fast_kernel_type(PyObject* module, PyObject* given) {
   /* Buffers and streams inherit the first one from Resource too. */
   if (!find_slot(kernel_type, "_handle", &bound.handle) ||
       !find_slot(kernel_type, "_parameter_kinds", &bound.parameter_kinds) ||
+      !find_slot(kernel_type, "_carriers", &bound.carriers) ||
       !find_slot(kernel_type, "_writes", &bound.writes) ||
       !find_slot(kernel_type, "_device", &bound.device) ||
-      !find_slot(buffer_type, "_element", &bound.element) || !bind_arrays(given) ||
+      !find_slot(buffer_type, "_traits", &bound.traits) || !bind_arrays(given) ||
       !bind_config(given, bound.handle)) {
     return NULL;
   }

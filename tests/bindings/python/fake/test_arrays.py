@@ -6,6 +6,7 @@ import struct
 import sys
 import time
 import weakref
+from functools import partial
 from types import SimpleNamespace
 
 import frameworks
@@ -237,3 +238,21 @@ def test_cupys_array_gives_an_mdspan_its_strides(copy, fake, monkeypatch):
     for _ in range(2):
         copy(read, written, **ONE)
         assert received(fake) == (read.data.ptr, 2, 0, written.data.ptr, 2)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bytes"])
+def test_wrapped_memory_is_ordered_as_a_bare_address_is(copy, scale, tensor, fake, side, dtype):
+    array = tensor()
+    whole = Buffer.wrap(array) if dtype == "float32" else Buffer.wrap(array.address, 8)
+    fake.fake_hold_work(1)
+    for wrapped in (whole, whole.view(4)):
+        for launch in (
+            partial(scale, 1.0, wrapped, 1, **ONE),
+            partial(copy, wrapped, None, **ONE),
+            partial(copy, None, wrapped, **ONE),
+        ):
+            launch()
+            assert fake.fake_launch_stream() == side.native
+            waits = events(fake)[1]
+            launch(stream=Stream(non_blocking=True))
+            assert events(fake)[1] == waits + 1

@@ -177,6 +177,8 @@ def test_a_launch_with_no_stream_keeps_the_order_of_each_home(program, torch):
             buffer = Buffer.wrap(tensor)
             slow_fill(tensor.data_ptr(), 7.0, CYCLES, **WARP)
             assert buffer.to_numpy().sum() == 224
+            slow_fill(buffer, 8.0, CYCLES, **WARP)
+            assert tensor.sum().item() == 256
 
 
 def test_a_launch_with_no_stream_runs_on_cupys_current_one(program, cupy):
