@@ -172,10 +172,18 @@ static bool may_be_address(const cuhitch_argument* argument) {
   return argument->kind != CUHITCH_ARGUMENT_BUFFER && argument->value.as_unsigned != 0;
 }
 
+static bool has_address(const Call* call) {
+  const char* carriers = PyBytes_AsString(peek_slot(bound.carriers, call->kernel));
+  /* The library refuses a wrong count. */
+  if (call->count != call->kind_count) return false;
+  for (Py_ssize_t index = 0; index < call->count; ++index) {
+    if (carriers[index] && may_be_address(&call->arguments[index])) return true;
+  }
+  return false;
+}
+
 /* A launch that has no array of a framework's may still be part of that framework's capture. */
 static bool read_arguments(Call* call) {
-  const char* carriers = PyBytes_AsString(peek_slot(bound.carriers, call->kernel));
-  bool has_address = false;
   bool has_stream = call->config.stream != Py_None;
   for (Py_ssize_t index = 0; index < call->count; ++index) {
     const char parameter = index < call->kind_count ? call->kinds[index] : (char)0;
@@ -184,10 +192,9 @@ static bool read_arguments(Call* call) {
     argument->size = 0;
     call->rooms[index].outcome = NOT_READ;
     if (!read_usual(call, index, parameter) && !read_in_python(call, index)) return false;
-    has_address |= index < call->kind_count && carriers[index] && may_be_address(argument);
     has_stream |= call->rooms[index].outcome != NOT_READ;
   }
-  return (has_stream && !has_address) ||
+  return (has_stream && !has_address(call)) ||
          add_framework_streams(peek_slot(bound.device, call->kernel), &call->config);
 }
 
