@@ -41,10 +41,12 @@ def test_the_cuda_array_interface_describes_the_buffer():
 @pytest.mark.parametrize("protocol", [ByInterface, ByDLPack, ByOldDLPack])
 def test_a_wrapped_array_shares_its_memory_and_is_kept_alive(protocol):
     original = Buffer.from_host(np.arange(6, dtype="i2").reshape(2, 3))
-    address, watch = original.address, weakref.ref(original)
-    wrapped = Buffer.wrap(protocol(original))
-    del original
+    # A Buffer's finalizer lets other threads run, so a reference to one can outlast its release.
+    address, array = original.address, protocol(original)
+    wrapped, watch = Buffer.wrap(array), weakref.ref(array)
+    del original, array
     gc.collect()
+    assert watch() is not None
     assert (wrapped.address, wrapped.dtype, wrapped.shape) == (address, "int16", (2, 3))
     assert wrapped.to_bytes() == np.arange(6, dtype="i2").tobytes()
     wrapped.close()
