@@ -35,8 +35,9 @@ class _Refusal(torch.autograd.Function):  # type: ignore[misc]
         raise RuntimeError(
             f"this exported program has no gradient for what {ctx.kernel} wrote, since "
             "torch.export drops the backward of an autograd.Function. Export it inside "
-            "`with cuhitch.torch.keep_backward():`, without strict=True or run_decompositions(). "
-            "If you want no gradient, pass the kernel detached tensors"
+            "`with cuhitch.torch.keep_backward():`, without strict=True or run_decompositions(), "
+            "and call YourFunction.apply, not an alias of it. If you want no gradient, use "
+            "torch.no_grad(), or pass the kernel detached tensors"
         )
 
 
@@ -50,20 +51,24 @@ def _refuse_backward(written: torch.Tensor, read: list[torch.Tensor], kernel: st
 
 
 def _apply(name: str, tensors: list[torch.Tensor | None], others: str) -> list[torch.Tensor]:
-    pairs = zip(tensors, literal_eval(others), strict=True)
-    arguments = [other if tensor is None else tensor for tensor, other in pairs]
-    result = _usual_apply(None, resolve_name(name))(*arguments)
+    """`others` has each argument that is no tensor, and None for the rest, by place or keyword."""
+    pairs = zip(tensors, literal_eval(others).items(), strict=True)
+    given = {key: other if tensor is None else tensor for tensor, (key, other) in pairs}
+    arguments = [value for key, value in given.items() if isinstance(key, int)]
+    keywords = {key: value for key, value in given.items() if isinstance(key, str)}
+    result = _usual_apply(None, resolve_name(name))(*arguments, **keywords)
     _gives_tuple[name] = isinstance(result, tuple)
     return list(result) if isinstance(result, tuple) else [result]
 
 
-def _apply_as_operator(function: type, *arguments: object) -> Any:
+def _apply_as_operator(function: type, /, *arguments: object, **keywords: object) -> Any:
     # Only the thread that traces has fake tensors.
     if torch._guards.active_fake_mode() is None:
-        return _usual_apply(None, function)(*arguments)
+        return _usual_apply(None, function)(*arguments, **keywords)
     name = f"{function.__module__}:{function.__qualname__}"
-    tensors = [value if isinstance(value, torch.Tensor) else None for value in arguments]
-    others = [None if isinstance(value, torch.Tensor) else value for value in arguments]
+    given = [*enumerate(arguments), *keywords.items()]
+    tensors = [value if isinstance(value, torch.Tensor) else None for _, value in given]
+    others = {key: None if isinstance(value, torch.Tensor) else value for key, value in given}
     can_be_kept = False
     with suppress(ValueError, SyntaxError, AttributeError, ImportError):
         can_be_kept = resolve_name(name) is function and literal_eval(repr(others)) == others

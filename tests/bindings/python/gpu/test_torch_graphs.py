@@ -41,9 +41,12 @@ def scaled(factor, x):
 
 class Scale(torch.autograd.Function):
     @staticmethod
-    def forward(ctx, factor, x):
-        ctx.factor = factor
+    def forward(factor, x):
         return (scaled(factor, x),)
+
+    @staticmethod
+    def setup_context(ctx, inputs, output):
+        ctx.factor = inputs[0]
 
     @staticmethod
     def backward(ctx, dy):
@@ -51,7 +54,8 @@ class Scale(torch.autograd.Function):
 
 class Model(torch.nn.Module):
     def forward(self, x):
-        (y,) = Scale.apply(3.0, x)
+        takes_keywords = torch.__version__ >= (2, 14)
+        (y,) = Scale.apply(3.0, x=x) if takes_keywords else Scale.apply(3.0, x)
         return y + x
 """
 WARP = {"grid": 1, "block": 32}
