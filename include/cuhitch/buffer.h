@@ -93,10 +93,10 @@ CUHITCH_API cuhitch_status cuhitch_dlpack_get_capsule_destructor(void* is_valid,
 CUHITCH_API cuhitch_status cuhitch_buffer_destroy(cuhitch_buffer buffer);
 
 /** Destroys a buffer from cuhitch_buffer_create_async without waiting: its memory is freed after
- * the stream's queued work, and what cuhitch has queued on other streams. A buffer from elsewhere,
- * or a bad stream, is refused and the buffer stays usable. While that stream or one of the others
- * is capturing, it may act as cuhitch_buffer_destroy. Like that, it leaves cuhitch_last_error()
- * alone. May block. */
+ * the stream's queued work, and what cuhitch has queued on other streams, except a launch without
+ * buffers on another library's stream. A buffer from elsewhere, or a bad stream, is refused and the
+ * buffer stays usable. While that stream or one of the others is capturing, it may act as
+ * cuhitch_buffer_destroy. Like that, it leaves cuhitch_last_error() alone. May block. */
 CUHITCH_API cuhitch_status cuhitch_buffer_destroy_async(cuhitch_buffer buffer,
                                                         cuhitch_stream stream);
 
