@@ -46,8 +46,12 @@ def _refuse_backward(written: torch.Tensor, read: list[torch.Tensor], kernel: st
         torch.ops.cuhitch.refuse_backward(written, read, kernel)
     # Autograd would refuse the forward pass of a kernel that updates a parameter.
     base = written if written._base is None else written._base
-    if not (base.is_leaf and base.requires_grad):
-        _usual_apply(None, _Refusal)(written, kernel, *read)
+    if base.is_leaf and base.requires_grad:
+        return
+    # It would also refuse a write to a part from unbind or chunk, whose gradient it cannot follow.
+    if base is not written:
+        torch._C._autograd._set_creation_meta(written, torch._C._autograd.CreationMeta.DEFAULT)
+    _usual_apply(None, _Refusal)(written, kernel, *read)
 
 
 def _apply(name: str, tensors: list[torch.Tensor | None], others: str) -> list[torch.Tensor]:

@@ -288,6 +288,21 @@ def test_an_export_refuses_a_gradient_that_it_would_leave_out(torch, double, x, 
             y.sum().backward()
 
 
+def test_an_exported_kernel_may_write_to_the_parts_of_a_tensor(torch, own, x):
+    axpy = own.kernel("axpy")
+
+    def function(x):
+        first, second = x.new_empty(2, 32).unbind()
+        axpy(2, x, None, first, 32, **WARP)
+        axpy(3, x, None, second, 32, **WARP)
+        return first + second
+
+    y = torch.export.export(module_of(torch, function), (x,)).module()(x.requires_grad_())
+    assert torch.equal(y, 5 * x)
+    with pytest.raises(RuntimeError, match="no gradient for what axpy wrote"):
+        y.sum().backward()
+
+
 def test_an_exported_kernel_on_detached_tensors_gives_a_constant(torch, double, x):
     model = torch.export.export(module_of(torch, lambda x: double(x.detach()) * x), (x,)).module()
     model(x.requires_grad_()).sum().backward()
