@@ -46,19 +46,27 @@ std::string assembly(const Jumps& jumps) {
 
 }  // namespace
 
+// Each symbol in an archive is weak, since under --whole-archive every library brings it again.
 JumpBuilder::JumpBuilder(const Draft& draft, int release) : draft_(draft) {
   for (const File& each : files()) draft.write(std::string(sources).append(each.path), each.text);
   draft.write(
       "sources/program/place.S",
       "\t.section .note.GNU-stack, \"\", %progbits\n\t.section .rodata\n"
-      "\t.globl cuhitch_jump_last_place\n\t.hidden cuhitch_jump_last_place\n" +
+      "\t.weak cuhitch_jump_last_place\n\t.hidden cuhitch_jump_last_place\n" +
           text_named("cuhitch_jump_last_place", (draft.root() / "lib64/libcuhitch.so.1").string()));
   std::filesystem::create_directories(draft.folder() / objects);
+  run("compile -I../flat bind.c first_call.S place.S; archive first_call.a");
+  std::string weak;
+  for (const Described& function : described(Component::runtime, release)) {
+    if (function.way == way_adapter)
+      weak += "#pragma weak " + std::string(function.stand_in) + "\n";
+  }
+  draft.write("sources/program/weak.h", weak);
   const std::string adapters =
-      "compile -I../mirror -DCUHITCH_SOURCE_VERSION=" + std::to_string(release) + " adapters.c";
-  run("compile -I../flat bind.c first_call.S place.S; " + adapters + "; " + adapters +
-      " -DCUDA_API_PER_THREAD_DEFAULT_STREAM -o per_thread.o;"
-      "${AR:-ar} rcs \"$objects/first_call.a\" ./*.o");
+      "compile -I../mirror -include weak.h -DCUHITCH_SOURCE_VERSION=" + std::to_string(release) +
+      " adapters.c";
+  run(adapters + "; " + adapters +
+      " -DCUDA_API_PER_THREAD_DEFAULT_STREAM -o per_thread.o; archive adapters.a");
 }
 
 JumpBuilder::~JumpBuilder() {
@@ -71,7 +79,9 @@ void JumpBuilder::run(const std::string& commands) const {
   std::array<std::string, 6> words{
       "sh",
       "-ec",
-      R"(cd "$1"; objects=$2; compile() { ${CC:-cc} -std=gnu99 -O2 -fPIC -c "$@"; }; )" + commands,
+      R"(cd "$1"; objects=$2; compile() { ${CC:-cc} -std=gnu99 -O2 -fPIC -c "$@"; }; )"
+      R"(archive() { ${AR:-ar} rcs "$objects/$1" ./*.o; rm ./*.o; }; )" +
+          commands,
       "sh",
       draft_.folder() / sources / "program",
       draft_.folder() / objects};
@@ -94,7 +104,8 @@ std::string JumpBuilder::build(const Jumps& jumps) const {
   };
   return "/* A linker script. Each function is bound at its first call, by libcuhitch. */\nINPUT(" +
          quoted(jumps.name + ".o") + (jumps.name != "flat" ? quoted("flat.o") : "") +
-         quoted("first_call.a") + "AS_NEEDED(-ldl))\n";
+         (jumps.name == "runtime" ? quoted("adapters.a") : "") + quoted("first_call.a") +
+         "AS_NEEDED(-ldl))\n";
 }
 
 }  // namespace hitch::toolkit

@@ -1,5 +1,6 @@
 """Each build system is told the root and nothing else. What it builds starts with no CUDA."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -70,6 +71,27 @@ def test_cmakes_cuda_language_with_each_kind_of_cudart(shop, roots, kind, settin
 def test_other_linkers_take_a_library_that_is_named_twice(shop, roots, linker):
     options = [f"-fuse-ld={linker}", "-Wl,--gc-sections", "-lcudart", "-lcuda", "-lcudart"]
     assert_starts_alone(shop, shop.program(roots["mirror"], "count.c", *options))
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+def test_libraries_that_are_named_under_whole_archive(shop, root, linker):
+    def whole(*libraries):
+        return [f"-fuse-ld={linker}", "-Wl,--whole-archive", *libraries, "-Wl,--no-whole-archive"]
+
+    twice = whole("-lcudart", "-lcuda", "-lcudart")
+    assert_starts_alone(shop, shop.program(root, "count.c", *twice))
+    (shop.folder / "driver.c").write_text("int cuInit(unsigned); int main() { return !cuInit(0); }")
+    shop.run("cc", "driver.c", "-o", "driver", f"-L{root}/lib64", *whole("-lcuda"))
+    shop.run("./driver")
+
+
+def test_the_stand_in_for_nvcc_gives_its_version_where_nvcc_does(shop, roots):
+    def places(kind):
+        lines = shop.run(roots[kind] / "bin/nvcc", "--version").splitlines()
+        return [re.findall(r"release 12\.9, V12\.9\.|cuda_12\.9", line) for line in lines]
+
+    assert places("mirror") == places("conda")
+    assert places("mirror")[3] == ["release 12.9, V12.9."]
 
 
 def test_the_mirrors_root_refuses_code_from_nvcc(shop, roots):

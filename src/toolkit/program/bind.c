@@ -102,8 +102,8 @@ static intptr_t failure(const struct jump* jump, cuhitch_status status, const ch
                                                     : library->absent_library_code;
 }
 
-__attribute__((visibility("hidden"))) struct outcome cuhitch_jump_bind(struct jump* jump,
-                                                                       void* const* arguments) {
+__attribute__((weak, visibility("hidden"))) struct outcome cuhitch_jump_bind(
+    struct jump* jump, void* const* arguments) {
   struct outcome outcome = {NULL, 0};
   void* const cuhitch = open_cuhitch();
   if (cuhitch == NULL) {

@@ -4,7 +4,7 @@
 	.section .note.GNU-stack, "", %progbits
 	.text
 	.balign 16
-	.globl cuhitch_jump_first
+	.weak cuhitch_jump_first
 	.hidden cuhitch_jump_first
 	.type cuhitch_jump_first, %function
 cuhitch_jump_first:
