@@ -27,6 +27,8 @@ PANELS = {
         "Python: process to first kernel",
     ),
 }
+# The routes with these words differ little from another that is shown.
+VARIANTS = ("grid a", "changing", "each time", "not named")
 
 
 def label(row: ratios.Row) -> str:
@@ -36,7 +38,8 @@ def label(row: ratios.Row) -> str:
 
 def main(saved: str, chart: str) -> None:
     rows = ratios.from_lines(Path(saved).read_text())
-    shown = [row for row in rows if row.route != row.baseline]
+    compared = (row for row in rows if row.route != row.baseline)
+    shown = [row for row in compared if not any(words in row.route for words in VARIANTS)]
     panels = [[row for row in shown if row.work in works] for works in PANELS.values()]
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cuhitch"})
     figure, all_axes = pyplot.subplots(
