@@ -13,7 +13,8 @@ from pathlib import Path
 from promises import HASH_LENGTH, HERE, Product, short_hash
 
 # NVIDIA's runtime does not start on the fake driver, and cuBLAS is not among the tests' releases.
-NOT_KEPT = ("fallback.c", "dot.c", "blas_version.c")
+# native.c is a part of a gem.
+NOT_KEPT = ("fallback.c", "dot.c", "blas_version.c", "native.c")
 
 
 def write(path, lines):
@@ -34,7 +35,7 @@ def record(product, folder):
     for header in product.source.glob("include/**/*.h*"):
         write(folder / header.relative_to(product.source), code_of(header))
     for example in product.source.glob("docs/examples/**/*.c*"):
-        if example.name in NOT_KEPT:
+        if example.suffix == ".cu" or example.name in NOT_KEPT:
             continue
         kept = folder / "examples" / example.name
         write(kept, code_of(example))
