@@ -19,7 +19,7 @@ Result<> Graph::release_native() {
 }
 
 Result<> Graph::destroy_native() {
-  Result<> released = ContextObject::release();
+  Result<> released = Block::release();
   for (device::Token& token : kept.tokens) let_go(context(), std::move(token));
   return released;
 }
