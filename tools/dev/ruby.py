@@ -112,6 +112,6 @@ def with_fake_driver() -> Iterator[Case]:
 
 
 def with_gpu() -> Iterator[Case]:
-    """Leaves the search to the library, with the fetched releases in reach of it."""
-    fetched = sorted(str(folder.parent) for folder in needs.releases().glob("1*/lib/libnvrtc.so.*"))
+    """The search passes over 13.0 if the driver is too old for it. CUDA 11 has no mdspan."""
+    fetched = [str(needs.releases() / release) for release in ("13.0", "12.9")]
     return _suites("gpu", builds.native(), {"CUHITCH_PATH": os.pathsep.join(fetched)})

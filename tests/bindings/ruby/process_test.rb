@@ -42,7 +42,7 @@ class ProcessTest < TestCase
   def test_settings_apply_until_a_library_is_loaded
     folder = File.dirname(Cuhitch.load(:nvrtc).path)
     expected = "Cuhitch::NotAvailableError\ntrue\nCUHITCH_ERROR_ALREADY_LOADED\n"
-    assert_equal expected, run_script(<<~RUBY, CUHITCH_NVRTC: nil)
+    assert_equal expected, run_script(<<~RUBY, CUHITCH_NVRTC: nil, CUHITCH_PATH: nil)
       Cuhitch.pin(:nvrtc, "none")
       Cuhitch.load(:nvrtc) rescue puts $!.class
       Cuhitch.pin(:nvrtc, nil)
