@@ -19,7 +19,8 @@ Result<> Graph::release_native() {
 }
 
 Result<> Graph::destroy_native() {
-  Result<> released = Block::release();
+  // NOLINTNEXTLINE(bugprone-parent-virtual-call): Block adds a wait for visitors of memory alone.
+  Result<> released = ContextObject::release();
   for (device::Token& token : kept.tokens) let_go(context(), std::move(token));
   return released;
 }
