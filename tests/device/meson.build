@@ -6,6 +6,8 @@ device_test = executable(
   'devices_test.cpp',
   'fake_only_test.cpp',
   'garbage_test.cpp',
+  'pool_garbage_test.cpp',
+  'failed_release_test.cpp',
   'lending_test.cpp',
   'lifetime_test.cpp',
   'pools_test.cpp',
